@@ -1,0 +1,29 @@
+// Bundles the app in the current directory into dist/: plain JavaScript, no native addon, no node_modules.
+import { readFileSync, rmSync } from "node:fs";
+import { basename } from "node:path";
+import { build } from "esbuild";
+
+const [program] = Object.values(JSON.parse(readFileSync("package.json", "utf8")).bin);
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: { [basename(program, ".js")]: "src/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  // What is loaded with import() gets a file of its own, and costs nothing until it is needed.
+  splitting: true,
+  chunkNames: "chunks/[name]-[hash]",
+  format: "esm",
+  platform: "node",
+  target: "node20.20",
+  // Comments go, but names stay for stack traces and profiles.
+  minifyWhitespace: true,
+  lineLimit: 160,
+  loader: { ".lua": "text", ".sh": "text" },
+  // Optional native speed-ups of ws.
+  external: ["bufferutil", "utf-8-validate"],
+  banner: {
+    js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',
+  },
+  logLevel: "warning",
+});
