@@ -1,0 +1,70 @@
+import type { Resource } from "@reddwarf/core";
+import generated from "./table.generated.json";
+
+/** The types that are one value in JSON. Any other type is a key of the table. */
+export type ScalarType =
+  | "string"
+  | "bytes"
+  | "boolean"
+  | "int32"
+  | "int64"
+  | "Quantity"
+  | "IntOrString"
+  | "Time"
+  | "MicroTime"
+  | "ExtraValue"
+  | "RawExtension"
+  | "FieldsV1";
+
+export interface FieldSchema {
+  /** Of the value, or of each element where there is a `shape`. */
+  readonly type: string;
+  readonly shape?: "list" | "map";
+  readonly required?: boolean;
+  /** Unset and zero are told apart, as in `replicas: 0`. */
+  readonly pointer?: boolean;
+  /** Written even when it is empty. */
+  readonly keepsEmpty?: boolean;
+  /** A time that is left out, not written as null, while unset. */
+  readonly omitsZero?: boolean;
+  /** Its protobuf number, after those of the embedded messages that hold it. */
+  readonly proto?: readonly number[];
+  readonly enum?: readonly string[];
+  readonly default?: string | number | boolean;
+  readonly listType?: "atomic" | "set" | "map";
+  readonly listKeys?: readonly string[];
+  readonly mapType?: "atomic" | "granular";
+  readonly patchStrategy?: string;
+  readonly patchMergeKey?: string;
+}
+
+export interface StructSchema {
+  /** Its name in OpenAPI. */
+  readonly id: string;
+  readonly gvk?: { readonly group: string; readonly version: string; readonly kind: string };
+  readonly mapType?: "atomic" | "granular";
+  /** In the order in which they are written. */
+  readonly fields: Readonly<Record<string, FieldSchema>>;
+}
+
+/** The structure of the built-in kinds, by the names that their types have in @reddwarf/core. */
+export const STRUCTS = generated as Readonly<Record<string, StructSchema>>;
+
+export function structNamed(name: string): StructSchema {
+  const struct = STRUCTS[name];
+  if (!struct) throw new Error(`no type is named ${name}`);
+  return struct;
+}
+
+export function structOf({
+  group,
+  version,
+  kind,
+}: Pick<Resource, "group" | "version" | "kind">): StructSchema {
+  const isIt = ({ gvk }: StructSchema) =>
+    gvk?.kind === kind && gvk.group === group && gvk.version === version;
+  const usual = STRUCTS[kind];
+  const struct = usual && isIt(usual) ? usual : Object.values(STRUCTS).find(isIt);
+  if (!struct) throw new Error(`no type describes ${kind} of ${group}/${version}`);
+  return struct;
+}

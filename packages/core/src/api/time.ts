@@ -1,0 +1,9 @@
+/** The API's time: RFC 3339 in whole seconds. */
+export function timestamp(epochMs: number = Date.now()): string {
+  return `${new Date(epochMs).toISOString().slice(0, -5)}Z`;
+}
+
+/** The time of Leases and new-style Events: RFC 3339 with six decimals. */
+export function microTimestamp(epochMs: number = Date.now()): string {
+  return `${new Date(epochMs).toISOString().slice(0, -1)}000Z`;
+}
