@@ -1,0 +1,120 @@
+import {
+  type ApiList,
+  type ApiObject,
+  apiVersionOf,
+  type DeleteOptions,
+  type Draft,
+  isNotFound,
+  type ObjectRef,
+  type Resource,
+} from "@reddwarf/core";
+import type { ClientConfig } from "./kubeconfig";
+import { resourcePath, type Scope } from "./paths";
+import { Transport } from "./transport";
+import { readWatch, type WatchListener } from "./watch-socket";
+
+const PATCH_TYPES = {
+  merge: "application/merge-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+  json: "application/json-patch+json",
+};
+
+export interface PatchOptions {
+  /** `merge` unless given. */
+  readonly type?: keyof typeof PATCH_TYPES;
+  readonly subresource?: string;
+}
+
+export interface WatchOptions extends Scope {
+  /** Events after this version are sent. Without it, the watch begins with an ADDED for every object. */
+  readonly resourceVersion?: string;
+  readonly signal: AbortSignal;
+}
+
+/** Typed calls to Reddwarf, or to any Kubernetes. A refusal is thrown as a StatusError. */
+export class Client {
+  readonly transport: Transport;
+
+  constructor(config: ClientConfig, { userAgent = "reddwarf-client" }: { userAgent?: string } = {}) {
+    this.transport = new Transport(config, userAgent);
+  }
+
+  async get<T>(resource: Resource<T>, { namespace, name }: ObjectRef): Promise<T> {
+    return (await this.transport.request("GET", resourcePath(resource, { namespace, name }))) as T;
+  }
+
+  /** Like `get`, but undefined where there is no such object. */
+  async find<T>(resource: Resource<T>, ref: ObjectRef): Promise<T | undefined> {
+    return this.get(resource, ref).catch(ignoreNotFound);
+  }
+
+  async list<T>(
+    resource: Resource<T>,
+    { namespace, labelSelector, fieldSelector }: Scope = {},
+  ): Promise<ApiList<T>> {
+    const path = resourcePath(resource, { namespace }, { labelSelector, fieldSelector });
+    return (await this.transport.request("GET", path)) as ApiList<T>;
+  }
+
+  async create<T>(resource: Resource<T>, draft: Draft<T>): Promise<T> {
+    const path = resourcePath(resource, { namespace: draft.metadata.namespace });
+    return (await this.transport.request("POST", path, withKind(resource, draft))) as T;
+  }
+
+  /** Fails with a conflict if the object has changed since its `resourceVersion`. */
+  async update<T extends ApiObject>(resource: Resource<T>, object: T, subresource?: string): Promise<T> {
+    const { namespace, name } = object.metadata;
+    const path = resourcePath(resource, { namespace, name, subresource });
+    return (await this.transport.request("PUT", path, withKind(resource, object))) as T;
+  }
+
+  updateStatus<T extends ApiObject>(resource: Resource<T>, object: T): Promise<T> {
+    return this.update(resource, object, "status");
+  }
+
+  async patch<T>(
+    resource: Resource<T>,
+    { namespace, name }: ObjectRef,
+    patch: object,
+    options: PatchOptions = {},
+  ): Promise<T> {
+    const path = resourcePath(resource, { namespace, name, subresource: options.subresource });
+    return (await this.transport.request("PATCH", path, patch, PATCH_TYPES[options.type ?? "merge"])) as T;
+  }
+
+  /** Given a `uid`, as an object's own metadata has it, this never deletes a later object of the same name. */
+  async delete(
+    resource: Resource<unknown>,
+    ref: ObjectRef & { uid?: string },
+    options: DeleteOptions = {},
+  ): Promise<void> {
+    const { namespace, name, uid } = ref;
+    const body = { ...options, preconditions: { uid, ...options.preconditions } };
+    await this.transport.request("DELETE", resourcePath(resource, { namespace, name }), body);
+  }
+
+  /** One watch over one WebSocket, until it ends. A WatchSet adds resuming, a cache and sharing. */
+  watch<T>(resource: Resource<T>, options: WatchOptions, listener: WatchListener<T>): Promise<void> {
+    const { namespace, labelSelector, fieldSelector, resourceVersion, signal } = options;
+    const query = { watch: true, allowWatchBookmarks: true, resourceVersion, labelSelector, fieldSelector };
+    return readWatch(
+      this.transport.openSocket(resourcePath(resource, { namespace }, query)),
+      listener,
+      signal,
+    );
+  }
+
+  close(): void {
+    this.transport.close();
+  }
+}
+
+/** For `.catch`, where an object that is already gone is no failure. */
+export function ignoreNotFound(error: unknown): undefined {
+  if (isNotFound(error)) return undefined;
+  throw error;
+}
+
+function withKind(resource: Resource<unknown>, object: object): object {
+  return { apiVersion: apiVersionOf(resource), kind: resource.kind, ...object };
+}

@@ -1,0 +1,33 @@
+import { setMaxListeners } from "node:events";
+import { type EventSource, REDDWARF_VERSION } from "@reddwarf/core";
+import { Client } from "./client";
+import type { ControllerContext } from "./controller";
+import { EventRecorder } from "./event-recorder";
+import type { ClientConfig } from "./kubeconfig";
+import type { Logger } from "./logger";
+import { WatchSet } from "./watch-set";
+import { aborted } from "./work-queue";
+
+export interface ConnectOptions {
+  /** Who is speaking, in Events and in the User-Agent. */
+  readonly source: EventSource & { component: string };
+  readonly logger: Logger;
+  /** Ends the watches, and fails the requests in flight. */
+  readonly signal: AbortSignal;
+}
+
+/** A client, its watches and its Events, under one identity. */
+export function connect(config: ClientConfig, { source, logger, signal }: ConnectOptions): ControllerContext {
+  // Every watch and queue listens to this one signal.
+  setMaxListeners(0, signal);
+  const client = new Client(config, { userAgent: `${source.component}/${REDDWARF_VERSION}` });
+  void aborted(signal).then(() => {
+    client.close();
+  });
+  const environment = { client, logger, signal };
+  return {
+    ...environment,
+    watchSet: new WatchSet(environment),
+    events: new EventRecorder(source, environment),
+  };
+}

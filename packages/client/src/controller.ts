@@ -1,0 +1,103 @@
+import {
+  type ApiObject,
+  controllerOf,
+  isConflict,
+  keyOf,
+  type Resource,
+  type ResourceEvent,
+} from "@reddwarf/core";
+import type { Client } from "./client";
+import type { EventRecorder } from "./event-recorder";
+import type { Logger } from "./logger";
+import type { Scope } from "./paths";
+import type { WatchSet } from "./watch-set";
+import { WorkQueue } from "./work-queue";
+
+/** What the controllers of one process share. */
+export interface ControllerContext {
+  readonly client: Client;
+  readonly watchSet: WatchSet;
+  readonly events: EventRecorder;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+}
+
+export type Outcome = { readonly requeueAfterMs: number } | undefined;
+
+/** A further input of a controller. Make one with `trigger`. */
+export type Trigger = (watchSet: WatchSet, enqueue: (key: string) => void) => void;
+
+export interface Controller<T extends ApiObject> {
+  readonly name: string;
+  /** The kind whose keys are reconciled. */
+  readonly for: Resource<T>;
+  /** Kinds whose changes reconcile the object that controls them. */
+  readonly owns?: readonly Resource[];
+  readonly watches?: readonly Trigger[];
+  readonly concurrency?: number;
+  /**
+   * Gets a key and never the event, so it must work from the current state. `object` is undefined once it
+   * is gone. A rejection is tried again with back-off.
+   */
+  readonly reconcile: (object: T | undefined, key: string) => Promise<Outcome>;
+}
+
+/** Reconciles the keys that `keysFor` names whenever an object of `resource` changes. */
+export function trigger<T extends ApiObject>(
+  resource: Resource<T>,
+  keysFor: (event: ResourceEvent<T>) => Iterable<string>,
+  scope?: Scope,
+): Trigger {
+  return (watchSet, enqueue) =>
+    watchSet.watch(resource, scope).subscribe((event) => {
+      for (const key of keysFor(event)) enqueue(key);
+    });
+}
+
+/** Reconciles every object once the caches are filled, then on each change, until the signal fires. */
+export async function runController<T extends ApiObject>(
+  controller: Controller<T>,
+  context: ControllerContext,
+): Promise<void> {
+  const { watchSet, logger, signal } = context;
+  const { cache } = watchSet.watch(controller.for);
+  const queue = new WorkQueue({
+    concurrency: controller.concurrency ?? 4,
+    signal,
+    async work(key) {
+      await synced;
+      if (signal.aborted) return;
+      const outcome = await controller.reconcile(cache.get(key), key);
+      if (outcome) queue.addAfter(key, outcome.requeueAfterMs);
+    },
+    onError(key, error) {
+      // A conflict only means that the cache was behind.
+      logger[isConflict(error) ? "debug" : "warn"](
+        { controller: controller.name, key, error: String(error) },
+        "reconcile failed; retrying",
+      );
+    },
+  });
+
+  const triggers = [
+    trigger(controller.for, ({ object }) => [keyOf(object.metadata)]),
+    ...(controller.owns ?? []).map((owned) => trigger(owned, (event) => ownerKeys(controller.for, event))),
+    ...(controller.watches ?? []),
+  ];
+  for (const start of triggers) {
+    start(watchSet, (key) => {
+      queue.add(key);
+    });
+  }
+  const synced = watchSet.synced();
+  await queue.stopped;
+}
+
+/** The former owner too, which has to notice that it lost the object. */
+function* ownerKeys(owner: Resource, { object, previous }: ResourceEvent<ApiObject>): Iterable<string> {
+  for (const owned of previous ? [object, previous] : [object]) {
+    const reference = controllerOf(owned);
+    if (reference?.kind !== owner.kind) continue;
+    yield keyOf({ namespace: owner.namespaced ? owned.metadata.namespace : undefined, name: reference.name });
+  }
+}

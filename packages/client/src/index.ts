@@ -1,0 +1,19 @@
+export { type Backoff, backoffMs, pause } from "./backoff";
+export { Client, ignoreNotFound, type PatchOptions, type WatchOptions } from "./client";
+export { connect, type ConnectOptions } from "./connect";
+export {
+  type Controller,
+  type ControllerContext,
+  type Outcome,
+  runController,
+  type Trigger,
+  trigger,
+} from "./controller";
+export { type EventNote, EventRecorder } from "./event-recorder";
+export { type ClientConfig, KubeconfigError, loadKubeconfig } from "./kubeconfig";
+export type { Logger } from "./logger";
+export { type Index, ObjectCache } from "./object-cache";
+export { groupVersionPath, resourcePath, type Scope } from "./paths";
+export { SharedWatch, type Subscriber } from "./shared-watch";
+export { WatchSet } from "./watch-set";
+export { aborted, WorkQueue, type WorkQueueOptions } from "./work-queue";

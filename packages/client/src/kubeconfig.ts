@@ -1,0 +1,63 @@
+import { readFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+
+/** Where an API server is, and how to trust it and be known to it. Certificates and keys are PEM. */
+export interface ClientConfig {
+  readonly server: string;
+  readonly ca?: string;
+  readonly serverName?: string;
+  readonly insecureSkipVerify?: boolean;
+  readonly token?: string;
+  readonly cert?: string;
+  readonly key?: string;
+}
+
+export class KubeconfigError extends Error {
+  override readonly name = "KubeconfigError";
+}
+
+type Section = Record<string, unknown>;
+
+/** Reads the current context of a kubeconfig file. */
+export async function loadKubeconfig(path: string): Promise<ClientConfig> {
+  try {
+    const { parse } = await import("yaml");
+    return await currentContext((parse(await readFile(path, "utf8")) ?? {}) as Section, dirname(path));
+  } catch (cause) {
+    const [reason] = (cause as Error).message.split("\n");
+    throw new KubeconfigError(`cannot use the kubeconfig ${path}: ${reason ?? ""}`, { cause });
+  }
+}
+
+async function currentContext(kubeconfig: Section, directory: string): Promise<ClientConfig> {
+  const named = (type: "context" | "cluster" | "user", name: unknown): Section => {
+    const entries = kubeconfig[`${type}s`];
+    const entry =
+      Array.isArray(entries) && (entries as Section[]).find((candidate) => candidate.name === name);
+    if (!entry) throw new Error(`it has no ${type} named ${JSON.stringify(name ?? "")}`);
+    return (entry[type] ?? {}) as Section;
+  };
+  const text = (value: unknown) => (typeof value === "string" && value !== "" ? value : undefined);
+  const fromFile = async (path: string | undefined) => path && readFile(resolve(directory, path), "utf8");
+  const pem = async (section: Section, field: string) => {
+    const inline = text(section[`${field}-data`]);
+    return inline ? Buffer.from(inline, "base64").toString() : fromFile(text(section[field]));
+  };
+
+  const context = named("context", kubeconfig["current-context"]);
+  const cluster = named("cluster", context.cluster);
+  const user = context.user ? named("user", context.user) : {};
+  const server = text(cluster.server);
+  if (!server || !/^https?:\/\//.test(server)) throw new Error("its cluster's server is not an https:// URL");
+  if (user.exec ?? user["auth-provider"])
+    throw new Error("credential plugins are not supported: give a token or a certificate");
+  return {
+    server,
+    ca: await pem(cluster, "certificate-authority"),
+    serverName: text(cluster["tls-server-name"]),
+    insecureSkipVerify: cluster["insecure-skip-tls-verify"] === true,
+    token: text(user.token) ?? (await fromFile(text(user.tokenFile)))?.trim(),
+    cert: await pem(user, "client-certificate"),
+    key: await pem(user, "client-key"),
+  };
+}

@@ -1,0 +1,106 @@
+import http, { type IncomingMessage } from "node:http";
+import https from "node:https";
+import { createSecureContext } from "node:tls";
+import { isJsonObject, StatusError } from "@reddwarf/core";
+import { WebSocket } from "ws";
+import type { ClientConfig } from "./kubeconfig";
+
+const SILENCE_MS_MAX = 30_000;
+const CONNECTIONS_MAX = 64;
+
+/** The connections to one API server, under one identity. */
+export class Transport {
+  private readonly server: URL;
+  private readonly pathPrefix: string;
+  private readonly protocol: typeof http | typeof https;
+  private readonly tls: https.AgentOptions;
+  private readonly agent: http.Agent;
+  private readonly headers: Record<string, string>;
+  private closed = false;
+
+  constructor(config: ClientConfig, userAgent: string) {
+    const { ca, cert, key, token } = config;
+    this.server = new URL(config.server);
+    this.pathPrefix = this.server.pathname.replace(/\/$/, "");
+    this.protocol = this.server.protocol === "http:" ? http : https;
+    // One context for all connections: the agent would otherwise put the PEM text in each request's pool key.
+    const secureContext = createSecureContext({ ca, cert, key });
+    this.tls = {
+      secureContext,
+      servername: config.serverName,
+      rejectUnauthorized: !config.insecureSkipVerify,
+    };
+    this.agent = new this.protocol.Agent({
+      ...this.tls,
+      keepAlive: true,
+      maxSockets: CONNECTIONS_MAX,
+      timeout: SILENCE_MS_MAX,
+    });
+    this.headers = {
+      accept: "application/json",
+      "user-agent": userAgent,
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+  }
+
+  /** Resolves with the answer's JSON, or rejects with a StatusError or the connection's error. */
+  request(method: string, path: string, body?: unknown, contentType = "application/json"): Promise<unknown> {
+    if (this.closed) return Promise.reject(new Error("the client is closed"));
+    return new Promise((resolve, reject) => {
+      const payload = body === undefined ? undefined : JSON.stringify(body);
+      const headers = payload
+        ? { ...this.headers, "content-type": contentType, "content-length": Buffer.byteLength(payload) }
+        : this.headers;
+      const host = this.server.hostname.replace(/^\[|\]$/g, "");
+      const options = {
+        host,
+        port: this.server.port,
+        method,
+        path: this.pathPrefix + path,
+        headers,
+        agent: this.agent,
+      };
+      const request = this.protocol.request(options, (response) => {
+        resolve(readAnswer(response));
+      });
+      request.on("timeout", () =>
+        request.destroy(new Error(`${this.server.origin} did not answer ${method} ${path}`)),
+      );
+      request.on("error", reject).end(payload);
+    });
+  }
+
+  openSocket(path: string): WebSocket {
+    const { origin } = this.server;
+    const options = {
+      ...this.tls,
+      origin,
+      headers: this.headers,
+      handshakeTimeout: SILENCE_MS_MAX,
+      perMessageDeflate: false,
+    };
+    return new WebSocket(origin + this.pathPrefix + path, options);
+  }
+
+  /** Fails the requests in flight, and all later ones. */
+  close(): void {
+    this.closed = true;
+    this.agent.destroy();
+  }
+}
+
+export async function readAnswer(response: IncomingMessage): Promise<unknown> {
+  const text = await new Promise<string>((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    response.on("data", (chunk: Buffer) => chunks.push(chunk));
+    response.on("error", reject).on("end", () => {
+      resolve(Buffer.concat(chunks).toString());
+    });
+  });
+  const code = response.statusCode ?? 0;
+  const isJson = response.headers["content-type"]?.startsWith("application/json");
+  const answer: unknown = isJson ? JSON.parse(text) : text;
+  if (code >= 200 && code < 300) return answer;
+  if (isJsonObject(answer) && answer.kind === "Status") throw StatusError.from({ code, ...answer });
+  throw new StatusError(code, code === 404 ? "NotFound" : "", text.trim().slice(0, 500) || `HTTP ${code}`);
+}

@@ -1,0 +1,62 @@
+import { StatusError, type WatchEvent } from "@reddwarf/core";
+import type { WebSocket } from "ws";
+import { readAnswer } from "./transport";
+
+const PING_INTERVAL_MS = 15_000;
+
+export type WatchListener<T> = (event: Exclude<WatchEvent<T>, { type: "ERROR" }>) => void;
+
+/**
+ * Hands a socket's events to `listener` until the server or the signal ends the watch.
+ * Rejects when the server refuses it, sends an ERROR event, or falls silent.
+ */
+export function readWatch<T>(
+  socket: WebSocket,
+  listener: WatchListener<T>,
+  signal: AbortSignal,
+): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let ended = false;
+    const end = (error?: unknown) => {
+      ended = true;
+      clearInterval(pinger);
+      signal.removeEventListener("abort", stop);
+      socket.terminate();
+      if (error instanceof Error) reject(error);
+      else resolve();
+    };
+    const stop = () => {
+      end();
+    };
+
+    // A peer that lost power sends no FIN, so without pings the watch would stay silent for ever.
+    let heard = true;
+    const pinger = setInterval(() => {
+      if (!heard) end(new Error("the API server stopped answering on a watch"));
+      else if (socket.readyState === socket.OPEN) socket.ping();
+      heard = false;
+    }, PING_INTERVAL_MS);
+
+    socket.on("pong", () => (heard = true));
+    socket.on("message", (data: Buffer) => {
+      heard = true;
+      // Messages that were already read still arrive after `terminate`, and would follow a gap.
+      if (ended) return;
+      try {
+        const event = JSON.parse(data.toString()) as WatchEvent<T>;
+        if (event.type === "ERROR") throw StatusError.from(event.object);
+        listener(event);
+      } catch (error) {
+        end(error);
+      }
+    });
+    socket.on("unexpected-response", (_request, response) => {
+      readAnswer(response).then(() => {
+        end(new Error("the server does not watch over WebSocket"));
+      }, end);
+    });
+    socket.on("error", end).on("close", stop);
+    if (signal.aborted) stop();
+    else signal.addEventListener("abort", stop);
+  });
+}
