@@ -1,0 +1,66 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { type ClientConfig, KubeconfigError, loadKubeconfig } from "@reddwarf/client";
+import { checkBrandList, DEFAULT_BRAND, parseBrandList, parseDurationMs } from "@reddwarf/core";
+import { InvalidArgumentError, Option } from "commander";
+import { UserError } from "./user-error";
+
+/** A flag that can also be given as `REDDWARF_<FLAG>`. */
+export function flag(syntax: string, description: string): Option {
+  const option = new Option(syntax, description);
+  const variable = `REDDWARF_${option.name().toUpperCase().replaceAll("-", "_")}`;
+  // commander takes any value of a switch's variable, even "false", as turning it on.
+  const isOff = !option.required && /^(0|false|no|)$/i.test(process.env[variable] ?? "on");
+  return isOff ? option : option.env(variable);
+}
+
+export function refuseFlag(problem: string): never {
+  throw new InvalidArgumentError(`It ${problem}.`);
+}
+
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) =>
+    /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max
+      ? Number(text)
+      : refuseFlag(`must be a whole number from ${min} to ${max}`);
+}
+
+export const portNumber = wholeNumber(0, 65535);
+
+export function durationMs(text: string): number {
+  const parsed = parseDurationMs(text);
+  return parsed ? parsed : refuseFlag("must be a duration above zero, such as 40s, 5m or 1h30m");
+}
+
+export function brandList(text: string): string[] {
+  const problem = checkBrandList(text);
+  if (problem) refuseFlag(`is no list of brands: ${problem}`);
+  const brands = parseBrandList(text);
+  return brands.length > 0 ? brands : refuseFlag("must name a brand");
+}
+
+export function defaultBrandFlag(): Option {
+  return flag("--default-brand <brand>", "the brand of a pod that names none")
+    .argParser((text) => {
+      const [brand, ...others] = brandList(text);
+      return others.length === 0 ? brand : refuseFlag("must name one brand");
+    })
+    .default(DEFAULT_BRAND);
+}
+
+export function dataDirFlag(): Option {
+  const standard = process.getuid?.() === 0 ? "/var/lib/reddwarf" : join(homedir(), ".reddwarf");
+  return flag("--data-dir <directory>", "where state is kept")
+    .argParser((path) => resolve(path))
+    .default(standard);
+}
+
+export function kubeconfigFlag(): Option {
+  return flag("--kubeconfig <file>", "how to reach the API server").makeOptionMandatory();
+}
+
+export function readKubeconfigFlag(path: string): Promise<ClientConfig> {
+  return loadKubeconfig(path).catch((error: unknown) => {
+    throw error instanceof KubeconfigError ? new UserError(error.message) : error;
+  });
+}

@@ -1,0 +1,10 @@
+export { Command } from "commander";
+export type { Logger } from "pino";
+export * from "./certificates";
+export * from "./daemon";
+export * from "./files";
+export * from "./flags";
+export * from "./listen";
+export * from "./main";
+export * from "./metrics";
+export * from "./user-error";

@@ -1,0 +1,17 @@
+import { REDDWARF_VERSION } from "@reddwarf/core";
+import type { Command } from "commander";
+import { UserError } from "./user-error";
+
+/** Runs a program's command line, and exits with its result. */
+export async function main(program: Command, name = program.name()): Promise<never> {
+  try {
+    await program.name(name).version(REDDWARF_VERSION).parseAsync();
+  } catch (error) {
+    // A system call's message already names the cause and the path.
+    const isPlain = error instanceof UserError || (error instanceof Error && "syscall" in error);
+    console.error(isPlain ? `${name}: ${error.message}` : error);
+    process.exitCode = 1;
+  }
+  await new Promise((resolve) => process.stdout.write("", resolve));
+  process.exit();
+}
