@@ -1,4 +1,4 @@
-export { Command } from "commander";
+export { Command, Option } from "commander";
 export type { Logger } from "pino";
 export * from "./certificates";
 export * from "./daemon";

@@ -46,7 +46,14 @@ export interface Kind<T extends ApiObject = ApiObject> {
   /** Whether something other than `metadata.finalizers` keeps a deleted object. */
   holdsDeletion?(object: T): boolean;
 
+  /** What becomes of its dependents when a delete doesn't say. They are deleted unless this is set. */
+  readonly orphansByDefault?: boolean;
+
   readonly status?: StatusRules<T>;
+  /** Gives a kind with `spec.replicas` the scale subresource, and says which pods it counts. */
+  scaleSelector?(object: T): string;
+  /** Makes this kind another view of the objects of a stored kind. */
+  readonly viewOf?: View<T>;
   /** The fields that selectors can name, beside `metadata.name` and `metadata.namespace`. */
   readonly selectableFields?: Readonly<Record<string, Reader<T, string>>>;
   /** The whole table that kubectl prints, Name and Age included. */
@@ -58,6 +65,15 @@ export interface StatusRules<T> {
   readonly keptOnCreate?: boolean;
   prepare?(object: T, old: T): void;
   validate?(object: T, old: T, root: Field): void;
+}
+
+export interface View<T> {
+  readonly stored: Kind;
+  fromStored(object: ApiObject): T;
+  /** The result has the stored kind's `apiVersion`. */
+  toStored(object: T): ApiObject;
+  /** The fields that selectors can name, each with the stored kind's name for it. */
+  readonly fieldNames?: Readonly<Record<string, string>>;
 }
 
 export interface Allocation {

@@ -1,0 +1,50 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { StatusError } from "@reddwarf/core";
+
+const WARNINGS_MAX = 32;
+const WARNING_LENGTH_MAX = 256;
+
+/** One request, and the means to answer it. */
+export class Exchange {
+  readonly path: string;
+  readonly query: URLSearchParams;
+  readonly warnings = new Set<string>();
+
+  constructor(
+    readonly request: IncomingMessage,
+    readonly response: ServerResponse,
+    /** If the client asked to switch protocols: what it has sent after its headers. */
+    readonly upgradeHead?: Buffer,
+  ) {
+    const url = request.url ?? "/";
+    const mark = url.indexOf("?");
+    this.path = mark < 0 ? url : url.slice(0, mark);
+    this.query = new URLSearchParams(mark < 0 ? undefined : url.slice(mark + 1));
+  }
+
+  writeHead(code: number, contentType: string, more?: OutgoingHttpHeaders): ServerResponse {
+    const headers: OutgoingHttpHeaders = { "cache-control": "no-cache, private", "content-type": contentType, ...more };
+    if (this.warnings.size > 0) headers.warning = [...this.warnings].slice(0, WARNINGS_MAX).map(warningHeader);
+    return this.response.writeHead(code, headers);
+  }
+
+  send(code: number, body: Buffer, contentType = "application/json", more?: OutgoingHttpHeaders): void {
+    this.writeHead(code, contentType, { "content-length": body.length, ...more }).end(body);
+  }
+
+  fail(error: StatusError): void {
+    if (this.response.headersSent) {
+      // Cutting the connection is the only way left to say that the answer is incomplete.
+      this.response.destroy();
+      return;
+    }
+    const retryAfter = error.details?.retryAfterSeconds;
+    this.send(error.code, Buffer.from(JSON.stringify(error.toStatus())), undefined, retryAfter ? { "retry-after": retryAfter } : undefined);
+  }
+}
+
+/** Warnings quote users' text, which must stay inside the header's quotes. */
+function warningHeader(text: string): string {
+  const printable = text.slice(0, WARNING_LENGTH_MAX).replace(/[^ -~]/g, "?");
+  return `299 - "${printable.replace(/["\\]/g, "\\$&")}"`;
+}

@@ -1,0 +1,110 @@
+import type { RequestListener } from "node:http";
+import { StatusError } from "@reddwarf/core";
+import type { DaemonContext } from "@reddwarf/daemon";
+import type { Authenticator } from "../auth/authenticator";
+import { authorize, type Authorizer } from "../auth/authorizer";
+import type { User } from "../auth/user";
+import { decodeBody } from "../codec/decode";
+import type { ApiRequest } from "../rest/request";
+import { chooseForm } from "./accept";
+import { mediaTypeOf, readBody } from "./body";
+import type { Exchange } from "./exchange";
+import { presenterFor } from "./presenter";
+import { accessOf, parseResourceUrl, type ResourceUrl, verbOf } from "./resource-url";
+import type { Router } from "./router";
+import { sendReply } from "./send-reply";
+import { serveWatch } from "./watch/serve-watch";
+
+export interface FrontDoorOptions {
+  readonly authenticator: Authenticator;
+  readonly authorizer: Authorizer;
+  readonly router: Router;
+  /** Serves every path that names no resource. */
+  readonly otherPaths: () => Promise<RequestListener>;
+  /** Watches and logs don't count once they stream. */
+  readonly requestsInFlightMax: number;
+}
+
+const USER_AGENT_LENGTH_MAX = 256;
+
+/**
+ * Every request passes here: it is authenticated, authorized and handed on, and any failure becomes a Status.
+ * Resource routes, which are nearly all of the traffic, go straight to their handlers. The rest go to express.
+ */
+export class FrontDoor {
+  private requestsInFlight = 0;
+  private readonly countRequest: () => void;
+
+  constructor(
+    private readonly options: FrontDoorOptions,
+    private readonly context: DaemonContext,
+  ) {
+    this.countRequest = context.metrics.counter("reddwarf_apiserver_requests_total", "Requests received.");
+    context.metrics.gauge("reddwarf_apiserver_requests_in_flight", "Requests being worked on.", () => this.requestsInFlight);
+  }
+
+  readonly handle = async (exchange: Exchange): Promise<void> => {
+    const { request, response, path } = exchange;
+    this.countRequest();
+    try {
+      const user = this.options.authenticator.authenticate(request);
+      const url = parseResourceUrl(path);
+      if (url) {
+        await this.serveResource(exchange, user, url);
+      } else {
+        authorize(this.options.authorizer, user, { verb: request.method?.toLowerCase() ?? "", path });
+        (await this.options.otherPaths())(request, response);
+      }
+    } catch (error) {
+      if (!(error instanceof StatusError)) this.context.logger.error({ err: error, method: request.method, path }, "a request failed");
+      exchange.fail(error instanceof StatusError ? error : new StatusError(500, "InternalError", `Internal error occurred: ${String(error)}`));
+    }
+  };
+
+  private async serveResource(exchange: Exchange, user: User, url: ResourceUrl): Promise<void> {
+    const { request, query } = exchange;
+    const verb = verbOf(request, url, query);
+    authorize(this.options.authorizer, user, accessOf(url, verb ?? request.method?.toLowerCase() ?? "", query));
+    const handler = this.options.router.handlerFor(url, verb);
+    const form = chooseForm(request.headers.accept, query);
+    const lastEventId = verb === "watch" && request.headers["last-event-id"];
+    if (lastEventId) resumeFrom(query, String(lastEventId));
+
+    if (this.requestsInFlight >= this.options.requestsInFlightMax) {
+      throw new StatusError(429, "TooManyRequests", "too many requests are in flight; try again", { retryAfterSeconds: 1 });
+    }
+    this.requestsInFlight++;
+    let reply;
+    try {
+      reply = await handler(apiRequest(exchange, user, url));
+    } finally {
+      this.requestsInFlight--;
+    }
+    if (reply.type === "watch") serveWatch(exchange, reply, presenterFor(reply.kind, form), this.context.signal);
+    else await sendReply(exchange, reply, form);
+  }
+}
+
+/** An EventSource reconnects to the URL that it began with, and says in a header how far it got. */
+function resumeFrom(query: URLSearchParams, revision: string): void {
+  query.set("resourceVersion", revision);
+  query.delete("sendInitialEvents");
+  query.delete("resourceVersionMatch");
+}
+
+function apiRequest({ request, query, warnings }: Exchange, user: User, { namespace, name }: ResourceUrl): ApiRequest {
+  const contentType = mediaTypeOf(request);
+  return {
+    user,
+    userAgent: request.headers["user-agent"]?.slice(0, USER_AGENT_LENGTH_MAX) ?? "",
+    warnings,
+    namespace,
+    name,
+    query,
+    contentType,
+    async body(struct) {
+      const bytes = await readBody(request);
+      return bytes.length > 0 ? decodeBody(bytes, contentType, struct, query.get("fieldValidation") === "Strict") : undefined;
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import { type IncomingMessage, ServerResponse } from "node:http";
+import { createServer, type Server } from "node:https";
+import type { Socket } from "node:net";
+import { setTimeout } from "node:timers/promises";
+import { type KeyPair, listen } from "@reddwarf/daemon";
+import { Exchange } from "./exchange";
+
+export interface ListenerOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly identity: KeyPair;
+  /** Client certificates that this signed are accepted. */
+  readonly clientCa: string;
+}
+
+/** Longer than the 90 s for which Go's clients keep an idle connection, so that they close it first. */
+const IDLE_MS_MAX = 120_000;
+const HEADERS_MS_MAX = 30_000;
+const REQUEST_MS_MAX = 60_000;
+const DRAIN_MS_MAX = 2000;
+
+/** The HTTPS port. Plain requests and upgrades reach one handler. */
+export class Listener {
+  private readonly sockets = new Set<Socket>();
+
+  private constructor(
+    private readonly server: Server,
+    readonly port: number,
+  ) {
+    server.on("connection", (socket: Socket) => {
+      this.sockets.add(socket);
+      socket.once("close", () => this.sockets.delete(socket));
+    });
+  }
+
+  static async open({ host, port, identity, clientCa }: ListenerOptions, handle: (exchange: Exchange) => Promise<void>): Promise<Listener> {
+    const server = createServer({
+      ...identity,
+      ca: clientCa,
+      requestCert: true,
+      rejectUnauthorized: false,
+      keepAlive: true,
+      keepAliveInitialDelay: 30_000,
+      keepAliveTimeout: IDLE_MS_MAX,
+      handshakeTimeout: HEADERS_MS_MAX,
+      headersTimeout: HEADERS_MS_MAX,
+      requestTimeout: REQUEST_MS_MAX,
+    });
+    // A renegotiation could swap the certificate whose user is remembered for the connection.
+    server.on("secureConnection", (socket) => socket.disableRenegotiation());
+    server.on("request", (request, response) => void handle(new Exchange(request, response)));
+    server.on("upgrade", (request: IncomingMessage, _socket, head: Buffer) => void handle(new Exchange(request, responseOn(request), head)));
+    return new Listener(server, await listen(server, host, port));
+  }
+
+  /** Lets the requests in flight finish, for a short while. */
+  async close(): Promise<void> {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    const sweeper = setInterval(() => this.server.closeIdleConnections(), 20);
+    await Promise.race([closed, setTimeout(DRAIN_MS_MAX, undefined, { ref: false })]);
+    clearInterval(sweeper);
+    for (const socket of this.sockets) socket.destroy();
+  }
+}
+
+/** Node gives an upgrade no response, but one that is refused needs an ordinary answer. */
+function responseOn(request: IncomingMessage): ServerResponse {
+  const { socket } = request;
+  const response = new ServerResponse(request);
+  response.shouldKeepAlive = false;
+  response.assignSocket(socket);
+  socket.on("error", () => socket.destroy()).on("drain", () => response.emit("drain"));
+  return response.once("finish", () => socket.destroySoon());
+}

@@ -1,0 +1,66 @@
+import { apiVersionOf } from "@reddwarf/core";
+import type { Kind } from "../kinds/kind";
+import { fromStored } from "../kinds/storage";
+import type { ListPage } from "../rest/request";
+import type { StoredObject } from "../store/stored-object";
+import type { Form } from "./accept";
+
+/** Writes a kind's objects as JSON, in one of the forms that a client can ask for. */
+export interface Presenter {
+  object(stored: StoredObject): Buffer;
+  /** A list up to the bracket that opens its items. */
+  listHead(metadata: ListPage["metadata"]): string;
+  /** An item without its opening brace, which lets a stored object be used as it is. */
+  itemTail(stored: StoredObject): Buffer;
+  /** What a bookmark claims to be. */
+  readonly typeMeta: { kind: string; apiVersion: string };
+}
+
+const META_VERSION = "meta.k8s.io/v1";
+const PARTIAL = { kind: "PartialObjectMetadata", apiVersion: META_VERSION };
+
+const encode = (value: object) => Buffer.from(JSON.stringify(value));
+const headOf = (list: object, items: string) => `${JSON.stringify(list).slice(0, -1)},"${items}":[`;
+
+export function presenterFor(kind: Kind, form: Form): Presenter {
+  if (form.as === "table") return tables(kind, form.rowObject);
+  return form.as === "metadata" ? metadataOnly : wholeObjects(kind);
+}
+
+function wholeObjects(kind: Kind): Presenter {
+  const typeMeta = { kind: kind.resource.kind, apiVersion: apiVersionOf(kind.resource) };
+  const listHead = (metadata: object) => headOf({ ...typeMeta, kind: `${typeMeta.kind}List`, metadata }, "items");
+  if (!kind.viewOf) return { typeMeta, listHead, object: ({ json }) => json, itemTail: (stored) => stored.json.subarray(stored.metadataOffset) };
+  return {
+    typeMeta,
+    listHead,
+    object: (stored) => encode(fromStored(kind, stored)),
+    itemTail: (stored) => encode({ ...fromStored(kind, stored), kind: undefined, apiVersion: undefined }).subarray(1),
+  };
+}
+
+const metadataOnly: Presenter = {
+  typeMeta: PARTIAL,
+  object: (stored) => encode({ ...PARTIAL, metadata: stored.parse().metadata }),
+  listHead: (metadata) => headOf({ ...PARTIAL, kind: "PartialObjectMetadataList", metadata }, "items"),
+  itemTail: (stored) => metadataOnly.object(stored).subarray(1),
+};
+
+function tables(kind: Kind, include: Form["rowObject"]): Presenter {
+  const typeMeta = { kind: "Table", apiVersion: META_VERSION };
+  const columnDefinitions = kind.columns.map(({ name, type = "string", format = "", description, wide }) => {
+    return { name, type, format, description, priority: wide ? 1 : 0 };
+  });
+  const row = (stored: StoredObject) => {
+    const object = fromStored(kind, stored);
+    const nowMs = Date.now();
+    const shown = include === "Object" ? object : include === "None" ? null : { ...PARTIAL, metadata: object.metadata };
+    return { cells: kind.columns.map((column) => column.cell(object, nowMs)), object: shown };
+  };
+  return {
+    typeMeta,
+    object: (stored) => encode({ ...typeMeta, metadata: { resourceVersion: String(stored.revision) }, columnDefinitions, rows: [row(stored)] }),
+    listHead: (metadata) => headOf({ ...typeMeta, metadata, columnDefinitions }, "rows"),
+    itemTail: (stored) => encode(row(stored)).subarray(1),
+  };
+}

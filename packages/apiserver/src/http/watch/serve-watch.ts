@@ -1,0 +1,95 @@
+import type { WatchReply } from "../../rest/request";
+import type { WatchItem } from "../../store/cache/watcher";
+import type { Exchange } from "../exchange";
+import type { Presenter } from "../presenter";
+import { type Frame, openTransport, type WatchTransport } from "./transports";
+
+const WRITE_BYTES = 64 * 1024;
+const BOOKMARK_INTERVAL_MS = 20_000;
+/** How long a client may take to read the end of a watch. */
+const GOODBYE_MS = 5000;
+
+const opening = (type: string) => Buffer.from(`{"type":"${type}","object":`);
+const OPENINGS = {
+  ADDED: opening("ADDED"),
+  MODIFIED: opening("MODIFIED"),
+  DELETED: opening("DELETED"),
+  BOOKMARK: opening("BOOKMARK"),
+  ERROR: opening("ERROR"),
+};
+const CLOSING = Buffer.from("}");
+
+/** Sends a watcher's events to its client, as fast as that reads them, until either side or the signal ends it. */
+export function serveWatch(exchange: Exchange, reply: WatchReply, presenter: Presenter, signal: AbortSignal): void {
+  const { socket } = exchange.request;
+  // The client may have left while the watch was being opened, or may leave during a handshake.
+  if (socket.destroyed) {
+    reply.watcher.close();
+    return;
+  }
+  socket.once("close", reply.watcher.close);
+  openTransport(exchange, (transport) => {
+    socket.off("close", reply.watcher.close);
+    pump(transport, reply, presenter, signal);
+  });
+}
+
+function pump(transport: WatchTransport, reply: WatchReply, presenter: Presenter, signal: AbortSignal): void {
+  const { watcher } = reply;
+  const { stream } = transport;
+  let isOpen = true;
+
+  function flush(): void {
+    if (watcher.hasFallenBehind) stream.destroy();
+    while (isOpen && !stream.destroyed && !stream.writableNeedDrain) {
+      const items = watcher.take(WRITE_BYTES);
+      if (items.length === 0) return;
+      transport.send(items.map((item) => frameOf(item, presenter, reply.sendsBookmarks)));
+      if (items.at(-1)?.type === "ERROR") end();
+    }
+  }
+
+  // It queues behind all that the watcher has been offered, so it never overtakes an event.
+  function bookmark(): void {
+    watcher.push({ type: "BOOKMARK", revision: reply.revision() });
+    flush();
+  }
+
+  function finish(): void {
+    bookmark();
+    end();
+  }
+
+  function end(): void {
+    if (!isOpen) return;
+    release();
+    transport.end();
+    const cutOff = setTimeout(() => stream.destroy(), GOODBYE_MS).unref();
+    stream.once("close", () => clearTimeout(cutOff));
+  }
+
+  function release(): void {
+    isOpen = false;
+    watcher.close();
+    clearInterval(bookmarks);
+    clearTimeout(deadline);
+    signal.removeEventListener("abort", finish);
+  }
+
+  const bookmarks = setInterval(bookmark, BOOKMARK_INTERVAL_MS);
+  const deadline = reply.timeoutMs === undefined ? undefined : setTimeout(finish, reply.timeoutMs);
+  signal.addEventListener("abort", finish);
+  stream.on("drain", flush).once("close", release);
+  watcher.onReady = flush;
+  if (signal.aborted) finish();
+  else flush();
+}
+
+function frameOf(item: WatchItem, presenter: Presenter, sendsBookmarks: boolean): Frame {
+  const wrap = (object: Buffer) => [OPENINGS[item.type], object, CLOSING];
+  if (item.type === "ERROR") return { json: wrap(Buffer.from(JSON.stringify(item.error.toStatus()))), revision: undefined };
+  if (item.type !== "BOOKMARK") return { json: wrap(presenter.object(item.object)), revision: item.object.revision };
+  const { revision, endsInitialEvents } = item;
+  const metadata = { resourceVersion: String(revision), annotations: endsInitialEvents ? { "k8s.io/initial-events-end": "true" } : undefined };
+  return { json: sendsBookmarks ? wrap(Buffer.from(JSON.stringify({ ...presenter.typeMeta, metadata }))) : [], revision };
+}

@@ -1,0 +1,81 @@
+// The three ways in which a watch's events travel.
+import type { Writable } from "node:stream";
+import { WebSocketServer } from "ws";
+import { TOKEN_PROTOCOL_PREFIX } from "../../auth/authenticator";
+import type { Exchange } from "../exchange";
+import { wantsEventStream } from "../resource-url";
+
+/** One event: its JSON in pieces, and where a client resumes after it. */
+export interface Frame {
+  /** Empty if the frame only moves the client's position. */
+  readonly json: readonly Buffer[];
+  /** Undefined if it must start afresh. */
+  readonly revision: number | undefined;
+}
+
+export interface WatchTransport {
+  /** Says when the client is slow, has caught up, or is gone. */
+  readonly stream: Writable;
+  send(frames: readonly Frame[]): void;
+  end(): void;
+}
+
+const NEWLINE = Buffer.from("\n");
+const BLANK_LINE = Buffer.from("\n\n");
+
+/** Calls `use` once the transport is open, or never if the client's handshake is wrong. */
+export function openTransport(exchange: Exchange, use: (transport: WatchTransport) => void): void {
+  if (exchange.upgradeHead && exchange.request.headers.upgrade?.toLowerCase() === "websocket") webSocket(exchange, exchange.upgradeHead, use);
+  else if (wantsEventStream(exchange.request)) use(overResponse(exchange, "text/event-stream", serverSentEvent));
+  else use(overResponse(exchange, "application/json", jsonLine));
+}
+
+function jsonLine({ json }: Frame, pieces: Buffer[]): void {
+  if (json.length > 0) pieces.push(...json, NEWLINE);
+}
+
+/** An empty id makes an EventSource forget its last one. An id without data moves it, and is no event. */
+function serverSentEvent({ json, revision }: Frame, pieces: Buffer[]): void {
+  pieces.push(Buffer.from(`id: ${revision ?? ""}${json.length > 0 ? "\ndata: " : ""}`), ...json, BLANK_LINE);
+}
+
+function overResponse(exchange: Exchange, contentType: string, append: (frame: Frame, pieces: Buffer[]) => void): WatchTransport {
+  const response = exchange.writeHead(200, contentType);
+  response.flushHeaders();
+  return {
+    stream: response,
+    send(frames) {
+      const pieces: Buffer[] = [];
+      for (const frame of frames) append(frame, pieces);
+      response.cork();
+      response.write(Buffer.concat(pieces));
+      response.uncork();
+    },
+    end: () => response.end(),
+  };
+}
+
+const handshakes = new WebSocketServer({
+  noServer: true,
+  clientTracking: false,
+  // A watcher has nothing to say.
+  maxPayload: 1024,
+  handleProtocols: (offered) => [...offered].find((name) => !name.startsWith(TOKEN_PROTOCOL_PREFIX)) ?? false,
+});
+
+function webSocket({ request, response }: Exchange, head: Buffer, use: (transport: WatchTransport) => void): void {
+  const stream = request.socket;
+  response.detachSocket(stream);
+  handshakes.handleUpgrade(request, stream, head, (socket) => {
+    socket.on("error", () => stream.destroy());
+    use({
+      stream,
+      send(frames) {
+        stream.cork();
+        for (const { json } of frames) if (json.length > 0) socket.send(Buffer.concat(json), { binary: false });
+        stream.uncork();
+      },
+      end: () => socket.close(1000),
+    });
+  });
+}

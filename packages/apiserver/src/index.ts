@@ -1,0 +1,1 @@
+export { type ApiserverOptions, type RunningApiserver, startApiserver } from "./server";

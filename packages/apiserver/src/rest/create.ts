@@ -1,0 +1,71 @@
+import { randomInt, randomUUID } from "node:crypto";
+import { type ApiObject, cloneJson, isAlreadyExists, timestamp } from "@reddwarf/core";
+import { admit, type Attempt } from "../admission/admission";
+import type { Kind } from "../kinds/kind";
+import { toStored } from "../kinds/storage";
+import { normalize } from "../schema/normalize";
+import { structNamed, structOf } from "../schema/table";
+import type { Mutation } from "../store/store";
+import type { StoredObject } from "../store/stored-object";
+import { alreadyExists, badRequest } from "./errors";
+import type { WriteOptions } from "./options";
+import { type Services, transact } from "./services";
+import { explainClaim, validateObject } from "./validate";
+
+/** No vowels and no digits that look like them, so that no word comes out. */
+const SUFFIX_ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
+const SUFFIX_LENGTH = 5;
+const PREFIX_LENGTH_MAX = 63 - SUFFIX_LENGTH;
+const NAME_ATTEMPTS_MAX = 8;
+
+/** Stores a normalized object that doesn't exist yet. */
+export async function createObject<T extends ApiObject>(services: Services, kind: Kind<T>, given: T, options: WriteOptions): Promise<StoredObject> {
+  const { name: chosenName, generateName, namespace, resourceVersion } = given.metadata;
+  if (resourceVersion) throw badRequest("metadata.resourceVersion must not be set on an object that is to be created");
+  for (let attempt = 1; ; attempt++) {
+    const name = chosenName || (generateName ? withSuffix(generateName) : "");
+    let object: T | undefined;
+    try {
+      return await transact(services, kind, { namespace, name }, options, async (current) => {
+        object = cloneJson(given);
+        object.metadata.name = name;
+        const mutation = await planCreate(services, kind, object, options);
+        if (current) throw alreadyExists(kind.resource, name);
+        return mutation;
+      });
+    } catch (error) {
+      if (chosenName || !isAlreadyExists(error) || attempt === NAME_ATTEMPTS_MAX) throw explainClaim(error, kind, object);
+    }
+  }
+}
+
+/** Takes a new object through defaults, admission and validation, changing it on the way. */
+export async function planCreate<T extends ApiObject>(services: Services, kind: Kind<T>, object: T, options: WriteOptions): Promise<Mutation> {
+  const attempt: Attempt = { operation: "create", resource: kind.resource, object, options, relyingOn: [] };
+  kind.setDefaults?.(object);
+  await admit(services.admission, "mutate", attempt);
+
+  const { metadata } = object;
+  metadata.uid = randomUUID();
+  metadata.generation = kind.desiredState ? 1 : undefined;
+  metadata.creationTimestamp = timestamp();
+  metadata.selfLink = metadata.deletionTimestamp = metadata.deletionGracePeriodSeconds = undefined;
+  if (kind.status && !kind.status.keptOnCreate) Object.assign(object, { status: emptyStatus(kind) });
+  kind.prepareCreate?.(object);
+  kind.allocate?.(object, undefined, services.allocation);
+
+  validateObject(kind, object, undefined, (root) => kind.validate?.(object, root));
+  await admit(services.admission, "validate", attempt);
+  for (const warning of kind.warnings?.(object) ?? []) options.warnings.add(warning);
+  return { op: "put", object: toStored(kind, object), relyingOn: attempt.relyingOn };
+}
+
+function emptyStatus({ resource }: Kind): object {
+  return normalize(structNamed(structOf(resource).fields.status?.type ?? ""), null).object;
+}
+
+function withSuffix(prefix: string): string {
+  let name = prefix.slice(0, PREFIX_LENGTH_MAX);
+  for (let count = 0; count < SUFFIX_LENGTH; count++) name += SUFFIX_ALPHABET.charAt(randomInt(SUFFIX_ALPHABET.length));
+  return name;
+}

@@ -1,0 +1,33 @@
+import { Namespaces, type Pod, Pods } from "@reddwarf/core";
+import type { Kind } from "../kinds/kind";
+import type { AgentConnector } from "./agent-connector";
+import { Lister } from "./list";
+import { collectionHandlers, partHandlers } from "./object-handlers";
+import type { Endpoint } from "./request";
+import type { Services } from "./services";
+import { bindingEndpoints } from "./subresources/binding";
+import { logEndpoint } from "./subresources/log";
+import { scaleEndpoint } from "./subresources/scale";
+import { mainPart, statusPart } from "./update";
+
+/** Everything that is served under /api and /apis. */
+export function allEndpoints(services: Services, kinds: readonly Kind[], agents: AgentConnector): Endpoint[] {
+  const lister = new Lister(services.store);
+  const podKind = kinds.find(({ resource }) => resource === Pods) as Kind<Pod>;
+  return [
+    ...kinds.flatMap((kind) => endpointsOf(services, lister, kind)),
+    ...bindingEndpoints(services, podKind),
+    logEndpoint(services, podKind, agents),
+  ];
+}
+
+function endpointsOf(services: Services, lister: Lister, kind: Kind): Endpoint[] {
+  const { resource, shortNames, categories } = kind;
+  const handlers = { ...collectionHandlers(services, lister, kind), ...partHandlers(services, kind, mainPart(kind)) };
+  // One request must not be able to empty the cluster.
+  if (resource === Namespaces) delete handlers.deletecollection;
+  const endpoints: Endpoint[] = [{ resource, shortNames, categories, handlers }];
+  if (kind.status) endpoints.push({ resource, subresource: "status", handlers: partHandlers(services, kind, statusPart(kind)) });
+  if (kind.scaleSelector) endpoints.push(scaleEndpoint(services, kind));
+  return endpoints;
+}

@@ -1,0 +1,103 @@
+// The verbs that work the same on every stored kind.
+import { type ApiObject, cloneJson, isNotFound } from "@reddwarf/core";
+import type { Kind } from "../kinds/kind";
+import { keyFor } from "../kinds/storage";
+import type { StoredObject } from "../store/stored-object";
+import { createObject } from "./create";
+import { matchUrl, readObject } from "./decode";
+import { checkPreconditions, deleteObject } from "./delete";
+import { readDeleteOptions } from "./delete-options";
+import { detailsOf, invalid, notFound } from "./errors";
+import type { Lister } from "./list";
+import { writeOptions } from "./options";
+import { readPatch } from "./patch";
+import { type ApiRequest, type Endpoint, objectReply, successReply } from "./request";
+import { catchUpTo, revisionParameter } from "./revisions";
+import type { Services } from "./services";
+import { type Part, updateObject } from "./update";
+import { openWatch } from "./watch";
+
+/** So many deletes share a commit, without crowding out other clients' writes. */
+const DELETES_AT_ONCE = 64;
+
+export async function getObject({ store }: Services, kind: Kind, request: ApiRequest): Promise<StoredObject> {
+  await catchUpTo(store, revisionParameter(request.query));
+  const stored = store.get(keyFor(kind, request));
+  if (!stored) throw notFound(kind.resource, request.name);
+  return stored;
+}
+
+/** Get, update and patch, on the object itself or on a subresource that shows the whole object. */
+export function partHandlers<T extends ApiObject>(services: Services, kind: Kind<T>, part: Part<T>): Endpoint["handlers"] {
+  const { resource } = kind;
+  return {
+    get: async (request) => objectReply(kind, await getObject(services, kind, request)),
+
+    async update(request) {
+      const options = writeOptions(request, "UpdateOptions");
+      const given = await readObject(request, resource, options);
+      matchUrl(given, request);
+      const { uid, resourceVersion } = given.metadata;
+      const change = (old: T) => {
+        checkPreconditions(resource, old, { uid });
+        if (resourceVersion || !kind.updateNeedsVersion) return cloneJson(given);
+        const message = "Invalid value: 0: must be specified for an update";
+        throw invalid(resource, request.name, [{ reason: "FieldValueInvalid", field: "metadata.resourceVersion", message }]);
+      };
+      const create = kind.createsOnUpdate && !part.subresource && !uid ? () => cloneJson(given) : undefined;
+      const { stored, created } = await updateObject(services, kind, request, { part, change, create }, options);
+      return objectReply(kind, stored, created ? 201 : 200);
+    },
+
+    async patch(request) {
+      const options = writeOptions(request, "PatchOptions");
+      const patch = await readPatch(request, resource, options);
+      const change = (old: T) => {
+        const patched = patch(old);
+        matchUrl(patched, request);
+        return patched;
+      };
+      return objectReply(kind, (await updateObject(services, kind, request, { part, change }, options)).stored);
+    },
+  };
+}
+
+/** Create, list, watch and both deletes. */
+export function collectionHandlers(services: Services, lister: Lister, kind: Kind): Endpoint["handlers"] {
+  const { resource } = kind;
+  return {
+    list: async (request) => ({ type: "list", kind, page: await lister.list(kind, request) }),
+    watch: (request) => openWatch(services.store, kind, request),
+
+    async create(request) {
+      const options = writeOptions(request, "CreateOptions");
+      const given = await readObject(request, resource, options);
+      matchUrl(given, request);
+      return objectReply(kind, await createObject(services, kind, given, options), 201);
+    },
+
+    async delete(request) {
+      const how = await readDeleteOptions(request);
+      const options = writeOptions(request, "DeleteOptions", how.dryRun);
+      const { stored, isGone } = await deleteObject(services, kind, request, how, options);
+      if (!isGone || kind.returnsDeleted) return objectReply(kind, stored, !isGone && how.orphanDependents === false ? 202 : 200);
+      return successReply(200, { details: { ...detailsOf(resource, request.name), uid: stored.parse().metadata.uid } });
+    },
+
+    async deletecollection(request) {
+      const how = await readDeleteOptions(request);
+      const options = writeOptions(request, "DeleteOptions", how.dryRun);
+      const page = await lister.list(kind, request);
+      const remove = (stored: StoredObject) => {
+        const ref = { namespace: request.namespace, name: stored.field("metadata.name") };
+        return deleteObject(services, kind, ref, how, options).catch((error: unknown) => {
+          if (!isNotFound(error)) throw error;
+        });
+      };
+      for (let at = 0; at < page.items.length; at += DELETES_AT_ONCE) {
+        await Promise.all(page.items.slice(at, at + DELETES_AT_ONCE).map(remove));
+      }
+      return { type: "list", kind, page };
+    },
+  };
+}

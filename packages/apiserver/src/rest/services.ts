@@ -1,0 +1,25 @@
+import type { AdmissionPlugin } from "../admission/admission";
+import type { Authorizer } from "../auth/authorizer";
+import type { Allocation, Kind } from "../kinds/kind";
+import { keyFor } from "../kinds/storage";
+import type { Plan, Store } from "../store/store";
+import type { StoredObject } from "../store/stored-object";
+import type { ObjectRef } from "@reddwarf/core";
+import { notFound } from "./errors";
+import type { WriteOptions } from "./options";
+
+/** What the operations on objects work with. */
+export interface Services {
+  readonly store: Store;
+  readonly authorizer: Authorizer;
+  readonly admission: readonly AdmissionPlugin[];
+  readonly allocation: Allocation;
+}
+
+/** Runs a plan on one object in the caller's name, and resolves with the object afterwards. */
+export async function transact({ store }: Services, kind: Kind, ref: ObjectRef, options: WriteOptions, plan: Plan): Promise<StoredObject> {
+  const author = `${options.user.username}\n${options.userAgent}`;
+  const stored = await store.transact(keyFor(kind, ref), { author, dryRun: options.dryRun }, plan);
+  if (!stored) throw notFound(kind.resource, ref.name);
+  return stored;
+}

@@ -1,0 +1,118 @@
+import {
+  BINDING_BATCH_SIZE_MAX,
+  BindingBatches,
+  Bindings,
+  checkDnsSubdomain,
+  isJsonObject,
+  type Json,
+  type Pod,
+  type PodBinding,
+  Pods,
+  type Status,
+  StatusError,
+  timestamp,
+  withCondition,
+} from "@reddwarf/core";
+import { authorize } from "../../auth/authorizer";
+import type { Kind } from "../../kinds/kind";
+import { fromStored } from "../../kinds/storage";
+import { Field } from "../../validation/field";
+import { validateAnnotations } from "../../validation/metadata";
+import { matchUrl, readObject, requireBody } from "../decode";
+import { checkPreconditions } from "../delete";
+import { badRequest, conflict, invalid, notFound } from "../errors";
+import { type WriteOptions, writeOptions } from "../options";
+import { type Endpoint, type Handler, successReply } from "../request";
+import { type Services, transact } from "../services";
+
+interface Bind extends PodBinding {
+  readonly targetKind?: string;
+  readonly resourceVersion?: string;
+  readonly annotations?: Record<string, string>;
+}
+
+/** The three ways to put a pod on a node: `pods/binding`, the older `bindings`, and our batches. */
+export function bindingEndpoints(services: Services, podKind: Kind<Pod>): Endpoint[] {
+  async function bind(binding: Bind, options: WriteOptions): Promise<void> {
+    const { name, uid, resourceVersion, nodeName, annotations } = binding;
+    validateBinding(binding);
+    await transact(services, podKind, binding, options, (current) => {
+      if (!current) throw notFound(Pods, name);
+      const pod = fromStored(podKind, current);
+      checkPreconditions(Pods, pod, { uid, resourceVersion });
+      const obstacle = obstacleToBinding(pod);
+      if (obstacle) throw conflict({ ...Pods, plural: "pods/binding" }, name, `pod ${name} ${obstacle}`);
+      pod.spec.nodeName = nodeName;
+      if (annotations) pod.metadata.annotations = { ...pod.metadata.annotations, ...annotations };
+      pod.status.nominatedNodeName = undefined;
+      pod.status.conditions = withCondition(pod.status.conditions, SCHEDULED, timestamp());
+      return { op: "put", object: pod };
+    });
+  }
+
+  const bindOne: Handler = async (request) => {
+    const options = writeOptions(request, "CreateOptions");
+    const binding = await readObject(request, Bindings, options);
+    matchUrl(binding, request);
+    const { name, namespace = "", uid, resourceVersion, annotations } = binding.metadata;
+    const { kind: targetKind, name: nodeName = "" } = binding.target;
+    await bind({ name, namespace, uid, resourceVersion, annotations, targetKind, nodeName }, options);
+    return successReply(201, { code: 201 });
+  };
+
+  const bindMany: Handler = async (request) => {
+    const options = writeOptions(request, "CreateOptions");
+    const attempt = async ({ namespace, name, uid, nodeName }: PodBinding): Promise<Status | null> => {
+      try {
+        const access = { verb: "create", group: "", resource: "pods", subresource: "binding", namespace, name };
+        authorize(services.authorizer, request.user, access);
+        await bind({ namespace, name, uid, nodeName }, options);
+        return null;
+      } catch (error) {
+        if (error instanceof StatusError) return error.toStatus();
+        throw error;
+      }
+    };
+    const failures = await Promise.all(bindingsIn((await requireBody(request)).value).map(attempt));
+    return { type: "json", code: 201, value: { kind: BindingBatches.kind, apiVersion: "reddwarf.io/v1alpha1", failures } };
+  };
+
+  return [
+    { resource: Pods, subresource: "binding", body: Bindings, handlers: { create: bindOne } },
+    { resource: Bindings, handlers: { create: bindOne } },
+    { resource: BindingBatches, handlers: { create: bindMany } },
+  ];
+}
+
+// Kubernetes writes the unset time as null.
+const SCHEDULED = { type: "PodScheduled", status: "True", lastProbeTime: null as unknown as undefined };
+
+function obstacleToBinding({ metadata, spec }: Pod): string | undefined {
+  if (metadata.deletionTimestamp) return "is being deleted";
+  if (spec.nodeName) return `is already assigned to node "${spec.nodeName}"`;
+  return spec.schedulingGates?.length ? "still has scheduling gates" : undefined;
+}
+
+function validateBinding({ name, targetKind = "Node", nodeName, annotations }: Bind): void {
+  const causes = Field.collect((root) => {
+    const target = root.at("target");
+    if (targetKind !== "Node") target.at("kind").notSupported(targetKind, ["Node"]);
+    if (nodeName) target.at("name").check(nodeName, checkDnsSubdomain);
+    else target.at("name").required();
+    validateAnnotations(annotations, root.at("metadata").at("annotations"));
+  });
+  if (causes.length > 0) throw invalid(Bindings, name, causes);
+}
+
+function bindingsIn(batch: Json): PodBinding[] {
+  const bindings = isJsonObject(batch) ? batch.bindings : undefined;
+  if (!Array.isArray(bindings) || bindings.length > BINDING_BATCH_SIZE_MAX) {
+    throw badRequest(`bindings must be a list of at most ${BINDING_BATCH_SIZE_MAX}`);
+  }
+  return bindings.map((binding, index) => {
+    const { namespace, name, uid, nodeName } = isJsonObject(binding) ? binding : {};
+    const isName = (text: unknown): text is string => typeof text === "string" && !text.includes("/");
+    if (isName(namespace) && isName(name) && isName(nodeName) && (uid === undefined || isName(uid))) return { namespace, name, uid, nodeName };
+    throw badRequest(`bindings[${index}] needs a namespace, a name and a nodeName`);
+  });
+}

@@ -1,0 +1,71 @@
+import { type ApiObject, cloneJson, type Resource, type Scale } from "@reddwarf/core";
+import type { Kind } from "../../kinds/kind";
+import { fromStored } from "../../kinds/storage";
+import type { StoredObject } from "../../store/stored-object";
+import { Field } from "../../validation/field";
+import { matchUrl, readObject } from "../decode";
+import { checkPreconditions } from "../delete";
+import { invalid } from "../errors";
+import { getObject } from "../object-handlers";
+import { type WriteOptions, writeOptions } from "../options";
+import { readPatch } from "../patch";
+import type { ApiRequest, Endpoint, Reply } from "../request";
+import type { Services } from "../services";
+import { mainPart, updateObject } from "../update";
+
+const Scales: Resource<Scale> = { group: "autoscaling", version: "v1", kind: "Scale", plural: "scale", namespaced: true };
+
+interface Scalable extends ApiObject {
+  spec?: { replicas?: number };
+  status?: { replicas?: number };
+}
+
+/** Shows a workload as a Scale, and takes `spec.replicas` back from one. */
+export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoint {
+  function scaleOf(object: Scalable): Scale {
+    const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
+    return {
+      kind: Scales.kind,
+      apiVersion: "autoscaling/v1",
+      metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
+      spec: { replicas: object.spec?.replicas || undefined },
+      status: { replicas: object.status?.replicas ?? 0, selector: kind.scaleSelector?.(object) },
+    };
+  }
+
+  const reply = (stored: StoredObject): Reply => ({ type: "json", code: 200, value: scaleOf(fromStored(kind, stored)) });
+
+  async function write(request: ApiRequest, options: WriteOptions, rescale: (old: Scale) => Scale): Promise<Reply> {
+    const change = (old: Scalable) => {
+      const scale = rescale(scaleOf(old));
+      const { replicas = 0 } = scale.spec;
+      matchUrl(scale, request);
+      checkPreconditions(kind.resource, old, { uid: scale.metadata.uid });
+      if (replicas < 0) {
+        throw invalid(Scales, request.name, Field.collect((root) => root.at("spec").at("replicas").invalid(replicas, "must not be negative")));
+      }
+      const object = cloneJson(old);
+      object.metadata.resourceVersion = scale.metadata.resourceVersion;
+      return { ...object, spec: { ...object.spec, replicas } };
+    };
+    return reply((await updateObject(services, kind, request, { part: mainPart(kind, "scale"), change }, options)).stored);
+  }
+
+  return {
+    resource: kind.resource,
+    subresource: "scale",
+    body: Scales,
+    handlers: {
+      get: async (request) => reply(await getObject(services, kind, request)),
+      async update(request) {
+        const options = writeOptions(request, "UpdateOptions");
+        const given = await readObject(request, Scales, options);
+        return write(request, options, () => given);
+      },
+      async patch(request) {
+        const options = writeOptions(request, "PatchOptions");
+        return write(request, options, await readPatch(request, Scales, options));
+      },
+    },
+  };
+}

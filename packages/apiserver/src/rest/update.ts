@@ -1,0 +1,128 @@
+import { type ApiObject, jsonEqual, type ObjectRef } from "@reddwarf/core";
+import { admit, type Attempt } from "../admission/admission";
+import type { Kind } from "../kinds/kind";
+import { fromStored, toStored } from "../kinds/storage";
+import type { Mutation } from "../store/store";
+import type { StoredObject } from "../store/stored-object";
+import type { Field } from "../validation/field";
+import { planCreate } from "./create";
+import { isReadyToGo } from "./delete";
+import { conflict, notFound } from "./errors";
+import type { WriteOptions } from "./options";
+import { type Services, transact } from "./services";
+import { explainClaim, validateObject } from "./validate";
+
+/** The part of an object that a route may write: all but the status, the status alone, and so on. */
+export interface Part<T> {
+  readonly subresource?: string;
+  /** Returns what is to be stored: `given`, with all that lies outside this part as it was. */
+  prepare(given: T, old: T, services: Services): T;
+  validate(object: T, old: T, root: Field): void;
+}
+
+export interface Update<T> {
+  readonly part: Part<T>;
+  /** Returns a fresh, normalized object. It must not change `old`, and may be called several times. */
+  change(old: T): T;
+  /** Likewise, for where there is no object yet. Without this, that is a 404. */
+  create?(): T;
+}
+
+export interface Updated {
+  readonly stored: StoredObject;
+  readonly created: boolean;
+}
+
+export function mainPart<T extends ApiObject>(kind: Kind<T>, subresource?: string): Part<T> {
+  return {
+    subresource,
+    prepare(object, old, { allocation }) {
+      if (kind.status) Object.assign(object, { status: statusOf(old) });
+      kind.prepareUpdate?.(object, old);
+      kind.allocate?.(object, old, allocation);
+      return object;
+    },
+    validate(object, old, root) {
+      kind.validate?.(object, root);
+      kind.validateUpdate?.(object, old, root);
+    },
+  };
+}
+
+export function statusPart<T extends ApiObject>(kind: Kind<T>): Part<T> {
+  return {
+    subresource: "status",
+    prepare(given, old) {
+      const object = { ...old, metadata: given.metadata, status: statusOf(given) };
+      kind.status?.prepare?.(object, old);
+      return object;
+    },
+    validate: (object, old, root) => kind.status?.validate?.(object, old, root),
+  };
+}
+
+const statusOf = (object: ApiObject) => (object as { status?: unknown }).status;
+
+export async function updateObject<T extends ApiObject>(
+  services: Services,
+  kind: Kind<T>,
+  ref: ObjectRef,
+  update: Update<T>,
+  options: WriteOptions,
+): Promise<Updated> {
+  let object: T | undefined;
+  let created = false;
+  const stored = await transact(services, kind, ref, options, (current) => {
+    created = !current;
+    const old = current && fromStored(kind, current);
+    object = old ? update.change(old) : update.create?.();
+    if (!object) throw notFound(kind.resource, ref.name);
+    return old ? planUpdate(services, kind, update.part, object, old, options) : planCreate(services, kind, object, options);
+  }).catch((error: unknown) => {
+    throw explainClaim(error, kind, object);
+  });
+  return { stored, created };
+}
+
+async function planUpdate<T extends ApiObject>(
+  services: Services,
+  kind: Kind<T>,
+  part: Part<T>,
+  given: T,
+  old: T,
+  options: WriteOptions,
+): Promise<Mutation | undefined> {
+  const { resource } = kind;
+  const { resourceVersion, name } = old.metadata;
+  if ((given.metadata.resourceVersion || resourceVersion) !== resourceVersion) {
+    throw conflict(resource, name, "the object has been modified; read it again and repeat your change");
+  }
+  const attempt: Attempt = { operation: "update", resource, subresource: part.subresource, object: given, old, options, relyingOn: [] };
+  kind.setDefaults?.(given);
+  keepSystemMetadata(given, old);
+  await admit(services.admission, "mutate", attempt);
+
+  const object = part.prepare(given, old, services);
+  if (kind.desiredState && !jsonEqual(kind.desiredState(object), kind.desiredState(old))) {
+    object.metadata.generation = (old.metadata.generation ?? 0) + 1;
+  }
+  validateObject(kind, object, old, (root) => part.validate(object, old, root));
+  await admit(services.admission, "validate", { ...attempt, object });
+  if (!part.subresource) for (const warning of kind.warnings?.(object) ?? []) options.warnings.add(warning);
+
+  // Taking away the last finalizer completes a deletion that was waiting for it.
+  const op = isReadyToGo(kind, object) ? "delete" : "put";
+  if (op === "put" && jsonEqual(object, old)) return undefined;
+  return { op, object: toStored(kind, object), relyingOn: attempt.relyingOn };
+}
+
+/** What the server owns stays as it was. A caller may leave it out, and validation refuses a different uid. */
+function keepSystemMetadata({ metadata }: ApiObject, { metadata: old }: ApiObject): void {
+  metadata.uid ||= old.uid;
+  metadata.resourceVersion = old.resourceVersion;
+  metadata.generation = old.generation;
+  metadata.creationTimestamp = old.creationTimestamp;
+  metadata.deletionTimestamp = old.deletionTimestamp ?? metadata.deletionTimestamp;
+  metadata.deletionGracePeriodSeconds ??= old.deletionGracePeriodSeconds;
+  metadata.selfLink = undefined;
+}

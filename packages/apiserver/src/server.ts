@@ -1,0 +1,107 @@
+import { mkdir } from "node:fs/promises";
+import type { RequestListener } from "node:http";
+import { join } from "node:path";
+import { aborted } from "@reddwarf/client";
+import { qualifiedName } from "@reddwarf/core";
+import type { DaemonContext, RunningDaemon } from "@reddwarf/daemon";
+import { admissionPlugins } from "./admission/plugins";
+import { Authenticator } from "./auth/authenticator";
+import { mastersOnly } from "./auth/authorizer";
+import { API_SERVER, MASTERS_GROUP } from "./auth/user";
+import type { ApiserverFlags } from "./command";
+import { FrontDoor } from "./http/front-door";
+import { Listener } from "./http/listener";
+import { Router } from "./http/router";
+import { BUILT_IN_KINDS } from "./kinds/built-in";
+import { AgentConnector } from "./rest/agent-connector";
+import { allEndpoints } from "./rest/endpoints";
+import type { Services } from "./rest/services";
+import { certificateHosts, serverUrl } from "./setup/addresses";
+import { Credentials, readOwnCertificate } from "./setup/credentials";
+import { type ClientConfigs, writeKubeconfigs } from "./setup/kubeconfigs";
+import { seed } from "./setup/seed";
+import { RedisBackend } from "./store/redis/redis-backend";
+import { Store } from "./store/store";
+
+export type ApiserverOptions = ApiserverFlags & { readonly redisUrl: string };
+
+export interface RunningApiserver extends RunningDaemon {
+  readonly url: string;
+  /** What the kubeconfigs in the data directory say. */
+  readonly configs: ClientConfigs;
+}
+
+/** Resolves once the API is served and the kubeconfigs are written. */
+export async function startApiserver(options: ApiserverOptions, context: DaemonContext): Promise<RunningApiserver> {
+  const { logger, metrics, signal } = context;
+  const store = await openStore(options, context);
+  metrics.gauge("reddwarf_apiserver_revision", "The last revision that this server has seen.", () => store.revision);
+  metrics.gauge("reddwarf_apiserver_objects", "Objects in the store.", () => store.objectCount);
+  metrics.gauge("reddwarf_apiserver_watchers", "Open watches.", () => store.watcherCount);
+  const services: Services = {
+    store,
+    authorizer: mastersOnly,
+    admission: admissionPlugins(store),
+    allocation: { serviceCidr: options.serviceCidr, isClaimed: (key) => store.isClaimed(key) },
+  };
+
+  // The store outlives the signal, so that the requests in flight can finish.
+  const closeStore = new AbortController();
+  const following = store.run(closeStore.signal, () => {
+    seed(services, BUILT_IN_KINDS).catch((err: unknown) => logger.error({ err }, "could not create the system's objects"));
+  });
+  try {
+    await seed(services, BUILT_IN_KINDS);
+    const { listener, url, configs } = await serve(options, services, context);
+    logger.info({ url, kubeconfig: join(options.dataDir, "kubeconfig") }, "serving the API");
+    const stopped = Promise.race([aborted(signal), following]).finally(async () => {
+      await listener.close();
+      closeStore.abort();
+    });
+    return { url, configs, stopped };
+  } catch (error) {
+    closeStore.abort();
+    throw error;
+  }
+}
+
+async function openStore(options: ApiserverOptions, { logger }: DaemonContext): Promise<Store> {
+  const { redisUrl: url, redisPrefix: prefix, redisAllowDataLoss: allowDataLoss = false, watchLogBytes: logBytesMax } = options;
+  const backend = await RedisBackend.connect({ url, prefix, allowDataLoss, logBytesMax }, logger);
+  const kinds = new Map(BUILT_IN_KINDS.map((kind) => [qualifiedName(kind.resource), kind.viewOf?.stored ?? kind]));
+  return Store.open(backend, { logBytesMax, traitsOf: (collection) => kinds.get(collection) ?? {} }, logger).catch((error: unknown) => {
+    backend.close();
+    throw error;
+  });
+}
+
+async function serve(options: ApiserverOptions, services: Services, context: DaemonContext) {
+  const ownCertificate = await readOwnCertificate(options.tlsCert, options.tlsKey);
+  await mkdir(join(options.dataDir, "pki"), { recursive: true, mode: 0o700 });
+  const credentials = await Credentials.open(options.dataDir);
+  const [identity, towardsAgents, adminToken] = await Promise.all([
+    ownCertificate ?? credentials.server(certificateHosts(options)),
+    credentials.client("apiserver-client", API_SERVER.username, API_SERVER.groups),
+    credentials.adminToken(),
+  ]);
+
+  const endpoints = allEndpoints(services, BUILT_IN_KINDS, new AgentConnector(towardsAgents));
+  let app: Promise<RequestListener> | undefined;
+  const frontDoor = new FrontDoor(
+    {
+      authenticator: new Authenticator(new Map([[adminToken, { username: "admin", groups: [MASTERS_GROUP] }]])),
+      authorizer: services.authorizer,
+      router: new Router(endpoints),
+      otherPaths: () => (app ??= import("./http/app").then(({ createApp }) => createApp(endpoints, services.store, context))),
+      requestsInFlightMax: options.maxRequestsInflight,
+    },
+    context,
+  );
+  const clientCa = credentials.authority.cert;
+  const listener = await Listener.open({ host: options.bind, port: options.port, identity, clientCa }, frontDoor.handle);
+
+  const url = serverUrl(options, listener.port);
+  // Agents trust the cluster's CA for the API server's client certificate, whoever signed the serving one.
+  const ca = clientCa + (ownCertificate?.cert ?? "");
+  return { listener, url, configs: await writeKubeconfigs(options.dataDir, credentials, { server: url, ca }) };
+}

@@ -1,0 +1,77 @@
+import { setTimeout } from "node:timers/promises";
+import type { Backend, Batch, Write, WriteResult } from "./backend";
+import { outcomeUnknown, storeUnavailable } from "./errors";
+import type { Follower } from "./follower";
+
+const BATCH_WRITES_MAX = 256;
+const BATCH_CHARACTERS_MAX = 4 * 2 ** 20;
+/** For how long a batch without a reply is sent again, before its writers are told that nobody knows. */
+const RESEND_MS_MAX = 10_000;
+const RESEND_PAUSE_MS = 50;
+
+interface Queued {
+  readonly write: Write;
+  readonly resolve: (result: WriteResult) => void;
+  readonly reject: (error: Error) => void;
+}
+
+/** Group commit: the writes that arrive while one batch is being synced form the next, and share its fsync. */
+export class Committer {
+  private readonly queue: Queued[] = [];
+  private sequence = 0;
+  private busy = false;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly follower: Follower,
+  ) {}
+
+  commit(write: Write): Promise<WriteResult> {
+    if (!this.isAvailable) return Promise.reject(storeUnavailable());
+    if (!this.busy) {
+      this.busy = true;
+      // Requests that are already on their sockets get into this batch.
+      setImmediate(() => void this.drain());
+    }
+    return new Promise((resolve, reject) => this.queue.push({ write, resolve, reject }));
+  }
+
+  private get isAvailable(): boolean {
+    return this.backend.isConnected && this.follower.isInStep;
+  }
+
+  private async drain(): Promise<void> {
+    while (this.queue.length > 0) {
+      const queued = this.nextBatch();
+      try {
+        const writes = queued.map(({ write }) => write);
+        const results = await this.send({ sequence: ++this.sequence, seenRevision: this.follower.revision, writes });
+        results.forEach((result, index) => queued[index]?.resolve(result));
+      } catch (error) {
+        for (const { reject } of queued) reject(outcomeUnknown(error));
+        for (const { reject } of this.queue.splice(0)) reject(storeUnavailable());
+      }
+    }
+    this.busy = false;
+  }
+
+  private nextBatch(): Queued[] {
+    let count = 0;
+    for (let characters = 0; count < BATCH_WRITES_MAX && characters < BATCH_CHARACTERS_MAX; count++) {
+      characters += this.queue[count]?.write.value.length ?? Infinity;
+    }
+    return this.queue.splice(0, count);
+  }
+
+  private async send(batch: Batch): Promise<WriteResult[]> {
+    const deadline = Date.now() + RESEND_MS_MAX;
+    for (let failure: unknown = "no connection"; ; await setTimeout(RESEND_PAUSE_MS)) {
+      try {
+        if (this.isAvailable) return await this.backend.commit(batch);
+      } catch (error) {
+        failure = error;
+      }
+      if (Date.now() > deadline) throw failure;
+    }
+  }
+}

@@ -1,0 +1,125 @@
+import { pause } from "@reddwarf/client";
+import { type Logger, UserError } from "@reddwarf/daemon";
+import type { Backend, LogEntry } from "./backend";
+import { Cache, type CacheOptions } from "./cache/cache";
+import { expired, storeUnavailable } from "./errors";
+import { Waker } from "./waker";
+
+const RETRY_MS = 50;
+
+interface Waiter {
+  readonly revision: number;
+  readonly resolve: () => void;
+  readonly reject: (error: Error) => void;
+}
+
+/** Keeps a cache in step with the log. Every change reaches it that way, this server's own writes too. */
+export class Follower {
+  cache: Cache;
+  /** False from a failure until the store is known to continue the history that the cache holds. */
+  isInStep = false;
+  /** Called when the cache has been replaced by a fresh load. */
+  onReload: () => void = () => undefined;
+  private waiters: Waiter[] = [];
+  private readonly waker = new Waker(() => this.cache.ready);
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly options: CacheOptions,
+    private readonly logger: Logger,
+  ) {
+    this.cache = new Cache(options);
+  }
+
+  get revision(): number {
+    return this.cache.position.revision;
+  }
+
+  /** Resolves once the cache holds `revision`. */
+  reached(revision: number): Promise<void> | undefined {
+    if (revision <= this.revision) return undefined;
+    if (!this.isInStep) return Promise.reject(storeUnavailable());
+    return new Promise((resolve, reject) => this.waiters.push({ revision, resolve, reject }));
+  }
+
+  /** Checks the store against what the cache has seen, and catches up with it. */
+  async attach(): Promise<void> {
+    await this.backend.open(this.cache.position);
+    if (this.revision === 0) await this.reload();
+    else await this.advance(await this.backend.readLog(this.revision, false));
+    this.isInStep = true;
+  }
+
+  /** Follows the log until the signal fires. Rejects only if the store has become one that it can't read. */
+  async run(signal: AbortSignal): Promise<void> {
+    const isStopped = () => signal.aborted;
+    while (!isStopped()) {
+      try {
+        if (!this.isInStep) {
+          await this.attach();
+          this.logger.info({ revision: this.revision }, "the store is back");
+        }
+        const entries = await this.backend.readLog(this.revision, true);
+        // Silence is also what a store sounds like that was emptied or rewound under us.
+        if (entries.length === 0 && (await this.backend.revision()) < this.revision) throw new Error("the store has lost commits");
+        await this.advance(entries);
+      } catch (error) {
+        if (error instanceof UserError) throw error;
+        if (this.isInStep && !isStopped()) this.logger.error({ error: String(error) }, "lost the store; retrying");
+        this.isInStep = false;
+        for (const { reject } of this.waiters.splice(0)) reject(storeUnavailable());
+        await pause(RETRY_MS, signal);
+      }
+    }
+  }
+
+  private async advance(entries: readonly LogEntry[]): Promise<void> {
+    // Revisions have no gaps, so a jump means that the log was trimmed past us, or began a new epoch.
+    if (entries[0] && entries[0].revision !== this.revision + 1) await this.reload();
+    else for (const entry of entries) this.cache.apply(entry);
+    this.waker.schedule();
+    this.waiters = this.waiters.filter(({ revision, resolve }) => {
+      if (revision <= this.revision) resolve();
+      return revision > this.revision;
+    });
+  }
+
+  private async reload(): Promise<void> {
+    const fresh = await load(this.backend, this.options);
+    const stale = this.cache;
+    this.cache = fresh;
+    for (const watcher of stale.allWatchers()) {
+      watcher.push({ type: "ERROR", error: expired(stale.position.revision, this.revision) });
+      fresh.ready.add(watcher);
+    }
+    this.onReload();
+  }
+}
+
+const LOAD_ATTEMPTS_MAX = 5;
+
+/** Scans the objects without stopping other writers, then replays the whole kept log over them. */
+async function load(backend: Backend, options: CacheOptions): Promise<Cache> {
+  for (let attempt = 0; attempt < LOAD_ATTEMPTS_MAX; attempt++) {
+    const cache = new Cache(options);
+    const before = await backend.revision();
+    for await (const page of backend.scan()) for (const [key, current] of page) cache.restore(key, current);
+    if (await replay(backend, cache, before)) return cache;
+  }
+  throw new Error("the log is trimmed faster than the store can be loaded: raise --watch-log-bytes");
+}
+
+/** False if the log no longer holds all that was committed since the scan began. */
+async function replay(backend: Backend, cache: Cache, scanBegan: number): Promise<boolean> {
+  const scanEnded = await backend.revision();
+  while (cache.position.revision < scanEnded) {
+    const { revision } = cache.position;
+    const entries = await backend.readLog(revision, false);
+    const [first] = entries;
+    if (!first || first.revision > (revision || scanBegan) + 1) return false;
+    if (revision === 0) cache.beginAfter(first.op === "begin" ? first.revision : first.revision - 1);
+    for (const entry of entries) cache.apply(entry);
+  }
+  cache.recountClaims();
+  return true;
+}

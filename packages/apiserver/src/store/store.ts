@@ -1,0 +1,192 @@
+import { type ApiObject, StatusError } from "@reddwarf/core";
+import type { Logger } from "@reddwarf/daemon";
+import type { Backend, WriteResult } from "./backend";
+import type { CacheOptions } from "./cache/cache";
+import type { Selection } from "./cache/selection";
+import type { Watcher } from "./cache/watcher";
+import { Committer } from "./committer";
+import { ClaimTaken, expired, storeUnavailable } from "./errors";
+import { Follower } from "./follower";
+import { KeyLocks } from "./key-locks";
+import { encodeValue, splitKey, StoredObject } from "./stored-object";
+
+/** What to do with a key. For a delete, `object` is its last state. */
+export interface Mutation {
+  readonly op: "put" | "delete";
+  readonly object: ApiObject;
+  /** Other objects that the decision rests on. The commit is made only while they are unchanged. */
+  readonly relyingOn?: readonly StoredObject[];
+}
+
+/** Decides from a key's current version, and returns nothing to leave it alone. It may be run several times. */
+export type Plan = (current: StoredObject | undefined) => Mutation | undefined | Promise<Mutation | undefined>;
+
+export interface Transaction {
+  readonly author: string;
+  readonly dryRun?: boolean;
+}
+
+export const OBJECT_BYTES_MAX = 3 * 2 ** 20;
+const ATTEMPTS_MAX = 64;
+
+/**
+ * Objects by key, under one revision counter. Reads come from this server's cache at once; call `sync` before
+ * one that must see every write that any server has answered.
+ */
+export class Store {
+  private readonly committer: Committer;
+  private readonly locks = new KeyLocks();
+  private syncInFlight: Promise<unknown> = Promise.resolve();
+  private nextSync: Promise<void> | undefined;
+
+  private constructor(
+    private readonly backend: Backend,
+    private readonly follower: Follower,
+    private readonly options: CacheOptions,
+  ) {
+    this.committer = new Committer(backend, follower);
+  }
+
+  static async open(backend: Backend, options: CacheOptions, logger: Logger): Promise<Store> {
+    const follower = new Follower(backend, options, logger);
+    await follower.attach();
+    return new Store(backend, follower, options);
+  }
+
+  /** Follows the log until the signal fires. `onReload` is called whenever the cache has been loaded anew. */
+  async run(signal: AbortSignal, onReload: () => void = () => undefined): Promise<void> {
+    this.follower.onReload = onReload;
+    signal.addEventListener("abort", () => this.backend.close());
+    await this.follower.run(signal);
+  }
+
+  get revision(): number {
+    return this.follower.revision;
+  }
+
+  get objectCount(): number {
+    return this.follower.cache.objectCount;
+  }
+
+  get watcherCount(): number {
+    return this.follower.cache.allWatchers().length;
+  }
+
+  /** Resolves when the cache holds every commit made before the call. Concurrent callers share one read. */
+  sync(): Promise<void> {
+    // A read already in flight may have been answered before this caller's moment, so it takes the next.
+    return (this.nextSync ??= this.syncInFlight.then(nextTurn).then(() => {
+      this.nextSync = undefined;
+      const synced = this.catchUp();
+      this.syncInFlight = synced.catch(() => undefined);
+      return synced;
+    }));
+  }
+
+  get(key: string): StoredObject | undefined {
+    return this.follower.cache.collection(splitKey(key)[0]).get(key);
+  }
+
+  /** In no order. With `revision`, as of then; that throws 410 if it is too long ago. */
+  select(collection: string, selection: Selection, revision?: number): StoredObject[] {
+    return this.follower.cache.collection(collection).select(selection, revision);
+  }
+
+  /** Rises whenever an object of the collection changes, so that what is derived from them can be kept until then. */
+  revisionOf(collection: string): number {
+    return this.follower.cache.collection(collection).changedAt;
+  }
+
+  isClaimed(claim: string): boolean {
+    return this.follower.cache.isClaimed(claim);
+  }
+
+  /** Every change after `revision`. Without one, an ADDED for each object and then every change. */
+  watch(name: string, selection: Selection, revision?: number): Watcher {
+    const collection = this.follower.cache.collection(name);
+    const watcher = collection.addWatcher(selection);
+    if (revision === undefined) {
+      // In the order of their revisions, so that a client cut off halfway can resume from the last one.
+      const objects = collection.select(selection).sort((a, b) => a.revision - b.revision);
+      for (const object of objects) watcher.push({ type: "ADDED", object });
+    } else if (revision < collection.keptSince || revision > this.revision) {
+      watcher.push({ type: "ERROR", error: expired(revision, collection.keptSince) });
+    } else {
+      for (const change of collection.changesAfter(revision)) watcher.offer(change);
+    }
+    watcher.limitBacklog(Math.max(this.options.logBytesMax / 2, OBJECT_BYTES_MAX));
+    return watcher;
+  }
+
+  /**
+   * Reads, decides and writes one key as a single step, and resolves with its version afterwards.
+   * The first try trusts the cache, since the commit checks it. A refusal or a decision to do nothing has no
+   * such check, so it counts only once the cache is known to be current.
+   */
+  transact(key: string, transaction: Transaction, plan: Plan): Promise<StoredObject | undefined> {
+    return this.locks.run(key, async () => {
+      let isCurrent = false;
+      let takenClaim: string | undefined;
+      for (let attempt = 0; attempt < ATTEMPTS_MAX; attempt++, isCurrent = true) {
+        if (isCurrent) await this.sync();
+        const current = this.get(key);
+        let mutation;
+        try {
+          mutation = await plan(current);
+        } catch (error) {
+          if (isCurrent) throw error;
+          continue;
+        }
+        if (!mutation || transaction.dryRun) {
+          if (isCurrent) return mutation ? this.preview(key, current, mutation) : current;
+          continue;
+        }
+        const result = await this.commit(key, current, mutation, transaction.author);
+        if (result instanceof StoredObject) return result;
+        // A plan that chose the claim freely picks another, now that the cache shows this one taken.
+        if (result.kind === "claimed" && result.claim === takenClaim) throw new ClaimTaken(result.claim);
+        if (result.kind === "claimed") takenClaim = result.claim;
+      }
+      throw new StatusError(409, "Conflict", `${key} keeps being changed by others; try again`);
+    });
+  }
+
+  private async catchUp(): Promise<void> {
+    const seen = this.revision;
+    const latest = this.follower.isInStep ? await this.backend.revision().catch(() => 0) : 0;
+    if (latest < seen) throw storeUnavailable();
+    await this.follower.reached(latest);
+  }
+
+  private preview(key: string, current: StoredObject | undefined, { op, object }: Mutation): StoredObject {
+    const preview = StoredObject.of(key, current?.revision ?? 0, object, this.options.traitsOf(splitKey(key)[0]));
+    const taken = op === "put" && preview.claims.find((claim) => this.isClaimed(claim) && !current?.claims.includes(claim));
+    if (taken) throw new ClaimTaken(taken);
+    return preview;
+  }
+
+  private async commit(
+    key: string,
+    current: StoredObject | undefined,
+    { op, object, relyingOn = [] }: Mutation,
+    author: string,
+  ): Promise<StoredObject | Exclude<WriteResult, { kind: "committed" }>> {
+    const value = encodeValue(object);
+    if (op === "put" && value.length > OBJECT_BYTES_MAX / 3 && Buffer.byteLength(value) > OBJECT_BYTES_MAX) {
+      throw new StatusError(413, "RequestEntityTooLarge", `an object may have at most ${OBJECT_BYTES_MAX} bytes`);
+    }
+    const traits = this.options.traitsOf(splitKey(key)[0]);
+    const take = (op === "put" ? traits.claims?.(object).map((claim) => claim.key) : undefined) ?? [];
+    const free = current?.claims.filter((claim) => !take.includes(claim)) ?? [];
+    const unchanged = Object.fromEntries(relyingOn.map((other) => [other.key, String(other.revision)]));
+    const result = await this.committer.commit({ op, key, expected: current?.revision, value, author, unchanged, take, free });
+    if (result.kind !== "committed") return result;
+
+    // The write is safe whatever happens now. Waiting lets the next write to this key start from it.
+    await this.follower.reached(result.revision)?.catch(() => undefined);
+    const cached = this.get(key);
+    return cached?.revision === result.revision ? cached : StoredObject.decode(key, result.revision, Buffer.from(value), traits);
+  }
+}
+
+const nextTurn = () => new Promise((resolve) => setImmediate(resolve));

@@ -1,0 +1,34 @@
+import type { Watcher } from "./cache/watcher";
+
+/** Below this a timer would add more delay than the pause is worth. */
+const PAUSE_MS_MIN = 1;
+const PAUSE_MS_MAX = 50;
+
+/**
+ * Wakes the watchers that have events. After a round that took long it pauses for as long again: a large
+ * audience then gets its events in fewer, larger writes, and leaves half of the time to other requests.
+ */
+export class Waker {
+  private scheduled = false;
+  private restUntilMs = 0;
+
+  constructor(private readonly ready: () => Set<Watcher>) {}
+
+  schedule(): void {
+    if (this.scheduled || this.ready().size === 0) return;
+    this.scheduled = true;
+    const pauseMs = this.restUntilMs - performance.now();
+    if (pauseMs >= PAUSE_MS_MIN) setTimeout(this.wake, pauseMs);
+    else queueMicrotask(this.wake);
+  }
+
+  private readonly wake = (): void => {
+    this.scheduled = false;
+    const beganMs = performance.now();
+    const ready = this.ready();
+    for (const watcher of ready) watcher.onReady();
+    ready.clear();
+    const endedMs = performance.now();
+    this.restUntilMs = endedMs + Math.min(endedMs - beganMs, PAUSE_MS_MAX);
+  };
+}
