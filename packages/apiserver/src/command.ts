@@ -1,6 +1,17 @@
 import { isIP, isIPv4 } from "node:net";
 import { checkDnsSubdomain, Quantity } from "@reddwarf/core";
-import { type Command, daemonCommand, type DaemonFlags, dataDirFlag, flag, type Option, portNumber, refuseFlag, runDaemon, wholeNumber } from "@reddwarf/daemon";
+import {
+  type Command,
+  daemonCommand,
+  type DaemonFlags,
+  dataDirFlag,
+  flag,
+  type Option,
+  portNumber,
+  refuseFlag,
+  runDaemon,
+  wholeNumber,
+} from "@reddwarf/daemon";
 
 export interface ApiserverFlags {
   readonly dataDir: string;
@@ -24,21 +35,26 @@ export function apiserverFlags(): Option[] {
     flag("--port <port>", "the API's port, or 0 for a free one").argParser(portNumber).default(6443),
     flag("--bind <address>", "the address to listen on").argParser(host).default("127.0.0.1"),
     flag("--advertise-address <address>", "the address that the kubeconfigs name").argParser(host),
-    flag("--tls-san <names>", "further names or addresses for the certificate").argParser((text, earlier: string[] = []) => [
-      ...earlier,
-      ...text.split(",").map(host),
-    ]),
+    flag("--tls-san <names>", "further names or addresses for the certificate").argParser(
+      (text, earlier: string[] = []) => [...earlier, ...text.split(",").map(host)],
+    ),
     flag("--tls-cert <file>", "serve with this certificate chain, not with one from the cluster's CA"),
     flag("--tls-key <file>", "the key of --tls-cert"),
     flag("--redis-prefix <name>", "keeps this cluster's keys apart from others' in one Redis")
-      .argParser((text) => (/^[\w.-]{1,64}$/.test(text) ? text : refuseFlag("must be up to 64 letters, digits, '.', '_' and '-'")))
+      .argParser((text) =>
+        /^[\w.-]{1,64}$/.test(text) ? text : refuseFlag("must be up to 64 letters, digits, '.', '_' and '-'"),
+      )
       .default("reddwarf"),
     flag("--redis-allow-data-loss", "accept a Redis that evicts keys or doesn't sync every write"),
-    flag("--service-cidr <range>", "where Services get their addresses").argParser(serviceRange).default("10.96.0.0/16"),
+    flag("--service-cidr <range>", "where Services get their addresses")
+      .argParser(serviceRange)
+      .default("10.96.0.0/16"),
     flag("--watch-log-bytes <size>", "how much of the recent changes is kept for watches to resume from")
       .argParser(logSize)
       .default(32 * 2 ** 20, "32Mi"),
-    flag("--max-requests-inflight <count>", "answer 429 beyond this many requests at once").argParser(wholeNumber(1, 1e6)).default(1000),
+    flag("--max-requests-inflight <count>", "answer 429 beyond this many requests at once")
+      .argParser(wholeNumber(1, 1e6))
+      .default(1000),
   ];
 }
 
@@ -46,7 +62,9 @@ export function apiserverCommand(): Command {
   const command = daemonCommand("apiserver", "Serve the Kubernetes API from Redis").alias("serve");
   for (const option of apiserverFlags()) command.addOption(option);
   return command
-    .addOption(flag("--redis-url <url>", "redis://, rediss:// or unix:///path").default("redis://127.0.0.1:6379"))
+    .addOption(
+      flag("--redis-url <url>", "redis://, rediss:// or unix:///path").default("redis://127.0.0.1:6379"),
+    )
     .action((flags: ApiserverFlags & DaemonFlags & { redisUrl: string }) =>
       runDaemon(flags, async (context) => (await import("./server")).startApiserver(flags, context)),
     );
@@ -59,7 +77,9 @@ function host(text: string): string {
 
 function serviceRange(text: string): string {
   const [, address = "", length] = /^(.*)\/(\d+)$/.exec(text) ?? [];
-  return isIPv4(address) && Number(length) >= 12 && Number(length) <= 29 ? text : refuseFlag("must be an IPv4 range from /12 to /29, such as 10.96.0.0/16");
+  return isIPv4(address) && Number(length) >= 12 && Number(length) <= 29
+    ? text
+    : refuseFlag("must be an IPv4 range from /12 to /29, such as 10.96.0.0/16");
 }
 
 function logSize(text: string): number {

@@ -32,10 +32,17 @@ export interface RunningApiserver extends RunningDaemon {
 }
 
 /** Resolves once the API is served and the kubeconfigs are written. */
-export async function startApiserver(options: ApiserverOptions, context: DaemonContext): Promise<RunningApiserver> {
+export async function startApiserver(
+  options: ApiserverOptions,
+  context: DaemonContext,
+): Promise<RunningApiserver> {
   const { logger, metrics, signal } = context;
   const store = await openStore(options, context);
-  metrics.gauge("reddwarf_apiserver_revision", "The last revision that this server has seen.", () => store.revision);
+  metrics.gauge(
+    "reddwarf_apiserver_revision",
+    "The last revision that this server has seen.",
+    () => store.revision,
+  );
   metrics.gauge("reddwarf_apiserver_objects", "Objects in the store.", () => store.objectCount);
   metrics.gauge("reddwarf_apiserver_watchers", "Open watches.", () => store.watcherCount);
   const services: Services = {
@@ -48,7 +55,9 @@ export async function startApiserver(options: ApiserverOptions, context: DaemonC
   // The store outlives the signal, so that the requests in flight can finish.
   const closeStore = new AbortController();
   const following = store.run(closeStore.signal, () => {
-    seed(services, BUILT_IN_KINDS).catch((err: unknown) => logger.error({ err }, "could not create the system's objects"));
+    seed(services, BUILT_IN_KINDS).catch((err: unknown) =>
+      logger.error({ err }, "could not create the system's objects"),
+    );
   });
   try {
     await seed(services, BUILT_IN_KINDS);
@@ -66,10 +75,21 @@ export async function startApiserver(options: ApiserverOptions, context: DaemonC
 }
 
 async function openStore(options: ApiserverOptions, { logger }: DaemonContext): Promise<Store> {
-  const { redisUrl: url, redisPrefix: prefix, redisAllowDataLoss: allowDataLoss = false, watchLogBytes: logBytesMax } = options;
+  const {
+    redisUrl: url,
+    redisPrefix: prefix,
+    redisAllowDataLoss: allowDataLoss = false,
+    watchLogBytes: logBytesMax,
+  } = options;
   const backend = await RedisBackend.connect({ url, prefix, allowDataLoss, logBytesMax }, logger);
-  const kinds = new Map(BUILT_IN_KINDS.map((kind) => [qualifiedName(kind.resource), kind.viewOf?.stored ?? kind]));
-  return Store.open(backend, { logBytesMax, traitsOf: (collection) => kinds.get(collection) ?? {} }, logger).catch((error: unknown) => {
+  const kinds = new Map(
+    BUILT_IN_KINDS.map((kind) => [qualifiedName(kind.resource), kind.viewOf?.stored ?? kind]),
+  );
+  return Store.open(
+    backend,
+    { logBytesMax, traitsOf: (collection) => kinds.get(collection) ?? {} },
+    logger,
+  ).catch((error: unknown) => {
     backend.close();
     throw error;
   });
@@ -89,19 +109,29 @@ async function serve(options: ApiserverOptions, services: Services, context: Dae
   let app: Promise<RequestListener> | undefined;
   const frontDoor = new FrontDoor(
     {
-      authenticator: new Authenticator(new Map([[adminToken, { username: "admin", groups: [MASTERS_GROUP] }]])),
+      authenticator: new Authenticator(
+        new Map([[adminToken, { username: "admin", groups: [MASTERS_GROUP] }]]),
+      ),
       authorizer: services.authorizer,
       router: new Router(endpoints),
-      otherPaths: () => (app ??= import("./http/app").then(({ createApp }) => createApp(endpoints, services.store, context))),
+      otherPaths: () =>
+        (app ??= import("./http/app").then(({ createApp }) => createApp(endpoints, services.store, context))),
       requestsInFlightMax: options.maxRequestsInflight,
     },
     context,
   );
   const clientCa = credentials.authority.cert;
-  const listener = await Listener.open({ host: options.bind, port: options.port, identity, clientCa }, frontDoor.handle);
+  const listener = await Listener.open(
+    { host: options.bind, port: options.port, identity, clientCa },
+    frontDoor.handle,
+  );
 
   const url = serverUrl(options, listener.port);
   // Agents trust the cluster's CA for the API server's client certificate, whoever signed the serving one.
   const ca = clientCa + (ownCertificate?.cert ?? "");
-  return { listener, url, configs: await writeKubeconfigs(options.dataDir, credentials, { server: url, ca }) };
+  return {
+    listener,
+    url,
+    configs: await writeKubeconfigs(options.dataDir, credentials, { server: url, ca }),
+  };
 }

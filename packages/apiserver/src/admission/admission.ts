@@ -23,7 +23,11 @@ export interface AdmissionPlugin {
   validate?(attempt: Attempt): void | Promise<void>;
 }
 
-export async function admit(plugins: readonly AdmissionPlugin[], phase: keyof AdmissionPlugin, attempt: Attempt): Promise<void> {
+export async function admit(
+  plugins: readonly AdmissionPlugin[],
+  phase: keyof AdmissionPlugin,
+  attempt: Attempt,
+): Promise<void> {
   for (const plugin of plugins) {
     const pending = plugin[phase]?.(attempt);
     if (pending) await pending;

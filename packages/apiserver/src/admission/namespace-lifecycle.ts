@@ -19,7 +19,9 @@ export function namespaceLifecycle(store: Store): AdmissionPlugin {
       if (!stored) throw notFound(Namespaces, namespace);
       if (stored.shared.metadata.deletionTimestamp) {
         const message = `namespace ${namespace} is being terminated`;
-        throw forbidden(resource, name, message, [{ reason: "NamespaceTerminating", message, field: "metadata.namespace" }]);
+        throw forbidden(resource, name, message, [
+          { reason: "NamespaceTerminating", message, field: "metadata.namespace" },
+        ]);
       }
       // So no object slips in behind the sweep of a namespace that another server has just marked.
       relyingOn.push(stored);

@@ -40,7 +40,9 @@ export class Authenticator {
 
 function bearerToken({ headers }: IncomingMessage): string | undefined {
   if (headers.authorization) return /^bearer +(\S+)/i.exec(headers.authorization)?.[1];
-  const offered = headers["sec-websocket-protocol"]?.split(/, */).find((name) => name.startsWith(TOKEN_PROTOCOL_PREFIX));
+  const offered = headers["sec-websocket-protocol"]
+    ?.split(/, */)
+    .find((name) => name.startsWith(TOKEN_PROTOCOL_PREFIX));
   return offered && Buffer.from(offered.slice(TOKEN_PROTOCOL_PREFIX.length), "base64url").toString();
 }
 

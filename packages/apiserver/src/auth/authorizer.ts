@@ -26,14 +26,16 @@ export interface Authorizer {
 const PUBLIC_PATHS = ["/healthz", "/livez", "/readyz", "/version"];
 
 export const mastersOnly: Authorizer = {
-  allows: (user, access) => user.groups.includes(MASTERS_GROUP) || ("path" in access && PUBLIC_PATHS.includes(access.path)),
+  allows: (user, access) =>
+    user.groups.includes(MASTERS_GROUP) || ("path" in access && PUBLIC_PATHS.includes(access.path)),
 };
 
 /** Throws 403 unless the access is allowed. */
 export function authorize(authorizer: Authorizer, user: User, access: Access): void {
   if (authorizer.allows(user, access)) return;
   const refusal = `User "${user.username}" cannot ${access.verb}`;
-  if ("path" in access) throw new StatusError(403, "Forbidden", `forbidden: ${refusal} path "${access.path}"`, {});
+  if ("path" in access)
+    throw new StatusError(403, "Forbidden", `forbidden: ${refusal} path "${access.path}"`, {});
   const { group, resource, subresource, namespace, name } = access;
   const subject = [group ? `${resource}.${group}` : resource, ...(name ? [`"${name}"`] : [])].join(" ");
   const what = `resource "${subresource ? `${resource}/${subresource}` : resource}" in API group "${group}"`;

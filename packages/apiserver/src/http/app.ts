@@ -12,21 +12,38 @@ const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDisco
 const GO_ARCHITECTURES: Readonly<Record<string, string>> = { x64: "amd64", ia32: "386" };
 
 /** The paths that name no resource: discovery, OpenAPI, health and metrics. Callers are authorized before. */
-export function createApp(endpoints: readonly Endpoint[], store: Store, { metrics, logger, signal }: DaemonContext): Express {
+export function createApp(
+  endpoints: readonly Endpoint[],
+  store: Store,
+  { metrics, logger, signal }: DaemonContext,
+): Express {
   const app = express().disable("x-powered-by").enable("case sensitive routing");
   const discovery = new Discovery(endpoints);
 
   app.get("/api", (request, response) => {
-    sendDiscovery(request, response, discovery.aggregated("core"), discovery.coreVersions(request.headers.host ?? ""));
+    sendDiscovery(
+      request,
+      response,
+      discovery.aggregated("core"),
+      discovery.coreVersions(request.headers.host ?? ""),
+    );
   });
-  app.get("/apis", (request, response) => sendDiscovery(request, response, discovery.aggregated("named"), discovery.groupList()));
-  app.get("/api/:version", ({ params }, response) => response.json(found(discovery.resourceList("", params.version))));
+  app.get("/apis", (request, response) =>
+    sendDiscovery(request, response, discovery.aggregated("named"), discovery.groupList()),
+  );
+  app.get("/api/:version", ({ params }, response) =>
+    response.json(found(discovery.resourceList("", params.version))),
+  );
   app.get("/apis/:group", ({ params }, response) => response.json(found(discovery.group(params.group))));
-  app.get("/apis/:group/:version", ({ params }, response) => response.json(found(discovery.resourceList(params.group, params.version))));
+  app.get("/apis/:group/:version", ({ params }, response) =>
+    response.json(found(discovery.resourceList(params.group, params.version))),
+  );
   app.use("/openapi", openApiRoutes(endpoints));
 
   const platform = `${process.platform}/${GO_ARCHITECTURES[process.arch] ?? process.arch}`;
-  app.get("/version", (_request, response) => response.json({ ...KUBERNETES_VERSION, compiler: `node ${process.version}`, platform }));
+  app.get("/version", (_request, response) =>
+    response.json({ ...KUBERNETES_VERSION, compiler: `node ${process.version}`, platform }),
+  );
   app.get("/livez", (_request, response) => response.type("text").send("ok"));
   app.get(["/healthz", "/readyz"], async (_request, response) => {
     if (signal.aborted) throw new StatusError(503, "ServiceUnavailable", "the server is shutting down");
@@ -44,7 +61,8 @@ export function createApp(endpoints: readonly Endpoint[], store: Store, { metric
   app.use(((error: unknown, { path }, response, _next) => {
     const known = error instanceof URIError ? badRequest(error.message) : error;
     if (!(known instanceof StatusError)) logger.error({ err: error, path }, "a request failed");
-    const status = known instanceof StatusError ? known : new StatusError(500, "InternalError", String(error));
+    const status =
+      known instanceof StatusError ? known : new StatusError(500, "InternalError", String(error));
     response.status(status.code).json(status.toStatus());
   }) satisfies ErrorRequestHandler);
   return app;
@@ -56,9 +74,12 @@ function found(document: object | undefined): object {
 }
 
 function sendDiscovery(request: Request, response: Response, aggregated: object, plain: object): void {
-  const wantsAggregated = parseAccept(request.headers.accept ?? "").some(({ parameters }) => parameters.as === "APIGroupDiscoveryList" && parameters.v === "v2");
+  const wantsAggregated = parseAccept(request.headers.accept ?? "").some(
+    ({ parameters }) => parameters.as === "APIGroupDiscoveryList" && parameters.v === "v2",
+  );
   response.vary("Accept");
   // As bytes, since clients compare this type exactly and express would add a charset for text.
-  if (wantsAggregated) response.setHeader("content-type", AGGREGATED).send(Buffer.from(JSON.stringify(aggregated)));
+  if (wantsAggregated)
+    response.setHeader("content-type", AGGREGATED).send(Buffer.from(JSON.stringify(aggregated)));
   else response.json(plain);
 }

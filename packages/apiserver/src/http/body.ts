@@ -9,7 +9,13 @@ export function readBody(request: IncomingMessage): Promise<Buffer> {
     const refuse = () => {
       // The rest is read and dropped, so that the client gets to see the answer.
       request.off("data", collect).resume();
-      reject(new StatusError(413, "RequestEntityTooLarge", `Request entity too large: the limit of a body is ${OBJECT_BYTES_MAX} bytes`));
+      reject(
+        new StatusError(
+          413,
+          "RequestEntityTooLarge",
+          `Request entity too large: the limit of a body is ${OBJECT_BYTES_MAX} bytes`,
+        ),
+      );
     };
     const chunks: Buffer[] = [];
     let bytes = 0;

@@ -11,15 +11,25 @@ export class Discovery {
   constructor(private readonly endpoints: readonly Endpoint[]) {}
 
   coreVersions(serverAddress: string): object {
-    return { kind: "APIVersions", versions: this.versionsOf(""), serverAddressByClientCIDRs: [{ clientCIDR: "0.0.0.0/0", serverAddress }] };
+    return {
+      kind: "APIVersions",
+      versions: this.versionsOf(""),
+      serverAddressByClientCIDRs: [{ clientCIDR: "0.0.0.0/0", serverAddress }],
+    };
   }
 
   groupList(): object {
-    return { kind: "APIGroupList", apiVersion: "v1", groups: this.namedGroups().map((name) => this.describeGroup(name)) };
+    return {
+      kind: "APIGroupList",
+      apiVersion: "v1",
+      groups: this.namedGroups().map((name) => this.describeGroup(name)),
+    };
   }
 
   group(name: string): object | undefined {
-    return this.namedGroups().includes(name) ? { kind: "APIGroup", apiVersion: "v1", ...this.describeGroup(name) } : undefined;
+    return this.namedGroups().includes(name)
+      ? { kind: "APIGroup", apiVersion: "v1", ...this.describeGroup(name) }
+      : undefined;
   }
 
   resourceList(group: string, version: string): object | undefined {
@@ -38,28 +48,45 @@ export class Discovery {
       };
     });
     if (resources.length === 0) return undefined;
-    return { kind: "APIResourceList", apiVersion: "v1", groupVersion: apiVersionOf({ group, version }), resources };
+    return {
+      kind: "APIResourceList",
+      apiVersion: "v1",
+      groupVersion: apiVersionOf({ group, version }),
+      resources,
+    };
   }
 
   /** All of the above in one answer, for the core group or for all others. */
   aggregated(scope: "core" | "named"): object {
     const items = (scope === "core" ? [""] : this.namedGroups()).map((group) => ({
       metadata: group ? { name: group } : {},
-      versions: this.versionsOf(group).map((version) => ({ version, resources: this.aggregatedResources(group, version), freshness: "Current" })),
+      versions: this.versionsOf(group).map((version) => ({
+        version,
+        resources: this.aggregatedResources(group, version),
+        freshness: "Current",
+      })),
     }));
     return { kind: "APIGroupDiscoveryList", apiVersion: AGGREGATED_VERSION, metadata: {}, items };
   }
 
   private aggregatedResources(group: string, version: string): object[] {
     const endpoints = this.endpointsOf(group, version);
-    const responseKind = ({ resource, body = resource }: Endpoint) => ({ group: body.group, version: body.version, kind: body.kind });
+    const responseKind = ({ resource, body = resource }: Endpoint) => ({
+      group: body.group,
+      version: body.version,
+      kind: body.kind,
+    });
     return endpoints
       .filter(({ subresource }) => !subresource)
       .map((endpoint) => {
         const { resource, shortNames, categories } = endpoint;
         const subresources = endpoints
           .filter((other) => other.subresource && other.resource === resource)
-          .map((other) => ({ subresource: other.subresource, responseKind: responseKind(other), verbs: verbsOf(other) }));
+          .map((other) => ({
+            subresource: other.subresource,
+            responseKind: responseKind(other),
+            verbs: verbsOf(other),
+          }));
         return {
           resource: resource.plural,
           responseKind: responseKind(endpoint),
@@ -74,7 +101,10 @@ export class Discovery {
   }
 
   private describeGroup(name: string): object {
-    const versions = this.versionsOf(name).map((version) => ({ groupVersion: `${name}/${version}`, version }));
+    const versions = this.versionsOf(name).map((version) => ({
+      groupVersion: `${name}/${version}`,
+      version,
+    }));
     return { name, versions, preferredVersion: versions[0] };
   }
 
@@ -83,7 +113,11 @@ export class Discovery {
   }
 
   private versionsOf(group: string): string[] {
-    return distinct(this.endpoints.filter(({ resource }) => resource.group === group).map(({ resource }) => resource.version));
+    return distinct(
+      this.endpoints
+        .filter(({ resource }) => resource.group === group)
+        .map(({ resource }) => resource.version),
+    );
   }
 
   private endpointsOf(group: string, version: string): Endpoint[] {

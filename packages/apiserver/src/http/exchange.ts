@@ -23,8 +23,13 @@ export class Exchange {
   }
 
   writeHead(code: number, contentType: string, more?: OutgoingHttpHeaders): ServerResponse {
-    const headers: OutgoingHttpHeaders = { "cache-control": "no-cache, private", "content-type": contentType, ...more };
-    if (this.warnings.size > 0) headers.warning = [...this.warnings].slice(0, WARNINGS_MAX).map(warningHeader);
+    const headers: OutgoingHttpHeaders = {
+      "cache-control": "no-cache, private",
+      "content-type": contentType,
+      ...more,
+    };
+    if (this.warnings.size > 0)
+      headers.warning = [...this.warnings].slice(0, WARNINGS_MAX).map(warningHeader);
     return this.response.writeHead(code, headers);
   }
 
@@ -39,7 +44,12 @@ export class Exchange {
       return;
     }
     const retryAfter = error.details?.retryAfterSeconds;
-    this.send(error.code, Buffer.from(JSON.stringify(error.toStatus())), undefined, retryAfter ? { "retry-after": retryAfter } : undefined);
+    this.send(
+      error.code,
+      Buffer.from(JSON.stringify(error.toStatus())),
+      undefined,
+      retryAfter ? { "retry-after": retryAfter } : undefined,
+    );
   }
 }
 

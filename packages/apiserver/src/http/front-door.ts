@@ -40,7 +40,11 @@ export class FrontDoor {
     private readonly context: DaemonContext,
   ) {
     this.countRequest = context.metrics.counter("reddwarf_apiserver_requests_total", "Requests received.");
-    context.metrics.gauge("reddwarf_apiserver_requests_in_flight", "Requests being worked on.", () => this.requestsInFlight);
+    context.metrics.gauge(
+      "reddwarf_apiserver_requests_in_flight",
+      "Requests being worked on.",
+      () => this.requestsInFlight,
+    );
   }
 
   readonly handle = async (exchange: Exchange): Promise<void> => {
@@ -56,22 +60,33 @@ export class FrontDoor {
         (await this.options.otherPaths())(request, response);
       }
     } catch (error) {
-      if (!(error instanceof StatusError)) this.context.logger.error({ err: error, method: request.method, path }, "a request failed");
-      exchange.fail(error instanceof StatusError ? error : new StatusError(500, "InternalError", `Internal error occurred: ${String(error)}`));
+      if (!(error instanceof StatusError))
+        this.context.logger.error({ err: error, method: request.method, path }, "a request failed");
+      exchange.fail(
+        error instanceof StatusError
+          ? error
+          : new StatusError(500, "InternalError", `Internal error occurred: ${String(error)}`),
+      );
     }
   };
 
   private async serveResource(exchange: Exchange, user: User, url: ResourceUrl): Promise<void> {
     const { request, query } = exchange;
     const verb = verbOf(request, url, query);
-    authorize(this.options.authorizer, user, accessOf(url, verb ?? request.method?.toLowerCase() ?? "", query));
+    authorize(
+      this.options.authorizer,
+      user,
+      accessOf(url, verb ?? request.method?.toLowerCase() ?? "", query),
+    );
     const handler = this.options.router.handlerFor(url, verb);
     const form = chooseForm(request.headers.accept, query);
     const lastEventId = verb === "watch" && request.headers["last-event-id"];
     if (lastEventId) resumeFrom(query, String(lastEventId));
 
     if (this.requestsInFlight >= this.options.requestsInFlightMax) {
-      throw new StatusError(429, "TooManyRequests", "too many requests are in flight; try again", { retryAfterSeconds: 1 });
+      throw new StatusError(429, "TooManyRequests", "too many requests are in flight; try again", {
+        retryAfterSeconds: 1,
+      });
     }
     this.requestsInFlight++;
     let reply;
@@ -80,7 +95,8 @@ export class FrontDoor {
     } finally {
       this.requestsInFlight--;
     }
-    if (reply.type === "watch") serveWatch(exchange, reply, presenterFor(reply.kind, form), this.context.signal);
+    if (reply.type === "watch")
+      serveWatch(exchange, reply, presenterFor(reply.kind, form), this.context.signal);
     else await sendReply(exchange, reply, form);
   }
 }
@@ -92,7 +108,11 @@ function resumeFrom(query: URLSearchParams, revision: string): void {
   query.delete("resourceVersionMatch");
 }
 
-function apiRequest({ request, query, warnings }: Exchange, user: User, { namespace, name }: ResourceUrl): ApiRequest {
+function apiRequest(
+  { request, query, warnings }: Exchange,
+  user: User,
+  { namespace, name }: ResourceUrl,
+): ApiRequest {
   const contentType = mediaTypeOf(request);
   return {
     user,
@@ -104,7 +124,9 @@ function apiRequest({ request, query, warnings }: Exchange, user: User, { namesp
     contentType,
     async body(struct) {
       const bytes = await readBody(request);
-      return bytes.length > 0 ? decodeBody(bytes, contentType, struct, query.get("fieldValidation") === "Strict") : undefined;
+      return bytes.length > 0
+        ? decodeBody(bytes, contentType, struct, query.get("fieldValidation") === "Strict")
+        : undefined;
     },
   };
 }

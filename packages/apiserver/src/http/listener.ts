@@ -33,7 +33,10 @@ export class Listener {
     });
   }
 
-  static async open({ host, port, identity, clientCa }: ListenerOptions, handle: (exchange: Exchange) => Promise<void>): Promise<Listener> {
+  static async open(
+    { host, port, identity, clientCa }: ListenerOptions,
+    handle: (exchange: Exchange) => Promise<void>,
+  ): Promise<Listener> {
     const server = createServer({
       ...identity,
       ca: clientCa,
@@ -49,7 +52,11 @@ export class Listener {
     // A renegotiation could swap the certificate whose user is remembered for the connection.
     server.on("secureConnection", (socket) => socket.disableRenegotiation());
     server.on("request", (request, response) => void handle(new Exchange(request, response)));
-    server.on("upgrade", (request: IncomingMessage, _socket, head: Buffer) => void handle(new Exchange(request, responseOn(request), head)));
+    server.on(
+      "upgrade",
+      (request: IncomingMessage, _socket, head: Buffer) =>
+        void handle(new Exchange(request, responseOn(request), head)),
+    );
     return new Listener(server, await listen(server, host, port));
   }
 

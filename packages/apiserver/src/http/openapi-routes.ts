@@ -15,10 +15,13 @@ export function openApiRoutes(endpoints: readonly Endpoint[]): Router {
   };
   return Router()
     .get("/v3", async (_request, response) => sendJson(response, (await load()).v3Index()))
-    .get("/v3/*path", async ({ params }, response) => sendJson(response, (await load()).v3([params.path].flat().join("/"))))
+    .get("/v3/*path", async ({ params }, response) =>
+      sendJson(response, (await load()).v3([params.path].flat().join("/"))),
+    )
     .get("/v2", async ({ headers }, response) => {
       response.vary("Accept");
-      if (headers.accept?.includes("+protobuf")) response.type(V2_PROTOBUF).send(await (await load()).v2Protobuf());
+      if (headers.accept?.includes("+protobuf"))
+        response.type(V2_PROTOBUF).send(await (await load()).v2Protobuf());
       else sendJson(response, (await load()).v2Json());
     });
 }

@@ -29,13 +29,21 @@ export function presenterFor(kind: Kind, form: Form): Presenter {
 
 function wholeObjects(kind: Kind): Presenter {
   const typeMeta = { kind: kind.resource.kind, apiVersion: apiVersionOf(kind.resource) };
-  const listHead = (metadata: object) => headOf({ ...typeMeta, kind: `${typeMeta.kind}List`, metadata }, "items");
-  if (!kind.viewOf) return { typeMeta, listHead, object: ({ json }) => json, itemTail: (stored) => stored.json.subarray(stored.metadataOffset) };
+  const listHead = (metadata: object) =>
+    headOf({ ...typeMeta, kind: `${typeMeta.kind}List`, metadata }, "items");
+  if (!kind.viewOf)
+    return {
+      typeMeta,
+      listHead,
+      object: ({ json }) => json,
+      itemTail: (stored) => stored.json.subarray(stored.metadataOffset),
+    };
   return {
     typeMeta,
     listHead,
     object: (stored) => encode(fromStored(kind, stored)),
-    itemTail: (stored) => encode({ ...fromStored(kind, stored), kind: undefined, apiVersion: undefined }).subarray(1),
+    itemTail: (stored) =>
+      encode({ ...fromStored(kind, stored), kind: undefined, apiVersion: undefined }).subarray(1),
   };
 }
 
@@ -54,12 +62,19 @@ function tables(kind: Kind, include: Form["rowObject"]): Presenter {
   const row = (stored: StoredObject) => {
     const object = fromStored(kind, stored);
     const nowMs = Date.now();
-    const shown = include === "Object" ? object : include === "None" ? null : { ...PARTIAL, metadata: object.metadata };
+    const shown =
+      include === "Object" ? object : include === "None" ? null : { ...PARTIAL, metadata: object.metadata };
     return { cells: kind.columns.map((column) => column.cell(object, nowMs)), object: shown };
   };
   return {
     typeMeta,
-    object: (stored) => encode({ ...typeMeta, metadata: { resourceVersion: String(stored.revision) }, columnDefinitions, rows: [row(stored)] }),
+    object: (stored) =>
+      encode({
+        ...typeMeta,
+        metadata: { resourceVersion: String(stored.revision) },
+        columnDefinitions,
+        rows: [row(stored)],
+      }),
     listHead: (metadata) => headOf({ ...typeMeta, metadata, columnDefinitions }, "rows"),
     itemTail: (stored) => encode(row(stored)).subarray(1),
   };

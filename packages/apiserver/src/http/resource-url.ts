@@ -29,7 +29,10 @@ export function parseResourceUrl(path: string): ResourceUrl | undefined {
   const version = parts[at++] ?? "";
   const hasWatchPrefix = parts[at] === "watch";
   if (hasWatchPrefix) at++;
-  const inNamespace = parts[at] === "namespaces" && parts.length > at + 2 && !NAMESPACE_SUBRESOURCES.includes(parts[at + 2] ?? "");
+  const inNamespace =
+    parts[at] === "namespaces" &&
+    parts.length > at + 2 &&
+    !NAMESPACE_SUBRESOURCES.includes(parts[at + 2] ?? "");
   const namespace = inNamespace ? decodeName(parts[at + 1] ?? "") : undefined;
   if (inNamespace) at += 2;
   const plural = parts[at];
@@ -81,14 +84,17 @@ export function accessOf(url: ResourceUrl, verb: string, query: URLSearchParams)
   const fieldSelector = (verb === "list" || verb === "watch") && query.get("fieldSelector");
   const name = url.name || (fieldSelector ? selectedName(fieldSelector) : undefined);
   // A namespace lies in itself, so that a Role in it can grant reading it.
-  const namespace = url.namespace ?? (group === "" && resource === "namespaces" && url.name ? url.name : undefined);
+  const namespace =
+    url.namespace ?? (group === "" && resource === "namespaces" && url.name ? url.name : undefined);
   return { verb, group, resource, subresource, namespace, name, fieldSelector: fieldSelector || undefined };
 }
 
 /** The right to one named object covers a list or a watch that selects it alone. */
 function selectedName(fieldSelector: string): string | undefined {
   try {
-    return parseFieldSelector(fieldSelector).find(({ field, negated }) => field === "metadata.name" && !negated)?.value;
+    return parseFieldSelector(fieldSelector).find(
+      ({ field, negated }) => field === "metadata.name" && !negated,
+    )?.value;
   } catch {
     return undefined;
   }

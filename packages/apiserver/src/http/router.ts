@@ -2,7 +2,8 @@ import { methodNotAllowed, noSuchRoute } from "../rest/errors";
 import type { Endpoint, Handler, Verb } from "../rest/request";
 import type { ResourceUrl } from "./resource-url";
 
-const routeKey = (group: string, version: string, plural: string, subresource = "") => `${group}/${version}/${plural}/${subresource}`;
+const routeKey = (group: string, version: string, plural: string, subresource = "") =>
+  `${group}/${version}/${plural}/${subresource}`;
 
 /** Finds the handler of a resource URL with one look-up, however many kinds there are. */
 export class Router {
@@ -18,7 +19,10 @@ export class Router {
   }
 
   /** Throws 404 or 405 where there is none. */
-  handlerFor({ group, version, plural, subresource, namespace, name }: ResourceUrl, verb: Verb | undefined): Handler {
+  handlerFor(
+    { group, version, plural, subresource, namespace, name }: ResourceUrl,
+    verb: Verb | undefined,
+  ): Handler {
     const endpoint = this.routes.get(routeKey(group, version, plural, subresource));
     if (!endpoint) throw noSuchRoute();
     const acrossNamespaces = endpoint.resource.namespaced && !namespace;
@@ -27,7 +31,8 @@ export class Router {
     const handler = verb && endpoint.handlers[verb];
     const takesName = verb === "update" || verb === "patch" || subresource !== undefined;
     const fitsUrl = verb === "create" || takesName ? takesName === (name !== "") : true;
-    if (!handler || !fitsUrl || (acrossNamespaces && verb !== "list" && verb !== "watch")) throw methodNotAllowed();
+    if (!handler || !fitsUrl || (acrossNamespaces && verb !== "list" && verb !== "watch"))
+      throw methodNotAllowed();
     return handler;
   }
 }

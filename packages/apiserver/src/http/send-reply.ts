@@ -7,9 +7,17 @@ import type { Exchange } from "./exchange";
 import { type Presenter, presenterFor } from "./presenter";
 
 const CHUNK_BYTES = 256 * 1024;
-const [FIRST_ITEM, NEXT_ITEM, LIST_END] = ["{", ",{", "]}\n"].map((text) => Buffer.from(text)) as [Buffer, Buffer, Buffer];
+const [FIRST_ITEM, NEXT_ITEM, LIST_END] = ["{", ",{", "]}\n"].map((text) => Buffer.from(text)) as [
+  Buffer,
+  Buffer,
+  Buffer,
+];
 
-export async function sendReply(exchange: Exchange, reply: Exclude<Reply, WatchReply>, form: Form): Promise<void> {
+export async function sendReply(
+  exchange: Exchange,
+  reply: Exclude<Reply, WatchReply>,
+  form: Form,
+): Promise<void> {
   if (reply.type === "text") {
     exchange.writeHead(200, "text/plain", { "x-content-type-options": "nosniff" }).flushHeaders();
     await streamOut(reply.stream, exchange);
@@ -18,7 +26,10 @@ export async function sendReply(exchange: Exchange, reply: Exclude<Reply, WatchR
     if (form.yaml) await sendYaml(exchange, 200, Buffer.concat([...chunks]));
     else await sendChunks(exchange, chunks);
   } else {
-    const json = reply.type === "json" ? Buffer.from(JSON.stringify(reply.value)) : presenterFor(reply.kind, form).object(reply.object);
+    const json =
+      reply.type === "json"
+        ? Buffer.from(JSON.stringify(reply.value))
+        : presenterFor(reply.kind, form).object(reply.object);
     if (form.yaml) await sendYaml(exchange, reply.code, json);
     else exchange.send(reply.code, json);
   }

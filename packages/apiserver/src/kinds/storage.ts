@@ -23,11 +23,19 @@ export function toStored<T extends ApiObject>(kind: Kind<T>, object: T): ApiObje
 }
 
 /** From this server's cache, for authorization and admission to consult. The object must not be changed. */
-export function lookUp<T extends ApiObject>(store: Store, resource: Resource<T>, ref: ObjectRef): T | undefined {
+export function lookUp<T extends ApiObject>(
+  store: Store,
+  resource: Resource<T>,
+  ref: ObjectRef,
+): T | undefined {
   return store.get(storageKey(qualifiedName(resource), ref))?.shared as T | undefined;
 }
 
 /** Like `lookUp`. The parsed objects stay in memory, so this is for kinds that have few. */
-export function lookUpAll<T extends ApiObject>(store: Store, resource: Resource<T>, selection: Selection = {}): T[] {
+export function lookUpAll<T extends ApiObject>(
+  store: Store,
+  resource: Resource<T>,
+  selection: Selection = {},
+): T[] {
   return store.select(qualifiedName(resource), selection).map((stored) => stored.shared as T);
 }

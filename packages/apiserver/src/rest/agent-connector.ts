@@ -35,7 +35,9 @@ export class AgentConnector {
     // Exactly the published certificate is trusted, whatever address the node has today.
     const published = new X509Certificate(certificate).raw;
     const checkServerIdentity = (_host: string, { raw }: PeerCertificate) =>
-      raw.equals(published) ? undefined : new Error("it showed another certificate than the one it published");
+      raw.equals(published)
+        ? undefined
+        : new Error("it showed another certificate than the one it published");
     return { ...this.identity, host, port, ca: certificate, checkServerIdentity, agent: false };
   }
 }

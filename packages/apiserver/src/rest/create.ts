@@ -19,9 +19,15 @@ const PREFIX_LENGTH_MAX = 63 - SUFFIX_LENGTH;
 const NAME_ATTEMPTS_MAX = 8;
 
 /** Stores a normalized object that doesn't exist yet. */
-export async function createObject<T extends ApiObject>(services: Services, kind: Kind<T>, given: T, options: WriteOptions): Promise<StoredObject> {
+export async function createObject<T extends ApiObject>(
+  services: Services,
+  kind: Kind<T>,
+  given: T,
+  options: WriteOptions,
+): Promise<StoredObject> {
   const { name: chosenName, generateName, namespace, resourceVersion } = given.metadata;
-  if (resourceVersion) throw badRequest("metadata.resourceVersion must not be set on an object that is to be created");
+  if (resourceVersion)
+    throw badRequest("metadata.resourceVersion must not be set on an object that is to be created");
   for (let attempt = 1; ; attempt++) {
     const name = chosenName || (generateName ? withSuffix(generateName) : "");
     let object: T | undefined;
@@ -34,13 +40,19 @@ export async function createObject<T extends ApiObject>(services: Services, kind
         return mutation;
       });
     } catch (error) {
-      if (chosenName || !isAlreadyExists(error) || attempt === NAME_ATTEMPTS_MAX) throw explainClaim(error, kind, object);
+      if (chosenName || !isAlreadyExists(error) || attempt === NAME_ATTEMPTS_MAX)
+        throw explainClaim(error, kind, object);
     }
   }
 }
 
 /** Takes a new object through defaults, admission and validation, changing it on the way. */
-export async function planCreate<T extends ApiObject>(services: Services, kind: Kind<T>, object: T, options: WriteOptions): Promise<Mutation> {
+export async function planCreate<T extends ApiObject>(
+  services: Services,
+  kind: Kind<T>,
+  object: T,
+  options: WriteOptions,
+): Promise<Mutation> {
   const attempt: Attempt = { operation: "create", resource: kind.resource, object, options, relyingOn: [] };
   kind.setDefaults?.(object);
   await admit(services.admission, "mutate", attempt);
@@ -66,6 +78,7 @@ function emptyStatus({ resource }: Kind): object {
 
 function withSuffix(prefix: string): string {
   let name = prefix.slice(0, PREFIX_LENGTH_MAX);
-  for (let count = 0; count < SUFFIX_LENGTH; count++) name += SUFFIX_ALPHABET.charAt(randomInt(SUFFIX_ALPHABET.length));
+  for (let count = 0; count < SUFFIX_LENGTH; count++)
+    name += SUFFIX_ALPHABET.charAt(randomInt(SUFFIX_ALPHABET.length));
   return name;
 }

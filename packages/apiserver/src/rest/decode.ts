@@ -8,7 +8,11 @@ import type { ApiRequest, Body } from "./request";
 
 const STRICT_PROBLEMS_MAX = 100;
 
-export async function readObject<T>(request: ApiRequest, resource: Resource<T>, options: WriteOptions): Promise<T> {
+export async function readObject<T>(
+  request: ApiRequest,
+  resource: Resource<T>,
+  options: WriteOptions,
+): Promise<T> {
   return decodeObject(resource, await requireBody(request, resource), options);
 }
 
@@ -19,10 +23,15 @@ export async function requireBody(request: ApiRequest, resource?: Resource<unkno
 }
 
 /** Returns a normalized copy. Unknown and repeated fields are ignored, warned of or refused, as the caller asked. */
-export function decodeObject<T>(resource: Resource<T>, { value, duplicateFields }: Body, options: WriteOptions): T {
+export function decodeObject<T>(
+  resource: Resource<T>,
+  { value, duplicateFields }: Body,
+  options: WriteOptions,
+): T {
   const { kind } = resource;
   const apiVersion = apiVersionOf(resource);
-  const refuse = (why: string) => badRequest(`${kind} in version "${resource.version}" cannot be handled as a ${kind}: ${why}`);
+  const refuse = (why: string) =>
+    badRequest(`${kind} in version "${resource.version}" cannot be handled as a ${kind}: ${why}`);
   if (!isJsonObject(value)) throw refuse("the body must be an object");
   if (value.kind && value.kind !== kind) throw refuse(`kind is ${JSON.stringify(value.kind)}`);
   if (value.apiVersion && value.apiVersion !== apiVersion) {
@@ -30,7 +39,8 @@ export function decodeObject<T>(resource: Resource<T>, { value, duplicateFields 
   }
   try {
     const { object, unknownFields } = normalize(structOf(resource), { ...value, kind, apiVersion });
-    if (options.fieldValidation === "Ignore" || unknownFields.length + duplicateFields.length === 0) return object as T;
+    if (options.fieldValidation === "Ignore" || unknownFields.length + duplicateFields.length === 0)
+      return object as T;
     const problems = [
       ...duplicateFields.map((path) => `duplicate field ${JSON.stringify(path)}`),
       ...unknownFields.map((path) => `unknown field ${JSON.stringify(path)}`),
@@ -46,10 +56,14 @@ export function decodeObject<T>(resource: Resource<T>, { value, duplicateFields 
 /** Makes an object's namespace and name agree with its URL, or refuses it. */
 export function matchUrl({ metadata }: ApiObject, url: { namespace?: string; name?: string }): void {
   if (url.namespace && metadata.namespace && metadata.namespace !== url.namespace) {
-    throw badRequest(`metadata.namespace is "${metadata.namespace}", which does not match the namespace "${url.namespace}" in the URL`);
+    throw badRequest(
+      `metadata.namespace is "${metadata.namespace}", which does not match the namespace "${url.namespace}" in the URL`,
+    );
   }
   if (url.name && metadata.name !== url.name) {
-    throw badRequest(`metadata.name is ${JSON.stringify(metadata.name || "")}, which does not match the name "${url.name}" in the URL`);
+    throw badRequest(
+      `metadata.name is ${JSON.stringify(metadata.name || "")}, which does not match the name "${url.name}" in the URL`,
+    );
   }
   metadata.namespace = url.namespace;
 }

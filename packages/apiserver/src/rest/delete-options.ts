@@ -14,9 +14,14 @@ export async function readDeleteOptions(request: ApiRequest): Promise<DeleteOpti
   try {
     const given = body ? (normalize(struct, body.value).object as DeleteOptions) : fromQuery(request.query);
     // A dry run that was asked for anywhere must never delete.
-    return validateDeleteOptions({ ...given, dryRun: [...(given.dryRun ?? []), ...request.query.getAll("dryRun")] });
+    return validateDeleteOptions({
+      ...given,
+      dryRun: [...(given.dryRun ?? []), ...request.query.getAll("dryRun")],
+    });
   } catch (error) {
-    throw error instanceof NormalizeError ? badRequest(`the body is no DeleteOptions: ${error.message}`) : error;
+    throw error instanceof NormalizeError
+      ? badRequest(`the body is no DeleteOptions: ${error.message}`)
+      : error;
   }
 }
 

@@ -1,4 +1,12 @@
-import { type ApiObject, type DeleteOptions, jsonEqual, type ObjectRef, type Preconditions, type Resource, timestamp } from "@reddwarf/core";
+import {
+  type ApiObject,
+  type DeleteOptions,
+  jsonEqual,
+  type ObjectRef,
+  type Preconditions,
+  type Resource,
+  timestamp,
+} from "@reddwarf/core";
 import { admit, type Attempt } from "../admission/admission";
 import type { Kind } from "../kinds/kind";
 import { fromStored, toStored } from "../kinds/storage";
@@ -8,7 +16,10 @@ import type { WriteOptions } from "./options";
 import { type Services, transact } from "./services";
 
 /** The garbage collector acts on these, and then takes them off. */
-const PROPAGATION_FINALIZERS: Readonly<Record<string, string>> = { Orphan: "orphan", Foreground: "foregroundDeletion" };
+const PROPAGATION_FINALIZERS: Readonly<Record<string, string>> = {
+  Orphan: "orphan",
+  Foreground: "foregroundDeletion",
+};
 /** A century: longer periods would leave the range of dates. */
 const GRACE_SECONDS_MAX = 100 * 365 * 86_400;
 
@@ -31,7 +42,14 @@ export async function deleteObject<T extends ApiObject>(
     if (!current) throw notFound(kind.resource, ref.name);
     const old = fromStored(kind, current);
     checkPreconditions(kind.resource, old, how.preconditions);
-    const attempt: Attempt = { operation: "delete", resource: kind.resource, object: old, old, options, relyingOn: [] };
+    const attempt: Attempt = {
+      operation: "delete",
+      resource: kind.resource,
+      object: old,
+      old,
+      options,
+      relyingOn: [],
+    };
     await admit(services.admission, "mutate", attempt);
     await admit(services.admission, "validate", attempt);
 
@@ -47,21 +65,35 @@ export async function deleteObject<T extends ApiObject>(
 
 export function isReadyToGo<T extends ApiObject>(kind: Kind<T>, object: T): boolean {
   const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = object.metadata;
-  return Boolean(deletionTimestamp) && !deletionGracePeriodSeconds && !finalizers?.length && !kind.holdsDeletion?.(object);
+  return (
+    Boolean(deletionTimestamp) &&
+    !deletionGracePeriodSeconds &&
+    !finalizers?.length &&
+    !kind.holdsDeletion?.(object)
+  );
 }
 
-export function checkPreconditions(resource: Resource, { metadata }: ApiObject, preconditions: Preconditions = {}): void {
+export function checkPreconditions(
+  resource: Resource,
+  { metadata }: ApiObject,
+  preconditions: Preconditions = {},
+): void {
   for (const key of ["uid", "resourceVersion"] as const) {
     const expected = preconditions[key];
     if (expected === undefined || expected === metadata[key]) continue;
-    throw conflict(resource, metadata.name, `Precondition failed: the ${key} is ${metadata[key]}, not ${expected}`);
+    throw conflict(
+      resource,
+      metadata.name,
+      `Precondition failed: the ${key} is ${metadata[key]}, not ${expected}`,
+    );
   }
 }
 
 function markForDeletion<T extends ApiObject>(kind: Kind<T>, object: T, how: DeleteOptions): T {
   const { metadata } = object;
   const { deletionTimestamp, deletionGracePeriodSeconds: earlierGrace = 0 } = metadata;
-  const requested = how.gracePeriodSeconds !== undefined && how.gracePeriodSeconds < 0 ? 1 : how.gracePeriodSeconds;
+  const requested =
+    how.gracePeriodSeconds !== undefined && how.gracePeriodSeconds < 0 ? 1 : how.gracePeriodSeconds;
   const finalizers = finalizersFor(kind, metadata.finalizers ?? [], how);
   metadata.finalizers = finalizers.length > 0 ? finalizers : undefined;
 
@@ -80,11 +112,16 @@ function markForDeletion<T extends ApiObject>(kind: Kind<T>, object: T, how: Del
   return object;
 }
 
-function finalizersFor(kind: Kind, present: readonly string[], { propagationPolicy, orphanDependents }: DeleteOptions): string[] {
+function finalizersFor(
+  kind: Kind,
+  present: readonly string[],
+  { propagationPolicy, orphanDependents }: DeleteOptions,
+): string[] {
   const ours = Object.values(PROPAGATION_FINALIZERS);
   const legacy = orphanDependents === undefined ? undefined : orphanDependents ? "Orphan" : "Background";
   const asked = propagationPolicy ?? legacy;
-  const standing = present.find((name) => ours.includes(name)) ?? (kind.orphansByDefault ? "orphan" : undefined);
+  const standing =
+    present.find((name) => ours.includes(name)) ?? (kind.orphansByDefault ? "orphan" : undefined);
   const wanted = asked ? PROPAGATION_FINALIZERS[asked] : standing;
   const kept = present.filter((name) => name === wanted || !ours.includes(name));
   return wanted && !kept.includes(wanted) ? [...kept, wanted] : kept;

@@ -23,11 +23,19 @@ export function allEndpoints(services: Services, kinds: readonly Kind[], agents:
 
 function endpointsOf(services: Services, lister: Lister, kind: Kind): Endpoint[] {
   const { resource, shortNames, categories } = kind;
-  const handlers = { ...collectionHandlers(services, lister, kind), ...partHandlers(services, kind, mainPart(kind)) };
+  const handlers = {
+    ...collectionHandlers(services, lister, kind),
+    ...partHandlers(services, kind, mainPart(kind)),
+  };
   // One request must not be able to empty the cluster.
   if (resource === Namespaces) delete handlers.deletecollection;
   const endpoints: Endpoint[] = [{ resource, shortNames, categories, handlers }];
-  if (kind.status) endpoints.push({ resource, subresource: "status", handlers: partHandlers(services, kind, statusPart(kind)) });
+  if (kind.status)
+    endpoints.push({
+      resource,
+      subresource: "status",
+      handlers: partHandlers(services, kind, statusPart(kind)),
+    });
   if (kind.scaleSelector) endpoints.push(scaleEndpoint(services, kind));
   return endpoints;
 }

@@ -57,7 +57,8 @@ export class Lister {
       if (!match) return;
       if (asked === undefined) field.forbidden("needs a resourceVersion");
       if (token) field.forbidden("cannot be given with continue");
-      if (match !== "Exact" && match !== "NotOlderThan") field.notSupported(match, ["Exact", "NotOlderThan", ""]);
+      if (match !== "Exact" && match !== "NotOlderThan")
+        field.notSupported(match, ["Exact", "NotOlderThan", ""]);
       if (match === "Exact" && asked === 0) field.forbidden('Exact cannot be given with resourceVersion "0"');
     });
     if (token && asked) throw badRequest("resourceVersion cannot be given with continue");
@@ -69,7 +70,9 @@ export class Lister {
   }
 
   private sorted(kind: Kind, selection: Selection, revision: number): StoredObject[] {
-    return this.store.select(collectionOf(kind), selection, revision).sort((a, b) => (a.key < b.key ? -1 : 1));
+    return this.store
+      .select(collectionOf(kind), selection, revision)
+      .sort((a, b) => (a.key < b.key ? -1 : 1));
   }
 
   private keep(key: string, snapshot: readonly StoredObject[]): void {

@@ -28,7 +28,11 @@ export async function getObject({ store }: Services, kind: Kind, request: ApiReq
 }
 
 /** Get, update and patch, on the object itself or on a subresource that shows the whole object. */
-export function partHandlers<T extends ApiObject>(services: Services, kind: Kind<T>, part: Part<T>): Endpoint["handlers"] {
+export function partHandlers<T extends ApiObject>(
+  services: Services,
+  kind: Kind<T>,
+  part: Part<T>,
+): Endpoint["handlers"] {
   const { resource } = kind;
   return {
     get: async (request) => objectReply(kind, await getObject(services, kind, request)),
@@ -42,10 +46,18 @@ export function partHandlers<T extends ApiObject>(services: Services, kind: Kind
         checkPreconditions(resource, old, { uid });
         if (resourceVersion || !kind.updateNeedsVersion) return cloneJson(given);
         const message = "Invalid value: 0: must be specified for an update";
-        throw invalid(resource, request.name, [{ reason: "FieldValueInvalid", field: "metadata.resourceVersion", message }]);
+        throw invalid(resource, request.name, [
+          { reason: "FieldValueInvalid", field: "metadata.resourceVersion", message },
+        ]);
       };
       const create = kind.createsOnUpdate && !part.subresource && !uid ? () => cloneJson(given) : undefined;
-      const { stored, created } = await updateObject(services, kind, request, { part, change, create }, options);
+      const { stored, created } = await updateObject(
+        services,
+        kind,
+        request,
+        { part, change, create },
+        options,
+      );
       return objectReply(kind, stored, created ? 201 : 200);
     },
 
@@ -57,7 +69,10 @@ export function partHandlers<T extends ApiObject>(services: Services, kind: Kind
         matchUrl(patched, request);
         return patched;
       };
-      return objectReply(kind, (await updateObject(services, kind, request, { part, change }, options)).stored);
+      return objectReply(
+        kind,
+        (await updateObject(services, kind, request, { part, change }, options)).stored,
+      );
     },
   };
 }
@@ -80,8 +95,11 @@ export function collectionHandlers(services: Services, lister: Lister, kind: Kin
       const how = await readDeleteOptions(request);
       const options = writeOptions(request, "DeleteOptions", how.dryRun);
       const { stored, isGone } = await deleteObject(services, kind, request, how, options);
-      if (!isGone || kind.returnsDeleted) return objectReply(kind, stored, !isGone && how.orphanDependents === false ? 202 : 200);
-      return successReply(200, { details: { ...detailsOf(resource, request.name), uid: stored.parse().metadata.uid } });
+      if (!isGone || kind.returnsDeleted)
+        return objectReply(kind, stored, !isGone && how.orphanDependents === false ? 202 : 200);
+      return successReply(200, {
+        details: { ...detailsOf(resource, request.name), uid: stored.parse().metadata.uid },
+      });
     },
 
     async deletecollection(request) {

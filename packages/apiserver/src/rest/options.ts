@@ -18,7 +18,11 @@ export function validateOptions(kind: string, validate: (root: Field) => void): 
   if (causes.length > 0) throw invalid({ group: "meta.k8s.io", kind }, undefined, causes);
 }
 
-export function writeOptions(request: ApiRequest, optionsKind: string, dryRun = request.query.getAll("dryRun")): WriteOptions {
+export function writeOptions(
+  request: ApiRequest,
+  optionsKind: string,
+  dryRun = request.query.getAll("dryRun"),
+): WriteOptions {
   const { user, userAgent, warnings, query } = request;
   const asked = query.get("fieldValidation") || "Warn";
   const fieldValidation = FIELD_VALIDATIONS.find((known) => known === asked);
@@ -30,7 +34,14 @@ export function writeOptions(request: ApiRequest, optionsKind: string, dryRun = 
     if (fieldManager.length > MANAGER_LENGTH_MAX) root.at("fieldManager").tooLong(MANAGER_LENGTH_MAX);
     if (/\p{C}/u.test(fieldManager)) root.at("fieldManager").invalid(fieldManager, "must be printable");
   });
-  return { user, userAgent, warnings, dryRun: dryRun.length > 0, fieldValidation: fieldValidation ?? "Warn", fieldManager };
+  return {
+    user,
+    userAgent,
+    warnings,
+    dryRun: dryRun.length > 0,
+    fieldValidation: fieldValidation ?? "Warn",
+    fieldManager,
+  };
 }
 
 /** As in Kubernetes, any value but `false` and `0` turns a switch on. */
@@ -42,6 +53,7 @@ export function switchParameter(query: URLSearchParams, name: string): boolean |
 export function integerParameter(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
   if (!text) return undefined;
-  if (!/^-?\d{1,19}$/.test(text)) throw badRequest(`${name} must be an integer, but is ${JSON.stringify(text)}`);
+  if (!/^-?\d{1,19}$/.test(text))
+    throw badRequest(`${name} must be an integer, but is ${JSON.stringify(text)}`);
   return Number(text);
 }

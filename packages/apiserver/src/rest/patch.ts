@@ -13,7 +13,11 @@ const PATCH_TYPES = {
 } as const;
 
 /** Reads a request's patch, and returns the function that applies it and normalizes the result. */
-export async function readPatch<T>(request: ApiRequest, resource: Resource<T>, options: WriteOptions): Promise<(original: T) => T> {
+export async function readPatch<T>(
+  request: ApiRequest,
+  resource: Resource<T>,
+  options: WriteOptions,
+): Promise<(original: T) => T> {
   const type = getOwn(PATCH_TYPES, request.contentType);
   if (!type) {
     const message = `a patch's Content-Type must be one of ${Object.keys(PATCH_TYPES).join(", ")}`;
@@ -26,7 +30,9 @@ export async function readPatch<T>(request: ApiRequest, resource: Resource<T>, o
       return decodeObject(resource, { value, duplicateFields }, options);
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
-      throw invalid(resource, request.name, [{ reason: "FieldValueInvalid", field: "patch", message: error.message }]);
+      throw invalid(resource, request.name, [
+        { reason: "FieldValueInvalid", field: "patch", message: error.message },
+      ]);
     }
   };
 }

@@ -73,5 +73,9 @@ export function objectReply(kind: Kind, object: StoredObject, code = 200): Reply
 }
 
 export function successReply(code: number, more: object = {}): Reply {
-  return { type: "json", code, value: { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", ...more } };
+  return {
+    type: "json",
+    code,
+    value: { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", ...more },
+  };
 }

@@ -6,7 +6,10 @@ import { badRequest } from "./errors";
 export function revisionParameter(query: URLSearchParams): number | undefined {
   const text = query.get("resourceVersion");
   if (!text) return undefined;
-  if (!/^\d{1,20}$/.test(text)) throw badRequest(`resourceVersion must be a number from an earlier answer, but is ${JSON.stringify(text)}`);
+  if (!/^\d{1,20}$/.test(text))
+    throw badRequest(
+      `resourceVersion must be a number from an earlier answer, but is ${JSON.stringify(text)}`,
+    );
   return Number(text);
 }
 

@@ -17,7 +17,13 @@ export interface Services {
 }
 
 /** Runs a plan on one object in the caller's name, and resolves with the object afterwards. */
-export async function transact({ store }: Services, kind: Kind, ref: ObjectRef, options: WriteOptions, plan: Plan): Promise<StoredObject> {
+export async function transact(
+  { store }: Services,
+  kind: Kind,
+  ref: ObjectRef,
+  options: WriteOptions,
+  plan: Plan,
+): Promise<StoredObject> {
   const author = `${options.user.username}\n${options.userAgent}`;
   const stored = await store.transact(keyFor(kind, ref), { author, dryRun: options.dryRun }, plan);
   if (!stored) throw notFound(kind.resource, ref.name);

@@ -77,7 +77,9 @@ export async function updateObject<T extends ApiObject>(
     const old = current && fromStored(kind, current);
     object = old ? update.change(old) : update.create?.();
     if (!object) throw notFound(kind.resource, ref.name);
-    return old ? planUpdate(services, kind, update.part, object, old, options) : planCreate(services, kind, object, options);
+    return old
+      ? planUpdate(services, kind, update.part, object, old, options)
+      : planCreate(services, kind, object, options);
   }).catch((error: unknown) => {
     throw explainClaim(error, kind, object);
   });
@@ -97,7 +99,15 @@ async function planUpdate<T extends ApiObject>(
   if ((given.metadata.resourceVersion || resourceVersion) !== resourceVersion) {
     throw conflict(resource, name, "the object has been modified; read it again and repeat your change");
   }
-  const attempt: Attempt = { operation: "update", resource, subresource: part.subresource, object: given, old, options, relyingOn: [] };
+  const attempt: Attempt = {
+    operation: "update",
+    resource,
+    subresource: part.subresource,
+    object: given,
+    old,
+    options,
+    relyingOn: [],
+  };
   kind.setDefaults?.(given);
   keepSystemMetadata(given, old);
   await admit(services.admission, "mutate", attempt);

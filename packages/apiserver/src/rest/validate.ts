@@ -6,7 +6,12 @@ import { validateMetadata, validateMetadataUpdate } from "../validation/metadata
 import { invalid } from "./errors";
 
 /** Throws 422 with all that is wrong in the metadata, and all that `validateRest` reports. */
-export function validateObject<T extends ApiObject>(kind: Kind<T>, object: T, old: T | undefined, validateRest: (root: Field) => void): void {
+export function validateObject<T extends ApiObject>(
+  kind: Kind<T>,
+  object: T,
+  old: T | undefined,
+  validateRest: (root: Field) => void,
+): void {
   const causes = Field.collect((root) => {
     validateMetadata(object.metadata, kind.checkName ?? checkDnsSubdomain, root.at("metadata"));
     if (old) validateMetadataUpdate(object.metadata, old.metadata, root.at("metadata"));
@@ -16,8 +21,16 @@ export function validateObject<T extends ApiObject>(kind: Kind<T>, object: T, ol
 }
 
 /** Turns a lost claim into a 422 that names the field which asked for it. Other errors stay as they are. */
-export function explainClaim<T extends ApiObject>(error: unknown, kind: Kind<T>, object: T | undefined): unknown {
+export function explainClaim<T extends ApiObject>(
+  error: unknown,
+  kind: Kind<T>,
+  object: T | undefined,
+): unknown {
   if (!(error instanceof ClaimTaken) || !object) return error;
   const claim = kind.claims?.(object).find(({ key }) => key === error.claim);
-  return invalid(kind.resource, object.metadata.name, Field.collect((root) => claim?.refuse(root)));
+  return invalid(
+    kind.resource,
+    object.metadata.name,
+    Field.collect((root) => claim?.refuse(root)),
+  );
 }

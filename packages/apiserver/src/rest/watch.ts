@@ -19,7 +19,8 @@ export async function openWatch(store: Store, kind: Kind, request: ApiRequest): 
   validateOptions("ListOptions", (root) => {
     const match = query.get("resourceVersionMatch");
     const field = root.at("resourceVersionMatch");
-    if (streamsList !== undefined && match !== "NotOlderThan") field.forbidden("must be NotOlderThan with sendInitialEvents");
+    if (streamsList !== undefined && match !== "NotOlderThan")
+      field.forbidden("must be NotOlderThan with sendInitialEvents");
     if (streamsList === undefined && match) field.forbidden("a watch takes this only with sendInitialEvents");
     if (match && match !== "NotOlderThan") field.notSupported(match, ["NotOlderThan"]);
   });
@@ -29,8 +30,13 @@ export async function openWatch(store: Store, kind: Kind, request: ApiRequest): 
   else if (asked === undefined || asked > store.revision) await store.sync();
 
   const beginsWithState = streamsList ?? !asked;
-  const watcher = store.watch(collectionOf(kind), selection, beginsWithState ? undefined : asked || store.revision);
-  if (streamsList && sendsBookmarks) watcher.push({ type: "BOOKMARK", revision: store.revision, endsInitialEvents: true });
+  const watcher = store.watch(
+    collectionOf(kind),
+    selection,
+    beginsWithState ? undefined : asked || store.revision,
+  );
+  if (streamsList && sendsBookmarks)
+    watcher.push({ type: "BOOKMARK", revision: store.revision, endsInitialEvents: true });
   const timeoutMs = timeoutSeconds > 0 ? Math.min(timeoutSeconds * 1000, TIMEOUT_MS_MAX) : undefined;
   return { type: "watch", kind, watcher, revision: () => store.revision, sendsBookmarks, timeoutMs };
 }

@@ -2,7 +2,12 @@ import { isIPv6 } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
 
 const WILDCARDS = ["0.0.0.0", "::"];
-const IN_CLUSTER_NAMES = ["kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"];
+const IN_CLUSTER_NAMES = [
+  "kubernetes",
+  "kubernetes.default",
+  "kubernetes.default.svc",
+  "kubernetes.default.svc.cluster.local",
+];
 
 export interface Addresses {
   readonly bind: string;
@@ -12,9 +17,22 @@ export interface Addresses {
 
 /** The names and addresses by which clients may know this server. */
 export function certificateHosts({ bind, advertiseAddress, tlsSan = [] }: Addresses): string[] {
-  const everyAddress = () => Object.values(networkInterfaces()).flatMap((addresses) => addresses?.map(({ address }) => address) ?? []);
+  const everyAddress = () =>
+    Object.values(networkInterfaces()).flatMap((addresses) => addresses?.map(({ address }) => address) ?? []);
   const own = WILDCARDS.includes(bind) ? [hostname(), ...everyAddress()] : [bind];
-  return [...new Set(["localhost", "127.0.0.1", "::1", ...IN_CLUSTER_NAMES, ...own, advertiseAddress ?? [], ...tlsSan].flat())];
+  return [
+    ...new Set(
+      [
+        "localhost",
+        "127.0.0.1",
+        "::1",
+        ...IN_CLUSTER_NAMES,
+        ...own,
+        advertiseAddress ?? [],
+        ...tlsSan,
+      ].flat(),
+    ),
+  ];
 }
 
 export function serverUrl({ bind, advertiseAddress }: Addresses, port: number): string {

@@ -29,7 +29,11 @@ export class Credentials {
     const path = join(directory, "pki", "ca.pem");
     let authority = await readKeyPair(path);
     if (!authority) {
-      authority = await createKeyPair({ usage: "authority", commonName: "reddwarf-ca", lifetimeDays: AUTHORITY_DAYS });
+      authority = await createKeyPair({
+        usage: "authority",
+        commonName: "reddwarf-ca",
+        lifetimeDays: AUTHORITY_DAYS,
+      });
       await writeKeyPair(path, authority);
     }
     return new Credentials(directory, authority);
@@ -45,11 +49,21 @@ export class Credentials {
   }
 
   server(hosts: readonly string[]): Promise<KeyPair> {
-    return this.issue("server", { usage: "server", commonName: "reddwarf-apiserver", hosts, lifetimeDays: CERTIFICATE_DAYS });
+    return this.issue("server", {
+      usage: "server",
+      commonName: "reddwarf-apiserver",
+      hosts,
+      lifetimeDays: CERTIFICATE_DAYS,
+    });
   }
 
   client(file: string, username: string, groups: readonly string[]): Promise<KeyPair> {
-    return this.issue(file, { usage: "client", commonName: username, organizations: groups, lifetimeDays: CERTIFICATE_DAYS });
+    return this.issue(file, {
+      usage: "client",
+      commonName: username,
+      organizations: groups,
+      lifetimeDays: CERTIFICATE_DAYS,
+    });
   }
 
   private async issue(file: string, request: CertificateRequest): Promise<KeyPair> {
@@ -61,7 +75,10 @@ export class Credentials {
     return issued;
   }
 
-  private stillServes({ cert }: KeyPair, { commonName, organizations = [], hosts = [] }: CertificateRequest): boolean {
+  private stillServes(
+    { cert }: KeyPair,
+    { commonName, organizations = [], hosts = [] }: CertificateRequest,
+  ): boolean {
     const certificate = new X509Certificate(cert);
     return (
       certificate.subject === [...organizations.map((name) => `O=${name}`), `CN=${commonName}`].join("\n") &&
@@ -86,7 +103,10 @@ async function readKeyPair(path: string): Promise<KeyPair | undefined> {
 }
 
 /** A certificate of the user's own, from --tls-cert and --tls-key. */
-export async function readOwnCertificate(certPath: string | undefined, keyPath: string | undefined): Promise<KeyPair | undefined> {
+export async function readOwnCertificate(
+  certPath: string | undefined,
+  keyPath: string | undefined,
+): Promise<KeyPair | undefined> {
   if (!certPath && !keyPath) return undefined;
   if (!certPath || !keyPath) throw new UserError("--tls-cert and --tls-key must be given together");
   try {
@@ -94,6 +114,8 @@ export async function readOwnCertificate(certPath: string | undefined, keyPath: 
     createSecureContext(pair);
     return pair;
   } catch (error) {
-    throw new UserError(`cannot use --tls-cert ${certPath} with --tls-key ${keyPath}: ${(error as Error).message}`);
+    throw new UserError(
+      `cannot use --tls-cert ${certPath} with --tls-key ${keyPath}: ${(error as Error).message}`,
+    );
   }
 }

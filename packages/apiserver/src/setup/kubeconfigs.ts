@@ -19,13 +19,20 @@ export interface Reachable {
 }
 
 /** Writes `ca.crt` and a kubeconfig for each daemon, and last the admin's, whose arrival says that all is ready. */
-export async function writeKubeconfigs(directory: string, credentials: Credentials, reachable: Reachable): Promise<ClientConfigs> {
+export async function writeKubeconfigs(
+  directory: string,
+  credentials: Credentials,
+  reachable: Reachable,
+): Promise<ClientConfigs> {
   const daemons = Object.entries(DAEMON_IDENTITIES).map(async ([name, { username, groups }]) => {
     const config = { ...reachable, ...(await credentials.client(name, username, groups)) };
     await writeIfChanged(join(directory, `${name}.kubeconfig`), printKubeconfig(name, config));
     return [name, config] as const;
   });
-  const [configs] = await Promise.all([Promise.all(daemons), writeIfChanged(join(directory, "ca.crt"), reachable.ca, 0o644)]);
+  const [configs] = await Promise.all([
+    Promise.all(daemons),
+    writeIfChanged(join(directory, "ca.crt"), reachable.ca, 0o644),
+  ]);
   const admin = { ...reachable, token: await credentials.adminToken() };
   await writeFileAtomically(join(directory, "kubeconfig"), printKubeconfig("admin", admin));
   return { ...Object.fromEntries(configs), admin } as ClientConfigs;
@@ -35,7 +42,10 @@ async function writeIfChanged(path: string, content: string, mode?: number): Pro
   if ((await readFileIfPresent(path)) !== content) await writeFileAtomically(path, content, mode);
 }
 
-function printKubeconfig(user: string, { server, ca = "", token, cert = "", key = "" }: ClientConfig): string {
+function printKubeconfig(
+  user: string,
+  { server, ca = "", token, cert = "", key = "" }: ClientConfig,
+): string {
   const base64 = (pem: string) => Buffer.from(pem).toString("base64");
   // A JSON string is a YAML string.
   const credentials = token

@@ -41,7 +41,8 @@ export interface Position {
 
 export type LogEntry =
   | (Position & { readonly op: "begin" })
-  | (Position & Versioned & { readonly op: "put" | "delete"; readonly key: string; readonly previous?: Versioned });
+  | (Position &
+      Versioned & { readonly op: "put" | "delete"; readonly key: string; readonly previous?: Versioned });
 
 export interface Backend {
   readonly isConnected: boolean;

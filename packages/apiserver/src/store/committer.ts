@@ -45,7 +45,11 @@ export class Committer {
       const queued = this.nextBatch();
       try {
         const writes = queued.map(({ write }) => write);
-        const results = await this.send({ sequence: ++this.sequence, seenRevision: this.follower.revision, writes });
+        const results = await this.send({
+          sequence: ++this.sequence,
+          seenRevision: this.follower.revision,
+          writes,
+        });
         results.forEach((result, index) => queued[index]?.resolve(result));
       } catch (error) {
         for (const { reject } of queued) reject(outcomeUnknown(error));

@@ -5,7 +5,11 @@ export function storeUnavailable(): StatusError {
 }
 
 export function outcomeUnknown(cause: unknown): StatusError {
-  return new StatusError(504, "Timeout", `the store did not confirm the write, which may or may not be stored: ${String(cause)}`);
+  return new StatusError(
+    504,
+    "Timeout",
+    `the store did not confirm the write, which may or may not be stored: ${String(cause)}`,
+  );
 }
 
 export function expired(revision: number, oldestKept: number): StatusError {

@@ -61,11 +61,13 @@ export class Follower {
         }
         const entries = await this.backend.readLog(this.revision, true);
         // Silence is also what a store sounds like that was emptied or rewound under us.
-        if (entries.length === 0 && (await this.backend.revision()) < this.revision) throw new Error("the store has lost commits");
+        if (entries.length === 0 && (await this.backend.revision()) < this.revision)
+          throw new Error("the store has lost commits");
         await this.advance(entries);
       } catch (error) {
         if (error instanceof UserError) throw error;
-        if (this.isInStep && !isStopped()) this.logger.error({ error: String(error) }, "lost the store; retrying");
+        if (this.isInStep && !isStopped())
+          this.logger.error({ error: String(error) }, "lost the store; retrying");
         this.isInStep = false;
         for (const { reject } of this.waiters.splice(0)) reject(storeUnavailable());
         await pause(RETRY_MS, signal);

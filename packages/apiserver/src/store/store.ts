@@ -19,7 +19,9 @@ export interface Mutation {
 }
 
 /** Decides from a key's current version, and returns nothing to leave it alone. It may be run several times. */
-export type Plan = (current: StoredObject | undefined) => Mutation | undefined | Promise<Mutation | undefined>;
+export type Plan = (
+  current: StoredObject | undefined,
+) => Mutation | undefined | Promise<Mutation | undefined>;
 
 export interface Transaction {
   readonly author: string;
@@ -159,8 +161,15 @@ export class Store {
   }
 
   private preview(key: string, current: StoredObject | undefined, { op, object }: Mutation): StoredObject {
-    const preview = StoredObject.of(key, current?.revision ?? 0, object, this.options.traitsOf(splitKey(key)[0]));
-    const taken = op === "put" && preview.claims.find((claim) => this.isClaimed(claim) && !current?.claims.includes(claim));
+    const preview = StoredObject.of(
+      key,
+      current?.revision ?? 0,
+      object,
+      this.options.traitsOf(splitKey(key)[0]),
+    );
+    const taken =
+      op === "put" &&
+      preview.claims.find((claim) => this.isClaimed(claim) && !current?.claims.includes(claim));
     if (taken) throw new ClaimTaken(taken);
     return preview;
   }
@@ -173,19 +182,34 @@ export class Store {
   ): Promise<StoredObject | Exclude<WriteResult, { kind: "committed" }>> {
     const value = encodeValue(object);
     if (op === "put" && value.length > OBJECT_BYTES_MAX / 3 && Buffer.byteLength(value) > OBJECT_BYTES_MAX) {
-      throw new StatusError(413, "RequestEntityTooLarge", `an object may have at most ${OBJECT_BYTES_MAX} bytes`);
+      throw new StatusError(
+        413,
+        "RequestEntityTooLarge",
+        `an object may have at most ${OBJECT_BYTES_MAX} bytes`,
+      );
     }
     const traits = this.options.traitsOf(splitKey(key)[0]);
     const take = (op === "put" ? traits.claims?.(object).map((claim) => claim.key) : undefined) ?? [];
     const free = current?.claims.filter((claim) => !take.includes(claim)) ?? [];
     const unchanged = Object.fromEntries(relyingOn.map((other) => [other.key, String(other.revision)]));
-    const result = await this.committer.commit({ op, key, expected: current?.revision, value, author, unchanged, take, free });
+    const result = await this.committer.commit({
+      op,
+      key,
+      expected: current?.revision,
+      value,
+      author,
+      unchanged,
+      take,
+      free,
+    });
     if (result.kind !== "committed") return result;
 
     // The write is safe whatever happens now. Waiting lets the next write to this key start from it.
     await this.follower.reached(result.revision)?.catch(() => undefined);
     const cached = this.get(key);
-    return cached?.revision === result.revision ? cached : StoredObject.decode(key, result.revision, Buffer.from(value), traits);
+    return cached?.revision === result.revision
+      ? cached
+      : StoredObject.decode(key, result.revision, Buffer.from(value), traits);
   }
 }
 

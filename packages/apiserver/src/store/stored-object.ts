@@ -28,8 +28,21 @@ export function splitKey(key: string): [collection: string, namespace: string, n
 
 /** Leaves out the resourceVersion, which only the commit decides, and puts `metadata` where it is found fast. */
 export function encodeValue(object: ApiObject): string {
-  const { kind, apiVersion, metadata: { name, generateName, namespace, uid, resourceVersion, ...metadata }, ...content } = object;
-  return JSON_ENCODING + JSON.stringify({ kind, apiVersion, metadata: { name, generateName, namespace, uid, ...metadata }, ...content });
+  const {
+    kind,
+    apiVersion,
+    metadata: { name, generateName, namespace, uid, resourceVersion, ...metadata },
+    ...content
+  } = object;
+  return (
+    JSON_ENCODING +
+    JSON.stringify({
+      kind,
+      apiVersion,
+      metadata: { name, generateName, namespace, uid, ...metadata },
+      ...content,
+    })
+  );
 }
 
 /** One version of an object, held as the JSON that clients get. It is encoded once and never changes. */
@@ -46,7 +59,8 @@ export class StoredObject {
 
   /** From a value in the store. */
   static decode(key: string, revision: number, value: Buffer, traits: Traits): StoredObject {
-    if (value.toString("latin1", 0, JSON_ENCODING.length) !== JSON_ENCODING) throw new Error(`${key} has an unknown encoding`);
+    if (value.toString("latin1", 0, JSON_ENCODING.length) !== JSON_ENCODING)
+      throw new Error(`${key} has an unknown encoding`);
     const split = value.indexOf(METADATA) + METADATA.length;
     const version = revision > 0 ? `"resourceVersion":"${revision}",` : "";
     // Memory of its own: a slice of a shared pool would keep all of that pool alive.
@@ -102,6 +116,7 @@ export class StoredObject {
 
 function factsOf(object: ApiObject, traits: Traits): Facts {
   let fields: Record<string, string> | undefined;
-  for (const name in traits.selectableFields) (fields ??= {})[name] = traits.selectableFields[name]?.(object) ?? "";
+  for (const name in traits.selectableFields)
+    (fields ??= {})[name] = traits.selectableFields[name]?.(object) ?? "";
   return { labels: object.metadata.labels, fields, claims: traits.claims?.(object).map(({ key }) => key) };
 }

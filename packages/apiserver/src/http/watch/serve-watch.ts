@@ -20,7 +20,12 @@ const OPENINGS = {
 const CLOSING = Buffer.from("}");
 
 /** Sends a watcher's events to its client, as fast as that reads them, until either side or the signal ends it. */
-export function serveWatch(exchange: Exchange, reply: WatchReply, presenter: Presenter, signal: AbortSignal): void {
+export function serveWatch(
+  exchange: Exchange,
+  reply: WatchReply,
+  presenter: Presenter,
+  signal: AbortSignal,
+): void {
   const { socket } = exchange.request;
   // The client may have left while the watch was being opened, or may leave during a handshake.
   if (socket.destroyed) {
@@ -87,9 +92,17 @@ function pump(transport: WatchTransport, reply: WatchReply, presenter: Presenter
 
 function frameOf(item: WatchItem, presenter: Presenter, sendsBookmarks: boolean): Frame {
   const wrap = (object: Buffer) => [OPENINGS[item.type], object, CLOSING];
-  if (item.type === "ERROR") return { json: wrap(Buffer.from(JSON.stringify(item.error.toStatus()))), revision: undefined };
-  if (item.type !== "BOOKMARK") return { json: wrap(presenter.object(item.object)), revision: item.object.revision };
+  if (item.type === "ERROR")
+    return { json: wrap(Buffer.from(JSON.stringify(item.error.toStatus()))), revision: undefined };
+  if (item.type !== "BOOKMARK")
+    return { json: wrap(presenter.object(item.object)), revision: item.object.revision };
   const { revision, endsInitialEvents } = item;
-  const metadata = { resourceVersion: String(revision), annotations: endsInitialEvents ? { "k8s.io/initial-events-end": "true" } : undefined };
-  return { json: sendsBookmarks ? wrap(Buffer.from(JSON.stringify({ ...presenter.typeMeta, metadata }))) : [], revision };
+  const metadata = {
+    resourceVersion: String(revision),
+    annotations: endsInitialEvents ? { "k8s.io/initial-events-end": "true" } : undefined,
+  };
+  return {
+    json: sendsBookmarks ? wrap(Buffer.from(JSON.stringify({ ...presenter.typeMeta, metadata }))) : [],
+    revision,
+  };
 }

@@ -25,8 +25,10 @@ const BLANK_LINE = Buffer.from("\n\n");
 
 /** Calls `use` once the transport is open, or never if the client's handshake is wrong. */
 export function openTransport(exchange: Exchange, use: (transport: WatchTransport) => void): void {
-  if (exchange.upgradeHead && exchange.request.headers.upgrade?.toLowerCase() === "websocket") webSocket(exchange, exchange.upgradeHead, use);
-  else if (wantsEventStream(exchange.request)) use(overResponse(exchange, "text/event-stream", serverSentEvent));
+  if (exchange.upgradeHead && exchange.request.headers.upgrade?.toLowerCase() === "websocket")
+    webSocket(exchange, exchange.upgradeHead, use);
+  else if (wantsEventStream(exchange.request))
+    use(overResponse(exchange, "text/event-stream", serverSentEvent));
   else use(overResponse(exchange, "application/json", jsonLine));
 }
 
@@ -39,7 +41,11 @@ function serverSentEvent({ json, revision }: Frame, pieces: Buffer[]): void {
   pieces.push(Buffer.from(`id: ${revision ?? ""}${json.length > 0 ? "\ndata: " : ""}`), ...json, BLANK_LINE);
 }
 
-function overResponse(exchange: Exchange, contentType: string, append: (frame: Frame, pieces: Buffer[]) => void): WatchTransport {
+function overResponse(
+  exchange: Exchange,
+  contentType: string,
+  append: (frame: Frame, pieces: Buffer[]) => void,
+): WatchTransport {
   const response = exchange.writeHead(200, contentType);
   response.flushHeaders();
   return {
@@ -63,7 +69,11 @@ const handshakes = new WebSocketServer({
   handleProtocols: (offered) => [...offered].find((name) => !name.startsWith(TOKEN_PROTOCOL_PREFIX)) ?? false,
 });
 
-function webSocket({ request, response }: Exchange, head: Buffer, use: (transport: WatchTransport) => void): void {
+function webSocket(
+  { request, response }: Exchange,
+  head: Buffer,
+  use: (transport: WatchTransport) => void,
+): void {
   const stream = request.socket;
   response.detachSocket(stream);
   handshakes.handleUpgrade(request, stream, head, (socket) => {
@@ -72,7 +82,8 @@ function webSocket({ request, response }: Exchange, head: Buffer, use: (transpor
       stream,
       send(frames) {
         stream.cork();
-        for (const { json } of frames) if (json.length > 0) socket.send(Buffer.concat(json), { binary: false });
+        for (const { json } of frames)
+          if (json.length > 0) socket.send(Buffer.concat(json), { binary: false });
         stream.uncork();
       },
       end: () => socket.close(1000),

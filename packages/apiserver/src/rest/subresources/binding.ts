@@ -64,7 +64,14 @@ export function bindingEndpoints(services: Services, podKind: Kind<Pod>): Endpoi
     const options = writeOptions(request, "CreateOptions");
     const attempt = async ({ namespace, name, uid, nodeName }: PodBinding): Promise<Status | null> => {
       try {
-        const access = { verb: "create", group: "", resource: "pods", subresource: "binding", namespace, name };
+        const access = {
+          verb: "create",
+          group: "",
+          resource: "pods",
+          subresource: "binding",
+          namespace,
+          name,
+        };
         authorize(services.authorizer, request.user, access);
         await bind({ namespace, name, uid, nodeName }, options);
         return null;
@@ -74,7 +81,11 @@ export function bindingEndpoints(services: Services, podKind: Kind<Pod>): Endpoi
       }
     };
     const failures = await Promise.all(bindingsIn((await requireBody(request)).value).map(attempt));
-    return { type: "json", code: 201, value: { kind: BindingBatches.kind, apiVersion: "reddwarf.io/v1alpha1", failures } };
+    return {
+      type: "json",
+      code: 201,
+      value: { kind: BindingBatches.kind, apiVersion: "reddwarf.io/v1alpha1", failures },
+    };
   };
 
   return [
@@ -112,7 +123,8 @@ function bindingsIn(batch: Json): PodBinding[] {
   return bindings.map((binding, index) => {
     const { namespace, name, uid, nodeName } = isJsonObject(binding) ? binding : {};
     const isName = (text: unknown): text is string => typeof text === "string" && !text.includes("/");
-    if (isName(namespace) && isName(name) && isName(nodeName) && (uid === undefined || isName(uid))) return { namespace, name, uid, nodeName };
+    if (isName(namespace) && isName(name) && isName(nodeName) && (uid === undefined || isName(uid)))
+      return { namespace, name, uid, nodeName };
     throw badRequest(`bindings[${index}] needs a namespace, a name and a nodeName`);
   });
 }

@@ -24,16 +24,25 @@ export function logEndpoint(services: Services, podKind: Kind<Pod>, agents: Agen
     const node = lookUp(services.store, Nodes, { name: nodeName });
     if (!node) throw notFound(Nodes, nodeName);
 
-    const answer = await agents.get(node, `/containerLogs/${request.namespace ?? ""}/${request.name}/${container}?${String(parameters)}`);
+    const answer = await agents.get(
+      node,
+      `/containerLogs/${request.namespace ?? ""}/${request.name}/${container}?${String(parameters)}`,
+    );
     const code = answer.statusCode ?? 500;
     if (code === 200) return { type: "text", stream: answer };
-    throw new StatusError(REASONS[code] ? code : 500, REASONS[code] ?? "InternalError", (await text(answer)).trim());
+    throw new StatusError(
+      REASONS[code] ? code : 500,
+      REASONS[code] ?? "InternalError",
+      (await text(answer)).trim(),
+    );
   };
   return { resource: Pods, subresource: "log", handlers: { get } };
 }
 
 function logParameters(query: URLSearchParams): URLSearchParams {
-  const parameters = new URLSearchParams(SWITCHES.filter((name) => switchParameter(query, name)).map((name): [string, string] => [name, "true"]));
+  const parameters = new URLSearchParams(
+    SWITCHES.filter((name) => switchParameter(query, name)).map((name): [string, string] => [name, "true"]),
+  );
   const sinceTime = query.get("sinceTime");
   if (sinceTime) parameters.set("sinceTime", sinceTime);
   validateOptions("PodLogOptions", (root) => {
@@ -43,7 +52,8 @@ function logParameters(query: URLSearchParams): URLSearchParams {
       if (value < minimum) root.at(name).invalid(value, `must be at least ${minimum}`);
       parameters.set(name, String(value));
     }
-    if (sinceTime && parameters.has("sinceSeconds")) root.at("sinceTime").forbidden("cannot be given with sinceSeconds");
+    if (sinceTime && parameters.has("sinceSeconds"))
+      root.at("sinceTime").forbidden("cannot be given with sinceSeconds");
   });
   return parameters;
 }

@@ -13,7 +13,13 @@ import type { ApiRequest, Endpoint, Reply } from "../request";
 import type { Services } from "../services";
 import { mainPart, updateObject } from "../update";
 
-const Scales: Resource<Scale> = { group: "autoscaling", version: "v1", kind: "Scale", plural: "scale", namespaced: true };
+const Scales: Resource<Scale> = {
+  group: "autoscaling",
+  version: "v1",
+  kind: "Scale",
+  plural: "scale",
+  namespaced: true,
+};
 
 interface Scalable extends ApiObject {
   spec?: { replicas?: number };
@@ -33,22 +39,37 @@ export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoin
     };
   }
 
-  const reply = (stored: StoredObject): Reply => ({ type: "json", code: 200, value: scaleOf(fromStored(kind, stored)) });
+  const reply = (stored: StoredObject): Reply => ({
+    type: "json",
+    code: 200,
+    value: scaleOf(fromStored(kind, stored)),
+  });
 
-  async function write(request: ApiRequest, options: WriteOptions, rescale: (old: Scale) => Scale): Promise<Reply> {
+  async function write(
+    request: ApiRequest,
+    options: WriteOptions,
+    rescale: (old: Scale) => Scale,
+  ): Promise<Reply> {
     const change = (old: Scalable) => {
       const scale = rescale(scaleOf(old));
       const { replicas = 0 } = scale.spec;
       matchUrl(scale, request);
       checkPreconditions(kind.resource, old, { uid: scale.metadata.uid });
       if (replicas < 0) {
-        throw invalid(Scales, request.name, Field.collect((root) => root.at("spec").at("replicas").invalid(replicas, "must not be negative")));
+        throw invalid(
+          Scales,
+          request.name,
+          Field.collect((root) => root.at("spec").at("replicas").invalid(replicas, "must not be negative")),
+        );
       }
       const object = cloneJson(old);
       object.metadata.resourceVersion = scale.metadata.resourceVersion;
       return { ...object, spec: { ...object.spec, replicas } };
     };
-    return reply((await updateObject(services, kind, request, { part: mainPart(kind, "scale"), change }, options)).stored);
+    return reply(
+      (await updateObject(services, kind, request, { part: mainPart(kind, "scale"), change }, options))
+        .stored,
+    );
   }
 
   return {

@@ -69,7 +69,8 @@ export class Cache {
     const previous =
       replaced?.revision === entry.previous?.revision
         ? replaced
-        : entry.previous && StoredObject.decode(key, entry.previous.revision, entry.previous.value, collection.traits);
+        : entry.previous &&
+          StoredObject.decode(key, entry.previous.revision, entry.previous.value, collection.traits);
 
     for (const claim of previous?.claims ?? []) this.claims.delete(claim);
     if (!deleted) for (const claim of object.claims) this.claims.add(claim);
@@ -86,7 +87,8 @@ export class Cache {
   recountClaims(): void {
     this.claims.clear();
     for (const collection of this.collections.values()) {
-      if (collection.traits.claims) for (const claim of collection.select({}).flatMap(({ claims }) => claims)) this.claims.add(claim);
+      if (collection.traits.claims)
+        for (const claim of collection.select({}).flatMap(({ claims }) => claims)) this.claims.add(claim);
     }
   }
 }

@@ -1,7 +1,16 @@
 import { expired } from "../errors";
 import { splitKey, type StoredObject, type Traits } from "../stored-object";
 import { Deque } from "./deque";
-import { bucketOf, Buckets, EVERYTHING, isSelected, namespaceBucket, NODE_FIELD, nodeBucket, type Selection } from "./selection";
+import {
+  bucketOf,
+  Buckets,
+  EVERYTHING,
+  isSelected,
+  namespaceBucket,
+  NODE_FIELD,
+  nodeBucket,
+  type Selection,
+} from "./selection";
 import { type Change, Watcher } from "./watcher";
 
 /** The objects of one kind, their recent changes, and who is watching them. */
@@ -32,9 +41,11 @@ export class Collection {
     const bucket = bucketOf(selection);
     const current = bucket === EVERYTHING ? this.objects.values() : this.objectBuckets.get(bucket);
     const selected: StoredObject[] = [];
-    for (const object of current) if (object.revision <= revision && isSelected(selection, object)) selected.push(object);
+    for (const object of current)
+      if (object.revision <= revision && isSelected(selection, object)) selected.push(object);
     for (const { previous } of this.changesAfter(revision)) {
-      if (previous && previous.revision <= revision && isSelected(selection, previous)) selected.push(previous);
+      if (previous && previous.revision <= revision && isSelected(selection, previous))
+        selected.push(previous);
     }
     return selected;
   }
@@ -64,7 +75,11 @@ export class Collection {
   publish(change: Change, ready: Set<Watcher>): void {
     this.changes.push(change);
     const { object, previous } = change;
-    for (const bucket of new Set([EVERYTHING, ...this.bucketsOf(object), ...(previous ? this.bucketsOf(previous) : [])])) {
+    for (const bucket of new Set([
+      EVERYTHING,
+      ...this.bucketsOf(object),
+      ...(previous ? this.bucketsOf(previous) : []),
+    ])) {
       for (const watcher of this.watchers.get(bucket)) if (watcher.offer(change)) ready.add(watcher);
     }
   }
@@ -88,6 +103,8 @@ export class Collection {
 
   private bucketsOf(object: StoredObject): string[] {
     const inNamespace = namespaceBucket(splitKey(object.key)[1]);
-    return this.traits.selectableFields?.[NODE_FIELD] ? [inNamespace, nodeBucket(object.field(NODE_FIELD))] : [inNamespace];
+    return this.traits.selectableFields?.[NODE_FIELD]
+      ? [inNamespace, nodeBucket(object.field(NODE_FIELD))]
+      : [inNamespace];
   }
 }

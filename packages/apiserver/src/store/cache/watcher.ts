@@ -46,9 +46,14 @@ export class Watcher {
   offer(change: Change): boolean {
     const { deleted, object, previous } = change;
     const wasSelected = previous !== undefined && isSelected(this.selection, previous);
-    if (!deleted && isSelected(this.selection, object)) this.push({ type: wasSelected ? "MODIFIED" : "ADDED", object });
+    if (!deleted && isSelected(this.selection, object))
+      this.push({ type: wasSelected ? "MODIFIED" : "ADDED", object });
     else if (!wasSelected) return false;
-    else this.push({ type: "DELETED", object: deleted ? object : (change.departed ??= previous.at(object.revision)) });
+    else
+      this.push({
+        type: "DELETED",
+        object: deleted ? object : (change.departed ??= previous.at(object.revision)),
+      });
     return true;
   }
 

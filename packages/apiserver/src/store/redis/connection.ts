@@ -34,7 +34,9 @@ export async function connectRedis(url: string, logger: Logger): Promise<Redis> 
   } catch (error) {
     redis.disconnect();
     const cause = lastError ?? (error as Error);
-    throw new UserError(`cannot reach Redis at ${place}: ${cause.message || ((cause as NodeJS.ErrnoException).code ?? "")}`);
+    throw new UserError(
+      `cannot reach Redis at ${place}: ${cause.message || ((cause as NodeJS.ErrnoException).code ?? "")}`,
+    );
   }
   return redis;
 }

@@ -33,7 +33,13 @@ export class RedisBackend implements Backend {
     private readonly options: RedisOptions,
   ) {
     const key = (name: string) => `{${options.prefix}}:${name}`;
-    this.keys = { meta: key("meta"), objects: key("objects"), log: key("log"), claims: key("claims"), receipt: key(`receipt:${this.writer}`) };
+    this.keys = {
+      meta: key("meta"),
+      objects: key("objects"),
+      log: key("log"),
+      claims: key("claims"),
+      receipt: key(`receipt:${this.writer}`),
+    };
   }
 
   static async connect(options: RedisOptions, logger: Logger): Promise<RedisBackend> {
@@ -53,9 +59,19 @@ export class RedisBackend implements Backend {
 
   async open(seen: Position): Promise<void> {
     const { meta, log } = this.keys;
-    const format = await this.commands.eval(openSource, 2, meta, log, FORMAT_VERSION, seen.revision, seen.batch);
+    const format = await this.commands.eval(
+      openSource,
+      2,
+      meta,
+      log,
+      FORMAT_VERSION,
+      seen.revision,
+      seen.batch,
+    );
     if (format === FORMAT_VERSION) return;
-    throw new UserError(`the store has format ${String(format)}, but this Reddwarf knows only ${FORMAT_VERSION}: upgrade it`);
+    throw new UserError(
+      `the store has format ${String(format)}, but this Reddwarf knows only ${FORMAT_VERSION}: upgrade it`,
+    );
   }
 
   async revision(): Promise<number> {
@@ -65,7 +81,11 @@ export class RedisBackend implements Backend {
   async commit({ sequence, seenRevision, writes }: Batch): Promise<WriteResult[]> {
     const { meta, objects, log, claims, receipt } = this.keys;
     const args = [meta, objects, log, claims, receipt];
-    args.push(...[`${this.writer}.${sequence}`, sequence, seenRevision, Date.now(), this.options.logBytesMax / 2].map(String));
+    args.push(
+      ...[`${this.writer}.${sequence}`, sequence, seenRevision, Date.now(), this.options.logBytesMax / 2].map(
+        String,
+      ),
+    );
     for (const { op, key, expected, value, author, unchanged, take, free } of writes) {
       args.push(op, key, String(expected ?? ""), value, author, JSON.stringify({ unchanged, take, free }));
     }
@@ -81,7 +101,8 @@ export class RedisBackend implements Backend {
     do {
       const [next, flat] = await this.commands.hscanBuffer(this.keys.objects, cursor, "COUNT", PAGE_LENGTH);
       const page: [string, Versioned][] = [];
-      for (let at = 0; at < flat.length; at += 2) page.push([String(flat[at]), readVersioned(flat[at + 1] as Buffer)]);
+      for (let at = 0; at < flat.length; at += 2)
+        page.push([String(flat[at]), readVersioned(flat[at + 1] as Buffer)]);
       yield page;
       cursor = String(next);
     } while (cursor !== "0");
@@ -89,7 +110,15 @@ export class RedisBackend implements Backend {
 
   async readLog(after: number, wait: boolean): Promise<LogEntry[]> {
     const blocking = wait ? ["BLOCK", LOG_WAIT_MS] : [];
-    const reply = await this.tail.callBuffer("XREAD", "COUNT", PAGE_LENGTH, ...blocking, "STREAMS", this.keys.log, after);
+    const reply = await this.tail.callBuffer(
+      "XREAD",
+      "COUNT",
+      PAGE_LENGTH,
+      ...blocking,
+      "STREAMS",
+      this.keys.log,
+      after,
+    );
     return (reply as [[stream: Buffer, entries: RawEntry[]]] | null)?.[0][1].map(readEntry) ?? [];
   }
 
@@ -112,12 +141,22 @@ function readVersioned(stored: Buffer): Versioned {
 }
 
 /** Field names alternate with their values, in the order that the scripts write them. */
-type RawEntry = [id: Buffer, fields: [Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer]];
+type RawEntry = [
+  id: Buffer,
+  fields: [Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer],
+];
 
 function readEntry([id, [, opName, , batchId, , key, , value, , previous]]: RawEntry): LogEntry {
   const revision = parseInt(id.toString("latin1"));
   const op = opName.toString("latin1") as LogEntry["op"];
   const batch = batchId.toString("latin1");
   if (op === "begin") return { op, revision, batch };
-  return { op, revision, batch, key: key.toString(), value, previous: previous.length > 0 ? readVersioned(previous) : undefined };
+  return {
+    op,
+    revision,
+    batch,
+    key: key.toString(),
+    value,
+    previous: previous.length > 0 ? readVersioned(previous) : undefined,
+  };
 }
