@@ -42,20 +42,25 @@ export function daemonCommand(name: string, description: string, logLevel = "inf
     .addOption(flag("--health-bind <address>", "the address of the health port").default("127.0.0.1"));
 }
 
-/** Starts a daemon, and resolves when SIGTERM or SIGINT has stopped it. */
+/** Writes JSON lines to standard error. */
+export function createLogger(level: string): Logger {
+  return pino(
+    {
+      level,
+      base: null,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+    },
+    pino.destination({ fd: 2, sync: true }),
+  );
+}
+
+/** Starts a daemon, and resolves when SIGTERM, SIGINT or SIGHUP has stopped it. */
 export async function runDaemon(
   flags: DaemonFlags,
   start: (context: DaemonContext) => Promise<RunningDaemon>,
 ): Promise<void> {
-  const logger = pino(
-    {
-      level: flags.logLevel,
-      base: null,
-      timestamp: pino.stdTimeFunctions.isoTime,
-      formatters: { level: (level) => ({ level }) },
-    },
-    pino.destination({ fd: 2, sync: true }),
-  );
+  const logger = createLogger(flags.logLevel);
   const metrics = new Metrics();
   metrics.gauge("process_resident_memory_bytes", "Resident memory of this process.", () =>
     process.memoryUsage.rss(),
@@ -71,7 +76,7 @@ export async function runDaemon(
       process.exit(1);
     }, SHUTDOWN_MS_MAX).unref();
   };
-  process.on("SIGTERM", stop).on("SIGINT", stop);
+  process.on("SIGTERM", stop).on("SIGINT", stop).on("SIGHUP", stop);
 
   let started = false;
   const isReady = () => started && !signal.aborted;

@@ -8,3 +8,4 @@ export * from "./listen";
 export * from "./main";
 export * from "./metrics";
 export * from "./user-error";
+export * from "./unix-socket";

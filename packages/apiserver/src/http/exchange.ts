@@ -29,7 +29,7 @@ export class Exchange {
       ...more,
     };
     if (this.warnings.size > 0)
-      headers.warning = [...this.warnings].slice(0, WARNINGS_MAX).map(warningHeader);
+      headers.Warning = [...this.warnings].slice(0, WARNINGS_MAX).map(warningHeader);
     return this.response.writeHead(code, headers);
   }
 
@@ -48,7 +48,7 @@ export class Exchange {
       error.code,
       Buffer.from(JSON.stringify(error.toStatus())),
       undefined,
-      retryAfter ? { "retry-after": retryAfter } : undefined,
+      retryAfter ? { "retry-after": String(retryAfter) } : undefined,
     );
   }
 }

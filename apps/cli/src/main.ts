@@ -1,0 +1,21 @@
+#!/usr/bin/env node
+import { apiserverCommand } from "@reddwarf/apiserver/command";
+import { controllerCommand } from "@reddwarf/controller/command";
+import { Command, main } from "@reddwarf/daemon";
+import { agentCommand } from "@reddwarf/node-agent/command";
+import { schedulerCommand } from "@reddwarf/scheduler/command";
+import { downCommand } from "./down";
+import { upCommand } from "./up";
+import { zonecfgCommand } from "./zonecfg";
+
+await main(
+  new Command("reddwarf")
+    .description("A small, fast Kubernetes for illumos zones and Linux containers")
+    .addCommand(upCommand())
+    .addCommand(downCommand())
+    .addCommand(apiserverCommand())
+    .addCommand(schedulerCommand())
+    .addCommand(controllerCommand())
+    .addCommand(agentCommand())
+    .addCommand(zonecfgCommand()),
+);

@@ -1,0 +1,80 @@
+import { mkdir } from "node:fs/promises";
+import { type ApiserverFlags, apiserverFlags } from "@reddwarf/apiserver/command";
+import { startPrivateRedis } from "@reddwarf/apiserver/private-redis";
+import { nodeMonitorGracePeriodFlag } from "@reddwarf/controller/command";
+import {
+  type Command,
+  daemonCommand,
+  type DaemonContext,
+  type DaemonFlags,
+  defaultBrandFlag,
+  flag,
+  runDaemon,
+  type RunningDaemon,
+} from "@reddwarf/daemon";
+import { type AgentFlags, agentFlags } from "@reddwarf/node-agent/command";
+import { lockCluster } from "./cluster-lock";
+import { farewell, type StartedCluster, welcome } from "./messages";
+import { Stages } from "./stages";
+
+interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
+  readonly redisUrl?: string;
+  readonly agent: boolean;
+  readonly defaultBrand: string;
+  readonly nodeMonitorGracePeriod: number;
+}
+
+export function upCommand(): Command {
+  const command = daemonCommand("up", "Run a whole cluster on this host", "warn");
+  for (const option of [
+    ...apiserverFlags(),
+    ...agentFlags(),
+    defaultBrandFlag(),
+    nodeMonitorGracePeriodFlag(),
+    flag("--redis-url <url>", "use this Redis, not a private one in the data directory"),
+    flag("--no-agent", "run the control plane alone"),
+  ]) {
+    command.addOption(option);
+  }
+  return command.action((flags: UpFlags) => runDaemon(flags, (context) => up(flags, context)));
+}
+
+async function up(flags: UpFlags, context: DaemonContext): Promise<RunningDaemon> {
+  await mkdir(flags.dataDir, { recursive: true, mode: 0o700 });
+  await lockCluster(flags.dataDir, () => process.kill(process.pid, "SIGTERM"));
+  const stages = new Stages(context);
+  const cluster = await startDaemons(flags, stages).catch(async (error: unknown) => {
+    await stages.stop();
+    throw error;
+  });
+  console.log(welcome(cluster));
+  return { stopped: stages.run().then(() => console.log(farewell(cluster))) };
+}
+
+async function startDaemons(flags: UpFlags, stages: Stages): Promise<StartedCluster> {
+  const { dataDir, defaultBrand, nodeMonitorGracePeriod: nodeMonitorGraceMs } = flags;
+  // Redis loads its data while we load our code.
+  const [redisUrl, { startApiserver }] = await Promise.all([
+    flags.redisUrl ?? stages.start("redis", (context) => startPrivateRedis(dataDir, context)).then(({ url }) => url),
+    import("@reddwarf/apiserver"),
+  ]);
+  const { url, configs } = await stages.start("apiserver", (context) =>
+    startApiserver({ ...flags, redisUrl }, context),
+  );
+  await stages.start("controller", async (context) => {
+    const { startController } = await import("@reddwarf/controller");
+    return startController({ config: configs.controller, nodeMonitorGraceMs }, context);
+  });
+  await stages.start("scheduler", async (context) => {
+    const { startScheduler } = await import("@reddwarf/scheduler");
+    return startScheduler({ config: configs.scheduler, defaultBrand }, context);
+  });
+  if (!flags.agent) return { dataDir, url };
+
+  const node = await stages.start("agent", async (context) => {
+    const { startAgent } = await import("@reddwarf/node-agent");
+    // --port is the API's. The agent's own is chosen free.
+    return startAgent({ ...flags, config: configs.agent, bind: undefined, port: undefined }, context);
+  });
+  return { dataDir, url, node };
+}

@@ -1,0 +1,100 @@
+# Sourced by the other scripts: brings the programs that they need, or says exactly what to install.
+# What can live in the checkout goes to .tools/, so that the host gets no service it didn't ask for.
+
+REPOSITORY=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+TOOLS=$REPOSITORY/.tools
+mkdir -p "$TOOLS/bin"
+export PATH=$TOOLS/bin:$PATH:/usr/sbin:/sbin
+export COREPACK_ENABLE_DOWNLOAD_PROMPT=0 TURBO_TELEMETRY_DISABLED=1 TURBO_NO_UPDATE_NOTIFIER=1
+
+say() { echo "$*" >&2; }
+has() { command -v "$1" >/dev/null; }
+is_root() { [ "$(id -u)" = 0 ]; }
+
+fail() {
+  say "$*"
+  exit 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  "$@" >"$TOOLS/last.log" 2>&1 </dev/null || {
+    tail -n 30 "$TOOLS/last.log" >&2
+    return 1
+  }
+}
+
+can_use_apt() {
+  has apt-get && is_root || return 1
+  [ -n "${apt_is_fresh:-}" ] || quietly apt-get update || true
+  apt_is_fresh=yes
+}
+
+from_debian() {
+  can_use_apt || return 1
+  say "Installing $*"
+  DEBIAN_FRONTEND=noninteractive quietly apt-get install -y --no-install-recommends "$@"
+}
+
+# unpacked_from_debian PACKAGE PATH: takes one self-contained program out of a package, without installing that.
+unpacked_from_debian() {
+  can_use_apt || has apt-get || return 1
+  say "Fetching $1 into .tools"
+  mkdir -p "$TOOLS/debian"
+  (cd "$TOOLS/debian" && quietly apt-get download "$1" && dpkg-deb -x "$1"_*.deb . && rm "$1"_*.deb) &&
+    ln -sf "$TOOLS/debian/$2" "$TOOLS/bin/"
+}
+
+# from_conda_forge PACKAGE PROGRAM
+from_conda_forge() {
+  has micromamba || return 1
+  say "Installing $1 into .tools"
+  quietly micromamba create -y -p "$TOOLS/conda/$2" -c conda-forge "$1" &&
+    ln -sf "$TOOLS/conda/$2/bin/$2" "$TOOLS/bin/" && hash -r
+}
+
+need_node() {
+  has node && node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 100 + +b < 2020 ? 1 : 0)' ||
+    fail "Reddwarf needs Node.js 20.20 or later. Install it, and run this again."
+}
+
+need_pnpm() {
+  local wanted
+  wanted=$(node -p 'require(process.argv[1]).packageManager' "$REPOSITORY/package.json")
+  [ "pnpm@$(cd "$REPOSITORY" && pnpm --version 2>/dev/null)" = "$wanted" ] && return
+  say "Installing $wanted into .tools"
+  if has corepack; then
+    corepack enable --install-directory "$TOOLS/bin" pnpm
+  else
+    quietly npm install --global --prefix "$TOOLS" "$wanted"
+  fi || fail "Install pnpm with: npm install --global $wanted"
+  hash -r
+}
+
+need_redis() {
+  has redis-server || has valkey-server && return
+  # Debian's redis-server package is a system service, and a link to this one program of redis-tools.
+  from_debian redis-tools && ln -sf "$(command -v redis-check-rdb)" "$TOOLS/bin/redis-server" && return
+  from_conda_forge redis-server redis-server ||
+    fail "Install Redis 7.0 or later: sudo apt-get install redis-server, dnf install valkey, or brew install redis"
+}
+
+# Root's pods are containers. Other users' are plain processes, which need nothing.
+need_runc() {
+  [ "$(uname -s)" = Linux ] && is_root || return 0
+  has runc && has conmon || from_debian runc conmon || fail "Install the packages runc and conmon."
+}
+
+want_kubectl() {
+  kubectl version --client 2>/dev/null | grep -q 'Client Version: v1\.3[345]\.' ||
+    from_conda_forge kubernetes-client=1.34 kubectl ||
+    say "Install kubectl 1.34 to use the cluster: https://kubernetes.io/docs/tasks/tools/"
+}
+
+build() {
+  need_node
+  need_pnpm
+  say "Building Reddwarf"
+  (cd "$REPOSITORY" && quietly pnpm install --frozen-lockfile --config.confirmModulesPurge=false && quietly pnpm build) ||
+    fail "The build failed."
+}
