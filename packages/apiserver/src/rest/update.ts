@@ -113,7 +113,8 @@ async function planUpdate<T extends ApiObject>(
   await admit(services.admission, "mutate", attempt);
 
   const object = part.prepare(given, old, services);
-  if (kind.desiredState && !jsonEqual(kind.desiredState(object), kind.desiredState(old))) {
+  const isStatus = part.subresource === "status";
+  if (kind.desiredState && !isStatus && !jsonEqual(kind.desiredState(object), kind.desiredState(old))) {
     object.metadata.generation = (old.metadata.generation ?? 0) + 1;
   }
   validateObject(kind, object, old, (root) => part.validate(object, old, root));
