@@ -125,7 +125,7 @@ function apiRequest(
     async body(struct) {
       const bytes = await readBody(request);
       return bytes.length > 0
-        ? decodeBody(bytes, contentType, struct, query.get("fieldValidation") === "Strict")
+        ? decodeBody(bytes, contentType, struct, query.get("fieldValidation") !== "Ignore")
         : undefined;
     },
   };

@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject, setOwn } from "@reddwarf/core";
+import { type Path, printPath } from "./path";
 import { type Scalar, SCALARS, TypeMismatch } from "./scalars";
 import { type FieldSchema, type ScalarType, structNamed, type StructSchema } from "./table";
 
@@ -33,7 +34,7 @@ export function normalize(struct: StructSchema, input: Json): Normalized {
 }
 
 interface Walk {
-  readonly path: (string | number)[];
+  readonly path: Path;
   readonly unknownFields: string[];
 }
 
@@ -131,10 +132,4 @@ function readAt(step: string | number, value: Json, read: Reader, walk: Walk): J
   const normal = read(value, walk);
   walk.path.pop();
   return normal;
-}
-
-function printPath(path: readonly (string | number)[]): string {
-  return path
-    .map((step, index) => (typeof step === "number" ? `[${step}]` : index > 0 ? `.${step}` : step))
-    .join("");
 }

@@ -1,0 +1,15 @@
+import { isJsonObject, type Json, type JsonObject } from "@reddwarf/core";
+import { badRequest } from "../rest/errors";
+import type { StructSchema } from "../schema/table";
+import { jsonPatch } from "./json-patch";
+import { mergePatch } from "./merge-patch";
+import { strategicMerge } from "./strategic-merge";
+
+export type PatchType = "json" | "merge" | "strategic";
+
+/** Changes neither input, though the result may share parts with both. */
+export function applyPatch(type: PatchType, original: JsonObject, patch: Json, struct: StructSchema): Json {
+  if (type === "json") return jsonPatch(original, patch);
+  if (!isJsonObject(patch)) throw badRequest("a merge patch must be an object");
+  return type === "merge" ? mergePatch(original, patch) : strategicMerge(original, patch, struct);
+}
