@@ -5,3 +5,4 @@ export * from "./needs";
 export * from "./program";
 export * from "./redis";
 export * from "./until";
+export * from "./watch";
