@@ -45,8 +45,8 @@ importers:
         specifier: ^10.17.0
         version: 10.17.0
       fast-check:
-        specifier: ^5.0.1
-        version: 5.0.1
+        specifier: ^4
+        version: 4.11.1
       globals:
         specifier: ^17.15.1
         version: 17.15.1
@@ -256,6 +256,9 @@ importers:
       testcontainers:
         specifier: ^11
         version: 11.14.0(bare-buffer@3.7.4)
+      ws:
+        specifier: ^8
+        version: 8.23.4
 
 packages:
 
@@ -1946,9 +1949,9 @@ packages:
     resolution: {integrity: sha512-qCqy1xSoaugxOD4IVHb1ZWdkvCF2W3aE2okKouWj8VwJ+ztskSiXoBnCSJqfKT+cVPJhuJqe9YLbY425+Zh00g==}
     engines: {node: '>= 18'}
 
-  fast-check@5.0.1:
-    resolution: {integrity: sha512-QhqzI5HwDBlYie0+RelgFvb/M8vadSaq23nAGsVU8KDYrVAog+2xMJ7OOLLhQEsCR4hjQ+UMSNMXaBBnKjZ7fA==}
-    engines: {node: '>=22.12.0'}
+  fast-check@4.11.1:
+    resolution: {integrity: sha512-Kj5b8mS4aSm19XLX0jMewF+uixh57G8Uw2kE5vhjXETUuJzAQ6r3j3c3intUplKjbw4q8nq9UkBHeSHw4gw5tA==}
+    engines: {node: '>=12.17.0'}
 
   fast-deep-equal@3.1.3:
     resolution: {integrity: sha512-f3qQ9oQy9j2AhBe/H9VC91wLmKBCCU/gDOnKNAYG5hswO7BLKj09Hc5HYNz9cGI++xlpDCIgDaitVs03ATR84Q==}
@@ -4828,7 +4831,7 @@ snapshots:
     transitivePeerDependencies:
       - supports-color
 
-  fast-check@5.0.1:
+  fast-check@4.11.1:
     dependencies:
       pure-rand: 8.4.2
 
