@@ -1,4 +1,5 @@
 import { Namespaces, type Pod, Pods } from "@reddwarf/core";
+import { finalizePart, namespaceKind } from "../kinds/core/namespace";
 import type { Kind } from "../kinds/kind";
 import type { AgentConnector } from "./agent-connector";
 import { Lister } from "./list";
@@ -16,6 +17,11 @@ export function allEndpoints(services: Services, kinds: readonly Kind[], agents:
   const podKind = kinds.find(({ resource }) => resource === Pods) as Kind<Pod>;
   return [
     ...kinds.flatMap((kind) => endpointsOf(services, lister, kind)),
+    {
+      resource: Namespaces,
+      subresource: "finalize",
+      handlers: { update: partHandlers(services, namespaceKind, finalizePart).update },
+    },
     ...bindingEndpoints(services, podKind),
     logEndpoint(services, podKind, agents),
   ];

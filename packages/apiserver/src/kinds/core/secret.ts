@@ -1,0 +1,76 @@
+import { isJsonObject, type Secret, Secrets, setOwn } from "@reddwarf/core";
+import type { Field } from "../../validation/field";
+import { requireText, validateImmutable } from "../../validation/rules";
+import { ageColumn, nameColumn } from "../columns";
+import type { Kind } from "../kind";
+import { bytesOf, DATA_BYTES_MAX, validateFrozen, validateKeys } from "./key-value-data";
+
+const ACCOUNT_ANNOTATION = "kubernetes.io/service-account.name";
+
+export const secretKind: Kind<Secret> = {
+  resource: Secrets,
+
+  setDefaults(secret) {
+    secret.type ??= "Opaque";
+    for (const [key, text] of Object.entries(secret.stringData ?? {})) {
+      setOwn((secret.data ??= {}), key, Buffer.from(text).toString("base64"));
+    }
+    secret.stringData = undefined;
+  },
+  validate(secret, root) {
+    validateKeys(secret.data, root.at("data"));
+    if (bytesOf(secret.data, "base64") > DATA_BYTES_MAX) root.at("data").tooLong(DATA_BYTES_MAX);
+    validateForType(secret, root);
+  },
+  validateUpdate(secret, old, root) {
+    validateImmutable(secret, old, ["type"], root);
+    validateFrozen(secret, old, ["data"], root);
+  },
+
+  selectableFields: { type: ({ type }) => type ?? "" },
+  columns: [
+    nameColumn,
+    { name: "Type", description: "What the data is for.", cell: ({ type }) => type ?? "" },
+    { name: "Data", description: "The number of keys.", cell: ({ data = {} }) => Object.keys(data).length },
+    ageColumn,
+  ],
+};
+
+function validateForType({ type, metadata, data = {} }: Secret, root: Field): void {
+  const field = root.at("data");
+  const requireKeys = (...keys: string[]) => {
+    for (const key of keys) if (data[key] === undefined) field.key(key).required();
+  };
+  const requireJson = (key: string) => {
+    requireKeys(key);
+    if (data[key] !== undefined && !holdsJsonObject(data[key])) {
+      field.key(key).invalid("<secret contents redacted>", "must be a JSON object");
+    }
+  };
+  switch (type) {
+    case "kubernetes.io/service-account-token": {
+      const annotation = root.at("metadata").at("annotations").key(ACCOUNT_ANNOTATION);
+      return requireText(metadata.annotations?.[ACCOUNT_ANNOTATION], annotation);
+    }
+    case "kubernetes.io/dockercfg":
+      return requireJson(".dockercfg");
+    case "kubernetes.io/dockerconfigjson":
+      return requireJson(".dockerconfigjson");
+    case "kubernetes.io/basic-auth":
+      if ((data.username ?? data.password) === undefined) requireKeys("username", "password");
+      return;
+    case "kubernetes.io/ssh-auth":
+      return requireText(data["ssh-privatekey"], field.key("ssh-privatekey"));
+    case "kubernetes.io/tls":
+      return requireKeys("tls.crt", "tls.key");
+  }
+}
+
+function holdsJsonObject(base64: string): boolean {
+  try {
+    const value: unknown = JSON.parse(Buffer.from(base64, "base64").toString());
+    return value === null || isJsonObject(value);
+  } catch {
+    return false;
+  }
+}
