@@ -4,6 +4,7 @@ import {
   apiVersionOf,
   type DeleteOptions,
   type Draft,
+  isJsonObject,
   isNotFound,
   type ObjectRef,
   type Resource,
@@ -82,15 +83,19 @@ export class Client {
     return (await this.transport.request("PATCH", path, patch, PATCH_TYPES[options.type ?? "merge"])) as T;
   }
 
-  /** Given a `uid`, as an object's own metadata has it, this never deletes a later object of the same name. */
-  async delete(
-    resource: Resource<unknown>,
+  /**
+   * Given a `uid`, as an object's own metadata has it, this never deletes a later object of the same name.
+   * Resolves with the object's last state, where the server sends that.
+   */
+  async delete<T>(
+    resource: Resource<T>,
     ref: ObjectRef & { uid?: string },
     options: DeleteOptions = {},
-  ): Promise<void> {
+  ): Promise<T | undefined> {
     const { namespace, name, uid } = ref;
     const body = { ...options, preconditions: { uid, ...options.preconditions } };
-    await this.transport.request("DELETE", resourcePath(resource, { namespace, name }), body);
+    const answer = await this.transport.request("DELETE", resourcePath(resource, { namespace, name }), body);
+    return isJsonObject(answer) && answer.kind === resource.kind ? (answer as T) : undefined;
   }
 
   /** One watch over one WebSocket, until it ends. A WatchSet adds resuming, a cache and sharing. */

@@ -24,6 +24,7 @@ export class SharedWatch<T extends ApiObject> {
   readonly synced: Promise<void>;
   readonly stopped: Promise<void>;
   private readonly subscribers = new Set<Subscriber<T>>();
+  private readonly waiters = new Set<{ version: number; resolve: () => void }>();
   private markSynced!: () => void;
   /** Where to resume. Undefined while the cache needs a list. */
   private resumeAt: string | undefined;
@@ -34,7 +35,10 @@ export class SharedWatch<T extends ApiObject> {
     private readonly environment: WatchEnvironment,
   ) {
     this.synced = new Promise((resolve) => (this.markSynced = resolve));
-    this.stopped = this.run().finally(this.markSynced);
+    this.stopped = this.run().finally(() => {
+      this.markSynced();
+      for (const { resolve } of this.waiters) resolve();
+    });
   }
 
   /** Replays the cache as ADDED events, then passes on each change. Returns a function that ends this. */
@@ -44,13 +48,23 @@ export class SharedWatch<T extends ApiObject> {
     return () => this.subscribers.delete(subscriber);
   }
 
+  /**
+   * Resolves once the cache shows a write, given the object that answered it, or the watch is stopped.
+   * A controller that waits for this never acts twice on what it has already changed.
+   */
+  async shows(written: T | undefined): Promise<void> {
+    const version = Number(written?.metadata.resourceVersion);
+    if (!(version > Number(this.resumeAt ?? 0)) || this.environment.signal.aborted) return;
+    await new Promise<void>((resolve) => this.waiters.add({ version, resolve }));
+  }
+
   private async run(): Promise<void> {
     const { logger, signal } = this.environment;
     const isStopped = () => signal.aborted;
     for (let failures = 1; !isStopped(); failures++) {
       const began = Date.now();
       try {
-        this.resumeAt ??= await this.relist();
+        if (this.resumeAt === undefined) await this.relist();
         await this.follow();
       } catch (error) {
         if (isGone(error)) this.resumeAt = undefined;
@@ -65,19 +79,30 @@ export class SharedWatch<T extends ApiObject> {
     }
   }
 
-  private async relist(): Promise<string> {
+  private async relist(): Promise<void> {
     const { items, metadata } = await this.environment.client.list(this.resource, this.scope);
-    for (const event of this.cache.replace(items)) this.publish(event);
+    const missed = this.cache.replace(items.map(slim));
+    this.advance(metadata.resourceVersion);
+    for (const event of missed) this.publish(event);
     this.markSynced();
-    return metadata.resourceVersion;
   }
 
   private follow(): Promise<void> {
     const { client, signal } = this.environment;
     return client.watch(this.resource, { ...this.scope, resourceVersion: this.resumeAt, signal }, (event) => {
-      this.resumeAt = event.object.metadata.resourceVersion;
-      if (event.type !== "BOOKMARK") this.publish(this.cache.apply(event));
+      this.advance(event.object.metadata.resourceVersion);
+      if (event.type === "BOOKMARK") return;
+      this.publish(this.cache.apply({ type: event.type, object: slim(event.object) }));
     });
+  }
+
+  private advance(resourceVersion: string): void {
+    this.resumeAt = resourceVersion;
+    for (const waiter of this.waiters) {
+      if (waiter.version > Number(resourceVersion)) continue;
+      this.waiters.delete(waiter);
+      waiter.resolve();
+    }
   }
 
   private publish(event: ResourceEvent<T>): void {
@@ -90,4 +115,10 @@ export class SharedWatch<T extends ApiObject> {
       }
     }
   }
+}
+
+/** `managedFields` can be half of an object, and a server keeps them when an update leaves them out. */
+function slim<T extends ApiObject>(object: T): T {
+  if (object.metadata.managedFields) object.metadata.managedFields = undefined;
+  return object;
 }

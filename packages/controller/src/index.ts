@@ -1,0 +1,2 @@
+export type { ControllerOptions } from "./options";
+export { startController } from "./start";

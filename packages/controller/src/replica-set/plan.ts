@@ -1,0 +1,77 @@
+import {
+  controllerReference,
+  type Draft,
+  findCondition,
+  getOwn,
+  isPodReady,
+  type Pod,
+  type ReplicaSet,
+  ReplicaSets,
+} from "@reddwarf/core";
+import { sum } from "../shared/amounts";
+import { compare } from "../shared/order";
+import { availableAtMs, isPodActive } from "../shared/pods";
+
+export type Step =
+  { readonly op: "create"; readonly pod: Draft<Pod> } | { readonly op: "delete"; readonly pod: Pod };
+
+/** A larger change takes several passes, with a status and a fresh look at the spec between them. */
+export const STEPS_PER_PASS_MAX = 1000;
+const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
+
+export function plan(set: ReplicaSet, owned: readonly Pod[], nowMs: number): Step[] {
+  if (set.metadata.deletionTimestamp) return [];
+  const active = owned.filter(isPodActive);
+  const missing = (set.spec.replicas ?? 1) - active.length;
+  const length = Math.min(Math.abs(missing), STEPS_PER_PASS_MAX);
+  if (missing >= 0) return new Array<Step>(length).fill({ op: "create", pod: podFor(set) });
+  return cheapestToLoseFirst(active, set.spec.minReadySeconds, nowMs)
+    .slice(0, length)
+    .map((pod) => ({ op: "delete", pod }));
+}
+
+function podFor(set: ReplicaSet): Draft<Pod> {
+  const { name, namespace } = set.metadata;
+  const { metadata: { labels, annotations, finalizers } = {}, spec } = set.spec.template;
+  const ownerReferences = [controllerReference(ReplicaSets, set)];
+  const generateName = `${name.slice(0, 252)}-`;
+  return { metadata: { generateName, namespace, labels, annotations, finalizers, ownerReferences }, spec };
+}
+
+function cheapestToLoseFirst(
+  pods: readonly Pod[],
+  minReadySeconds: number | undefined,
+  nowMs: number,
+): Pod[] {
+  const worthOf = (pod: Pod) => [
+    Number(Boolean(pod.spec.nodeName)),
+    ["Unknown", "Running"].indexOf(pod.status.phase ?? ""),
+    Number(isPodReady(pod)),
+    Number(availableAtMs(pod, minReadySeconds) <= nowMs),
+    Number(getOwn(pod.metadata.annotations, DELETION_COST)) || 0,
+  ];
+  const seniorityOf = (pod: Pod) => [
+    -Date.parse(findCondition(pod.status.conditions, "Ready")?.lastTransitionTime ?? "") || 0,
+    -sum(pod.status.containerStatuses ?? [], ({ restartCount }) => restartCount),
+    -Date.parse(pod.metadata.creationTimestamp),
+  ];
+  const ranked = pods.map((pod) => ({ pod, worth: worthOf(pod), seniority: seniorityOf(pod), crowding: 0 }));
+  type Ranked = (typeof ranked)[number];
+  const order = (left: Ranked, right: Ranked) =>
+    compareRanks(left.worth, right.worth) ||
+    right.crowding - left.crowding ||
+    compareRanks(left.seniority, right.seniority) ||
+    compare(left.pod.metadata.name, right.pod.metadata.name);
+
+  // Among equals, a node's second pod goes before any node's first, so that the rest stay spread out.
+  const keptOnNode = new Map<string | undefined, number>();
+  for (const entry of ranked.toSorted(order).reverse()) {
+    entry.crowding = keptOnNode.get(entry.pod.spec.nodeName) ?? 0;
+    keptOnNode.set(entry.pod.spec.nodeName, entry.crowding + 1);
+  }
+  return ranked.sort(order).map(({ pod }) => pod);
+}
+
+function compareRanks(left: readonly number[], right: readonly number[]): number {
+  return left.reduce((order, rank, index) => order || rank - (right[index] ?? 0), 0);
+}
