@@ -104,9 +104,6 @@ importers:
       '@reddwarf/scheduler':
         specifier: workspace:*
         version: link:../../packages/scheduler
-      yaml:
-        specifier: ^2
-        version: 2.9.1
 
   apps/controller:
     dependencies:

@@ -16,7 +16,9 @@ export async function lockCluster(dataDir: string, onStopRequest: () => void): P
     throw new UserError(`a cluster is already running in ${dataDir}: stop it, or give another --data-dir`);
   }
   await rm(path, { force: true });
-  const server = createServer((caller) => caller.on("error", () => caller.destroy()).once("data", onStopRequest));
+  const server = createServer((caller) =>
+    caller.on("error", () => caller.destroy()).once("data", onStopRequest),
+  );
   await once(server.listen(path).unref(), "listening");
   await chmod(path, 0o600);
 }

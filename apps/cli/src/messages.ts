@@ -19,7 +19,9 @@ export function welcome({ dataDir, url, node }: StartedCluster): string {
         `The node ${node.nodeName} has the runtime ${node.runtime} and the brands ${node.brands.join(", ")}.`,
         CAUTIONS[node.runtime] ?? [],
       ]
-    : [`It has no node. Add one with: reddwarf agent --kubeconfig ${forShell(join(dataDir, "agent.kubeconfig"))}`];
+    : [
+        `It has no node. Add one with: reddwarf agent --kubeconfig ${forShell(join(dataDir, "agent.kubeconfig"))}`,
+      ];
   return [
     `Reddwarf ${REDDWARF_VERSION} is up at ${url}`,
     ...aboutNode.flat(),

@@ -55,7 +55,8 @@ async function startDaemons(flags: UpFlags, stages: Stages): Promise<StartedClus
   const { dataDir, defaultBrand, nodeMonitorGracePeriod: nodeMonitorGraceMs } = flags;
   // Redis loads its data while we load our code.
   const [redisUrl, { startApiserver }] = await Promise.all([
-    flags.redisUrl ?? stages.start("redis", (context) => startPrivateRedis(dataDir, context)).then(({ url }) => url),
+    flags.redisUrl ??
+      stages.start("redis", (context) => startPrivateRedis(dataDir, context)).then(({ url }) => url),
     import("@reddwarf/apiserver"),
   ]);
   const { url, configs } = await stages.start("apiserver", (context) =>

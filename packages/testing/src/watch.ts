@@ -49,7 +49,12 @@ export class RawWatch {
     await once(socket, "open");
   }
 
-  private async readLines(config: ClientConfig, path: string, prefix: string, headers: Record<string, string>) {
+  private async readLines(
+    config: ClientConfig,
+    path: string,
+    prefix: string,
+    headers: Record<string, string>,
+  ) {
     const response = await openRequest(config, "GET", path, { headers });
     response.on("close", () => (this.hasEnded = true));
     this.close = () => response.destroy();

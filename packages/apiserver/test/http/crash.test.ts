@@ -32,7 +32,9 @@ test("kill -9 of the API server and Redis under load loses no answered write, an
   let sent = 0;
   let isWriting = true;
   async function writeOne() {
-    const { metadata } = await cluster.client.create(ConfigMaps, { metadata: { namespace: "default", name: `c${sent++}` } });
+    const { metadata } = await cluster.client.create(ConfigMaps, {
+      metadata: { namespace: "default", name: `c${sent++}` },
+    });
     answered.push(`${metadata.resourceVersion} ${metadata.name}`);
   }
   const writers = Array.from({ length: WRITERS }, async () => {
@@ -46,7 +48,9 @@ test("kill -9 of the API server and Redis under load loses no answered write, an
   try {
     for (const victims of [["apiserver", "redis"], ["redis"], ["apiserver"], ["redis", "apiserver"]]) {
       await underLoad();
-      await Promise.all(victims.map((victim) => (victim === "redis" ? redis.kill() : cluster.apiserver.stop("SIGKILL"))));
+      await Promise.all(
+        victims.map((victim) => (victim === "redis" ? redis.kill() : cluster.apiserver.stop("SIGKILL"))),
+      );
       if (victims.includes("redis")) await redis.restart();
       if (victims.includes("apiserver")) cluster.apiserver = await cluster.startApiserver();
     }
@@ -60,7 +64,9 @@ test("kill -9 of the API server and Redis under load loses no answered write, an
     expect(answered.filter((write) => !present.has(write))).toEqual([]);
     for (const { events, connections } of followers) {
       await until(() => events().length >= stored.length);
-      expect(events().map(({ type, object }) => `${type} ${describe(object)}`)).toEqual(stored.map((write) => `ADDED ${write}`));
+      expect(events().map(({ type, object }) => `${type} ${describe(object)}`)).toEqual(
+        stored.map((write) => `ADDED ${write}`),
+      );
       expect(connections.length).toBeGreaterThan(1);
     }
   } finally {

@@ -2,7 +2,18 @@ import { once } from "node:events";
 import { rmSync, statSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { built, freePort, LocalRedis, openRequest, Program, RawWatch, run, scratchDirectory, TestCluster, until } from "@reddwarf/testing";
+import {
+  built,
+  freePort,
+  LocalRedis,
+  openRequest,
+  Program,
+  RawWatch,
+  run,
+  scratchDirectory,
+  TestCluster,
+  until,
+} from "@reddwarf/testing";
 
 const cleanUps = [];
 afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
@@ -20,7 +31,10 @@ function apiserver(...flags) {
 
 async function expectRefusal(command, line) {
   const { code, stderr } = await run(command);
-  expect({ code, lines: stderr.trimEnd().split("\n") }).toEqual({ code: 1, lines: [expect.stringMatching(line)] });
+  expect({ code, lines: stderr.trimEnd().split("\n") }).toEqual({
+    code: 1,
+    lines: [expect.stringMatching(line)],
+  });
 }
 
 test("a port in use", async () => {
@@ -29,12 +43,18 @@ test("a port in use", async () => {
   cleanUps.push(() => holder.close());
   await once(holder, "listening");
   const port = String(holder.address().port);
-  await expectRefusal(apiserver("--redis-url", redis.url, "--port", port), `127.0.0.1:${port}: the port is in use`);
+  await expectRefusal(
+    apiserver("--redis-url", redis.url, "--port", port),
+    `127.0.0.1:${port}: the port is in use`,
+  );
 });
 
 test("no Redis, told without its password", async () => {
   const place = `127.0.0.1:${await freePort()}`;
-  await expectRefusal(apiserver("--redis-url", `redis://:secret@${place}`), `^(?!.*secret).*cannot reach Redis at ${place}`);
+  await expectRefusal(
+    apiserver("--redis-url", `redis://:secret@${place}`),
+    `^(?!.*secret).*cannot reach Redis at ${place}`,
+  );
 });
 
 test("a Redis that wants a password", async () => {
@@ -48,7 +68,10 @@ test.each([
   ["--maxmemory-policy", "allkeys-lru", '"maxmemory-policy noeviction"'],
 ])("a Redis with %s %s, unless the loss is allowed", async (setting, value, advice) => {
   const redis = stoppedLater(await LocalRedis.start([setting, value]));
-  await expectRefusal(apiserver("--redis-url", redis.url), `may lose data: set ${advice}.*--redis-allow-data-loss`);
+  await expectRefusal(
+    apiserver("--redis-url", redis.url),
+    `may lose data: set ${advice}.*--redis-allow-data-loss`,
+  );
   const allowed = new Program(apiserver("--redis-url", redis.url, "--redis-allow-data-loss"));
   await allowed.printed(/serving the API/);
   expect((await allowed.stop()).code).toBe(0);
@@ -65,7 +88,9 @@ test("its keys are for its owner alone, and a client that doesn't know its CA re
   for (const secret of ["kubeconfig", "admin.token", "agent.kubeconfig", "pki/ca.pem"]) {
     expect([secret, statSync(join(cluster.directory, secret)).mode & 0o077]).toEqual([secret, 0]);
   }
-  await expect(openRequest({ server: cluster.config.server }, "GET", "/version")).rejects.toThrow(/certificate/);
+  await expect(openRequest({ server: cluster.config.server }, "GET", "/version")).rejects.toThrow(
+    /certificate/,
+  );
 });
 
 test("it answers 503 while Redis is away, and goes on when that is back", async () => {
@@ -73,7 +98,9 @@ test("it answers 503 while Redis is away, and goes on when that is back", async 
   const cluster = stoppedLater(await TestCluster.start({ redis }));
   const codeOf = async (path) => (await cluster.request("GET", path)).code;
   await redis.kill();
-  expect([await codeOf("/api/v1/namespaces"), await codeOf("/readyz"), await codeOf("/livez")]).toEqual([503, 503, 200]);
+  expect([await codeOf("/api/v1/namespaces"), await codeOf("/readyz"), await codeOf("/livez")]).toEqual([
+    503, 503, 200,
+  ]);
   await redis.restart();
   await until(async () => (await codeOf("/api/v1/namespaces")) === 200);
 });

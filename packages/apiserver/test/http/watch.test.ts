@@ -9,10 +9,12 @@ beforeEach(async () => {
   path = `/api/v1/namespaces/${namespace}/configmaps`;
 });
 
-const create = (name, data = {}) => cluster.client.create(ConfigMaps, { metadata: { namespace, name }, data });
+const create = (name, data = {}) =>
+  cluster.client.create(ConfigMaps, { metadata: { namespace, name }, data });
 const createLarge = (name) => create(name, { padding: "x".repeat(400_000) });
 const revisionOf = ({ metadata }) => metadata.resourceVersion;
-const metric = async (name) => Number(new RegExp(`^${name} (\\d+)`, "m").exec((await cluster.request("GET", "/metrics")).body)[1]);
+const metric = async (name) =>
+  Number(new RegExp(`^${name} (\\d+)`, "m").exec((await cluster.request("GET", "/metrics")).body)[1]);
 
 describe.each(WATCH_FORMS)("a watch as %s", (form) => {
   const opened = [];
@@ -47,7 +49,9 @@ describe.each(WATCH_FORMS)("a watch as %s", (form) => {
     for (const name of ["b", "c", "d", "e"]) await createLarge(name);
     const watch = await open(path, revisionOf(first));
     await until(() => watch.hasEnded);
-    expect(watch.events).toMatchObject([{ type: "ERROR", object: { kind: "Status", code: 410, reason: "Expired" } }]);
+    expect(watch.events).toMatchObject([
+      { type: "ERROR", object: { kind: "Status", code: 410, reason: "Expired" } },
+    ]);
   });
 
   test("ends at its time-out with a bookmark", async () => {
@@ -60,7 +64,9 @@ describe.each(WATCH_FORMS)("a watch as %s", (form) => {
 
   test("marks the end of a streamed list", async () => {
     await create("a");
-    const watch = await open(`${path}?sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true`);
+    const watch = await open(
+      `${path}?sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true`,
+    );
     await create("b");
     expect(await watch.summary(3)).toEqual(["ADDED a", "BOOKMARK", "ADDED b"]);
     expect(watch.events[1].object.metadata.annotations).toEqual({ "k8s.io/initial-events-end": "true" });
@@ -73,7 +79,11 @@ describe.each(WATCH_FORMS)("a watch as %s", (form) => {
       for (const group of (await cluster.request("GET", root, { headers: { accept } })).body.items) {
         for (const { version, resources } of group.versions) {
           const base = [root, group.metadata.name, version].filter(Boolean).join("/");
-          routes.push(...resources.filter(({ verbs }) => verbs.includes("watch")).map(({ resource }) => `${base}/${resource}`));
+          routes.push(
+            ...resources
+              .filter(({ verbs }) => verbs.includes("watch"))
+              .map(({ resource }) => `${base}/${resource}`),
+          );
         }
       }
     }
@@ -104,11 +114,16 @@ test("a bind through one server moves the pod between watches on another", async
   const elsewhere = { ...cluster.config, server: `https://127.0.0.1:${port}` };
   const pods = `/api/v1/namespaces/${namespace}/pods`;
   const [all, unbound, onNode] = await Promise.all(
-    ["", "spec.nodeName=", "spec.nodeName=a"].map((selector) => RawWatch.open(elsewhere, "websocket", `${pods}?fieldSelector=${selector}`)),
+    ["", "spec.nodeName=", "spec.nodeName=a"].map((selector) =>
+      RawWatch.open(elsewhere, "websocket", `${pods}?fieldSelector=${selector}`),
+    ),
   );
   const spec = { containers: [{ name: "main", image: "reddwarf.io/host" }] };
   await cluster.client.create(Pods, { metadata: { namespace, name: "p" }, spec });
-  const bind = () => cluster.request("POST", `${pods}/p/binding`, { body: { metadata: { name: "p" }, target: { name: "a" } } });
+  const bind = () =>
+    cluster.request("POST", `${pods}/p/binding`, {
+      body: { metadata: { name: "p" }, target: { name: "a" } },
+    });
   expect([(await bind()).code, (await bind()).code]).toEqual([201, 409]);
 
   expect(await all.summary(2)).toEqual(["ADDED p", "MODIFIED p"]);
@@ -124,7 +139,9 @@ test("a client that stops reading is cut off, and holds up no other", async () =
   let count = 0;
   while ((await metric("reddwarf_apiserver_watchers")) > 1 && count < 200) await createLarge(`a${count++}`);
   expect(count).toBeLessThan(200);
-  expect(await reading.summary(count)).toEqual(Array.from({ length: count }, (_, index) => `ADDED a${index}`));
+  expect(await reading.summary(count)).toEqual(
+    Array.from({ length: count }, (_, index) => `ADDED a${index}`),
+  );
   stalled.destroy();
   reading.close();
 });

@@ -1,7 +1,18 @@
 import { cpSync, rmSync } from "node:fs";
 import { LocalRedis, startRedis, until } from "@reddwarf/testing";
 import { ClaimTaken } from "../../src/store/errors";
-import { afterTest, drain, keyOf, openBackend, openStore, put, rawConnection, remove, thing, write } from "./fixture";
+import {
+  afterTest,
+  drain,
+  keyOf,
+  openBackend,
+  openStore,
+  put,
+  rawConnection,
+  remove,
+  thing,
+  write,
+} from "./fixture";
 
 const times = (count, task) => Promise.all(Array.from({ length: count }, (_, index) => task(index)));
 
@@ -21,7 +32,10 @@ describe("servers that share a store", () => {
   });
 
   test("lose no update when they race for one key", async () => {
-    const increment = (current) => ({ op: "put", object: thing("n", { count: (current?.parse().count ?? 0) + 1 }) });
+    const increment = (current) => ({
+      op: "put",
+      object: thing("n", { count: (current?.parse().count ?? 0) + 1 }),
+    });
     await times(60, (index) => write(index % 2 ? one : other, "n", increment));
     await one.sync();
     expect(one.get(keyOf("n")).parse().count).toBe(60);
@@ -72,11 +86,17 @@ describe("servers that share a store", () => {
 
   test("are joined by one that loads while they write", async () => {
     await times(3000, (index) => put(one, `a${index}`));
-    const churn = times(3000, (index) => (index % 2 ? remove(one, `a${index}`) : put(other, `a${index}`, { index })));
+    const churn = times(3000, (index) =>
+      index % 2 ? remove(one, `a${index}`) : put(other, `a${index}`, { index }),
+    );
     const late = await openStore(redis);
     await churn;
     await Promise.all([one.sync(), late.sync()]);
-    const contentOf = (store) => store.select("things", {}).map(({ json }) => String(json)).sort();
+    const contentOf = (store) =>
+      store
+        .select("things", {})
+        .map(({ json }) => String(json))
+        .sort();
     expect(contentOf(late)).toHaveLength(1500);
     expect(contentOf(late)).toEqual(contentOf(one));
   });

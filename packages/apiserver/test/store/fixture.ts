@@ -57,5 +57,7 @@ export function remove(store, name) {
 
 /** Each like `ADDED name`, or `ERROR 410`. */
 export function drain(watcher) {
-  return watcher.take(Infinity).map(({ type, object, error }) => `${type} ${error?.code ?? object.parse().metadata.name}`);
+  return watcher
+    .take(Infinity)
+    .map(({ type, object, error }) => `${type} ${error?.code ?? object.parse().metadata.name}`);
 }

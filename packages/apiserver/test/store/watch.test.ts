@@ -62,7 +62,9 @@ test("a list at any revision, and the events after it, give the present list", a
   const versions = (objects) => new Map(objects.map(({ key, revision }) => [key, revision]));
   const property = fc.asyncProperty(fc.array(step, { maxLength: 12 }), async (steps) => {
     const first = store.revision;
-    await Promise.all(steps.map(({ name, env }) => (env ? put(store, name, { labels: { env } }) : remove(store, name))));
+    await Promise.all(
+      steps.map(({ name, env }) => (env ? put(store, name, { labels: { env } }) : remove(store, name))),
+    );
     for (let revision = first; revision <= store.revision; revision++) {
       const state = versions(store.select("things", selection, revision));
       const watcher = store.watch("things", selection, revision);

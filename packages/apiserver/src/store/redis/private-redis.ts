@@ -34,7 +34,10 @@ export async function startPrivateRedis(
   // One that outlived a killed `up` would write to the same files.
   await stopPrivateRedis(dataDir);
   const unixsocket = await socketOf(dataDir);
-  const args = Object.entries({ ...SETTINGS, dir, unixsocket }).flatMap(([name, value]) => [`--${name}`, value]);
+  const args = Object.entries({ ...SETTINGS, dir, unixsocket }).flatMap(([name, value]) => [
+    `--${name}`,
+    value,
+  ]);
 
   async function supervise(first: Server): Promise<void> {
     const stopping = aborted(signal);
@@ -49,7 +52,10 @@ export async function startPrivateRedis(
     server.child.kill("SIGTERM");
     await server.exited;
   }
-  return { url: `unix://${pathToFileURL(unixsocket).pathname}`, stopped: supervise(await launch(args, logger)) };
+  return {
+    url: `unix://${pathToFileURL(unixsocket).pathname}`,
+    stopped: supervise(await launch(args, logger)),
+  };
 }
 
 export async function stopPrivateRedis(dataDir: string): Promise<void> {

@@ -1,0 +1,76 @@
+import { createReadStream } from "node:fs";
+import {
+  DEFAULT_ZONEPATH_PREFIX,
+  isJsonObject,
+  type Pod,
+  StatusError,
+  zonecfgScript,
+  ZonecfgValueError,
+  zoneConfigOf,
+} from "@reddwarf/core";
+import { Command, defaultBrandFlag, flag, refuseFlag, UserError } from "@reddwarf/daemon";
+
+const FILE_BYTES_MAX = 3 * 2 ** 20;
+
+interface ZonecfgFlags {
+  readonly filename: string;
+  readonly defaultBrand: string;
+  readonly zonepathPrefix: string;
+}
+
+export function zonecfgCommand(): Command {
+  return new Command("zonecfg")
+    .description("Print the zonecfg script that a pod would get")
+    .requiredOption("-f, --filename <file>", "the pod, as YAML or JSON; - for standard input")
+    .addOption(defaultBrandFlag())
+    .addOption(
+      flag("--zonepath-prefix <directory>", "where zones keep their files")
+        .argParser((path) => (path.startsWith("/") ? path : refuseFlag("must be an absolute path")))
+        .default(DEFAULT_ZONEPATH_PREFIX),
+    )
+    .action(printScript);
+}
+
+async function printScript({ filename, ...defaults }: ZonecfgFlags): Promise<void> {
+  const { DecodeError } = await import("@reddwarf/apiserver/yaml");
+  try {
+    const pod = await onlyPodIn(await readInput(filename));
+    process.stdout.write(zonecfgScript(zoneConfigOf(pod, defaults)));
+  } catch (error) {
+    const isAboutFile =
+      error instanceof UserError ||
+      error instanceof DecodeError ||
+      error instanceof StatusError ||
+      error instanceof ZonecfgValueError;
+    throw isAboutFile ? new UserError(`${filename}: ${error.message}`) : error;
+  }
+}
+
+async function readInput(filename: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of (filename === "-"
+    ? process.stdin
+    : createReadStream(filename)) as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes > FILE_BYTES_MAX) throw new UserError("it is larger than 3 MiB");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function onlyPodIn(file: Buffer): Promise<Pod> {
+  const { readYamlDocuments } = await import("@reddwarf/apiserver/yaml");
+  const { readPodManifest } = await import("@reddwarf/apiserver/pod-manifest");
+  const pods = readYamlDocuments(file).filter(({ value }) => isJsonObject(value) && value.kind === "Pod");
+  const [document] = pods;
+  if (!document || pods.length > 1) {
+    throw new UserError(`it must hold one document with "kind: Pod", but holds ${pods.length}`);
+  }
+  const { object, unknownFields } = readPodManifest(document.value);
+  // A misspelt limit would otherwise pass as no cap.
+  for (const path of unknownFields) console.error(`warning: unknown field ${JSON.stringify(path)}`);
+  for (const path of document.duplicateFields)
+    console.error(`warning: duplicate field ${JSON.stringify(path)}`);
+  return object;
+}
