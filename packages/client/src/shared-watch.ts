@@ -33,6 +33,8 @@ export class SharedWatch<T extends ApiObject> {
     readonly resource: Resource<T>,
     private readonly scope: Scope,
     private readonly environment: WatchEnvironment,
+    /** Cuts an object down before it is cached. A watch with a single owner can keep less than others. */
+    private readonly trim: (object: T) => T = slim,
   ) {
     this.synced = new Promise((resolve) => (this.markSynced = resolve));
     this.stopped = this.run().finally(() => {
@@ -81,7 +83,7 @@ export class SharedWatch<T extends ApiObject> {
 
   private async relist(): Promise<void> {
     const { items, metadata } = await this.environment.client.list(this.resource, this.scope);
-    const missed = this.cache.replace(items.map(slim));
+    const missed = this.cache.replace(items.map(this.trim));
     this.advance(metadata.resourceVersion);
     for (const event of missed) this.publish(event);
     this.markSynced();
@@ -92,7 +94,7 @@ export class SharedWatch<T extends ApiObject> {
     return client.watch(this.resource, { ...this.scope, resourceVersion: this.resumeAt, signal }, (event) => {
       this.advance(event.object.metadata.resourceVersion);
       if (event.type === "BOOKMARK") return;
-      this.publish(this.cache.apply({ type: event.type, object: slim(event.object) }));
+      this.publish(this.cache.apply({ type: event.type, object: this.trim(event.object) }));
     });
   }
 

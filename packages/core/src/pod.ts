@@ -2,6 +2,8 @@ import { isConditionTrue } from "./api/conditions";
 import type { Container, Pod, PodSpec } from "./api/types.generated";
 import { ResourceQuantities } from "./resource-quantities";
 
+export const DEFAULT_SCHEDULER_NAME = "default-scheduler";
+
 /** An init container that keeps running beside the pod's containers. */
 export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === "Always";

@@ -1,0 +1,21 @@
+import { FITS, type Plugin, unresolvable } from "./plugin";
+
+const LACKS_BRAND = unresolvable("node(s) didn't offer the pod's zone brand");
+/** No brand is longer, but the annotation that asks for one may be. */
+const BRAND_LENGTH_MAX = 63;
+
+export const zoneBrandMatch: Plugin = {
+  name: "ZoneBrandMatch",
+
+  filterFor:
+    ({ brand }) =>
+    ({ brands }) =>
+      !brands || brands.includes(brand) ? FITS : LACKS_BRAND,
+
+  remark({ brand }, nodes) {
+    const offered = [...new Set(nodes.flatMap((node) => node.brands ?? []))].sort();
+    if (nodes.some((node) => !node.brands)) offered.push("any (on nodes that list none)");
+    const wanted = JSON.stringify(brand.slice(0, BRAND_LENGTH_MAX));
+    return `The pod wants brand ${wanted}; brands on offer: ${offered.join(", ") || "none"}.`;
+  },
+};

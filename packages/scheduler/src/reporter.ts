@@ -1,0 +1,110 @@
+import {
+  type ControllerContext,
+  type EventRecorder,
+  ignoreNotFound,
+  type ObjectCache,
+  WorkQueue,
+} from "@reddwarf/client";
+import {
+  findCondition,
+  isConflict,
+  keyOf,
+  type Pod,
+  type PodCondition,
+  Pods,
+  timestamp,
+  withCondition,
+} from "@reddwarf/core";
+import type { Metrics } from "@reddwarf/daemon";
+import { Announcer } from "./announcer";
+import { ignoredRulesOf } from "./pod-shape";
+
+interface Trouble {
+  readonly reason: "Unschedulable" | "SchedulerError";
+  readonly message: string;
+}
+
+/** Tells users what became of their pods, in the PodScheduled condition and in Events. Nothing waits for it. */
+export class Reporter {
+  private readonly troubles = new Map<string, Trouble>();
+  private readonly writes: WorkQueue;
+  private readonly announcer: Announcer;
+  private readonly countBound: () => void;
+  private readonly countFailure: () => void;
+
+  constructor(
+    private readonly context: ControllerContext,
+    private readonly warnings: EventRecorder,
+    private readonly pods: ObjectCache<Pod>,
+    metrics: Metrics,
+  ) {
+    this.announcer = new Announcer(context);
+    this.countBound = metrics.counter("scheduler_bindings_total", "Pods bound to a node.");
+    this.countFailure = metrics.counter("scheduler_binding_failures_total", "Bindings that failed.");
+    this.writes = new WorkQueue({
+      concurrency: 4,
+      signal: context.signal,
+      work: (key) => this.writeCondition(key),
+      onError(pod, error) {
+        const level = isConflict(error) ? "debug" : "warn";
+        context.logger[level]({ pod, error: String(error) }, "could not tell a pod why it waits; retrying");
+      },
+    });
+  }
+
+  bound(pod: Pod, nodeName: string): void {
+    this.countBound();
+    this.announcer.announce(pod, nodeName);
+    const ignored = ignoredRulesOf(pod.spec);
+    if (ignored.length === 0) return;
+    const message = `This scheduler does not enforce ${ignored.join(" or ")}, and placed the pod regardless.`;
+    this.warnings.record(Pods, pod, { type: "Warning", reason: "PlacementRuleIgnored", message });
+  }
+
+  unschedulable(pod: Pod, message: string): void {
+    this.report(pod, { reason: "Unschedulable", message });
+  }
+
+  bindFailed(pod: Pod, message: string): void {
+    this.countFailure();
+    this.context.logger.warn({ pod: keyOf(pod.metadata) }, message);
+    this.report(pod, { reason: "SchedulerError", message });
+  }
+
+  forget(pod: Pod): void {
+    if (this.troubles.size > 0) this.troubles.delete(keyOf(pod.metadata));
+  }
+
+  private report(pod: Pod, trouble: Trouble): void {
+    const key = keyOf(pod.metadata);
+    if (this.troubles.get(key)?.message === trouble.message) return;
+    this.troubles.set(key, trouble);
+    this.writes.add(key);
+  }
+
+  private async writeCondition(key: string): Promise<void> {
+    const trouble = this.troubles.get(key);
+    const pod = this.pods.get(key);
+    if (!trouble || !pod) return;
+    const { resourceVersion, generation } = pod.metadata;
+    const condition: PodCondition = {
+      type: "PodScheduled",
+      status: "False",
+      observedGeneration: generation,
+      ...trouble,
+    };
+    const isNews = findCondition(pod.status.conditions, condition.type)?.message !== trouble.message;
+    const conditions = withCondition(pod.status.conditions, condition, timestamp());
+    // The version keeps this from landing on a pod that has been bound since, or on a cache that is behind.
+    const patch = { metadata: { resourceVersion }, status: { conditions } };
+    await this.context.client
+      .patch(Pods, pod.metadata, patch, { subresource: "status" })
+      .catch(ignoreNotFound);
+    if (!isNews) return;
+    this.warnings.record(Pods, pod, {
+      type: "Warning",
+      reason: "FailedScheduling",
+      message: trouble.message,
+    });
+  }
+}
