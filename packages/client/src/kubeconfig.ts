@@ -21,8 +21,9 @@ type Section = Record<string, unknown>;
 /** Reads the current context of a kubeconfig file. */
 export async function loadKubeconfig(path: string): Promise<ClientConfig> {
   try {
-    const { parse } = await import("yaml");
-    return await currentContext((parse(await readFile(path, "utf8")) ?? {}) as Section, dirname(path));
+    // A bundle gives a CommonJS package only a default export.
+    const { default: yaml } = await import("yaml");
+    return await currentContext((yaml.parse(await readFile(path, "utf8")) ?? {}) as Section, dirname(path));
   } catch (cause) {
     const [reason] = (cause as Error).message.split("\n");
     throw new KubeconfigError(`cannot use the kubeconfig ${path}: ${reason ?? ""}`, { cause });
