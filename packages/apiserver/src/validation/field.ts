@@ -36,6 +36,11 @@ export class Field {
     return above ? `${above}.${this.step}` : String(this.step);
   }
 
+  /** How many problems have been found so far, anywhere in the object. */
+  get problemCount(): number {
+    return this.causes.length;
+  }
+
   required(detail?: string): void {
     this.report("FieldValueRequired", "Required value", detail);
   }

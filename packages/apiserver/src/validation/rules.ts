@@ -23,6 +23,29 @@ export function requireText(value: string | undefined, field: Field, syntax?: Sy
   else if (syntax) field.check(value, syntax);
 }
 
+export function requireKeys<T>(object: T, keys: readonly (keyof T & string)[], field: Field): void {
+  for (const key of keys) {
+    const value = object[key];
+    if (!value || (Array.isArray(value) && value.length === 0)) field.at(key).required();
+  }
+}
+
+/** Which of these keys are set, in the order given. */
+export function keysSet<T, Key extends keyof T>(object: T, keys: readonly Key[]): Key[] {
+  return keys.filter((key) => object[key] !== undefined);
+}
+
+export function validateText(value: string | undefined, field: Field, syntax: SyntaxCheck): void {
+  if (value !== undefined) field.check(value, syntax);
+}
+
+export const INT32_MAX = 2 ** 31 - 1;
+
+export function validateRange(value: number | undefined, min: number, max: number, field: Field): void {
+  if (value === undefined || (value >= min && value <= max)) return;
+  field.invalid(value, `must be between ${min} and ${max}, inclusive`);
+}
+
 /** Passes a value that is unset. */
 export function validateOneOf(value: string | undefined, supported: readonly string[], field: Field): void {
   if (value !== undefined && !supported.includes(value)) field.notSupported(value, supported);
