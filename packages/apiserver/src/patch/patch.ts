@@ -5,6 +5,12 @@ import { jsonPatch } from "./json-patch";
 import { mergePatch } from "./merge-patch";
 import { strategicMerge } from "./strategic-merge";
 
+export const PATCH_TYPES = {
+  "application/json-patch+json": "json",
+  "application/merge-patch+json": "merge",
+  "application/strategic-merge-patch+json": "strategic",
+} as const;
+
 export type PatchType = "json" | "merge" | "strategic";
 
 /** Changes neither input, though the result may share parts with both. */

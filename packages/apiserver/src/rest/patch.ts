@@ -1,16 +1,10 @@
 import { getOwn, type JsonObject, type Resource, StatusError } from "@reddwarf/core";
-import { applyPatch } from "../patch/patch";
+import { applyPatch, PATCH_TYPES } from "../patch/patch";
 import { structOf } from "../schema/table";
 import { decodeObject, requireBody } from "./decode";
 import { invalid } from "./errors";
 import type { WriteOptions } from "./options";
 import type { ApiRequest } from "./request";
-
-const PATCH_TYPES = {
-  "application/json-patch+json": "json",
-  "application/merge-patch+json": "merge",
-  "application/strategic-merge-patch+json": "strategic",
-} as const;
 
 /** Reads a request's patch, and returns the function that applies it and normalizes the result. */
 export async function readPatch<T>(
