@@ -1,0 +1,92 @@
+import { join } from "node:path";
+import { type ClientConfig, connect } from "@reddwarf/client";
+import { DEFAULT_BRAND } from "@reddwarf/core";
+import { type DaemonContext, type RunningDaemon, UserError } from "@reddwarf/daemon";
+import type { AgentFlags } from "./flags";
+import { claimAgentDirectory } from "./host/directory";
+import { nodeAddress } from "./node/address";
+import { describeNode } from "./node/description";
+import { keepNodeAlive } from "./node/heartbeat";
+import { registerNode } from "./node/registration";
+import { PodImages } from "./pods/images";
+import { PodManager } from "./pods/manager";
+import { openProvisions } from "./pods/provisions";
+import { automaticRuntime, RUNTIMES } from "./runtimes/registry";
+import type { Runtime } from "./runtimes/runtime";
+import { AgentServer } from "./server/server";
+
+export interface AgentOptions extends AgentFlags {
+  readonly config: ClientConfig;
+  readonly dataDir: string;
+  readonly defaultBrand: string;
+  readonly bind?: string;
+  readonly port?: number;
+}
+
+export interface RunningAgent extends RunningDaemon {
+  readonly nodeName: string;
+  readonly runtime: string;
+  readonly brands: readonly string[];
+}
+
+/** Resolves once the node is registered and its pods are adopted. Stopping the agent leaves them running. */
+export async function startAgent(options: AgentOptions, context: DaemonContext): Promise<RunningAgent> {
+  const directory = await claimAgentDirectory(options.dataDir);
+  const failed = new AbortController();
+  try {
+    const signal = AbortSignal.any([context.signal, failed.signal]);
+    const agent = await start(options, directory.path, { ...context, signal });
+    return { ...agent, stopped: agent.stopped.finally(directory.release) };
+  } catch (error) {
+    failed.abort();
+    directory.release();
+    throw error;
+  }
+}
+
+async function start(
+  options: AgentOptions,
+  directory: string,
+  context: DaemonContext,
+): Promise<RunningAgent> {
+  const { nodeName, config } = options;
+  const { logger, metrics, signal } = context;
+  const runtimeName = options.runtime === "auto" ? automaticRuntime() : options.runtime;
+  const runtime = await RUNTIMES[runtimeName]({ directory: join(directory, runtimeName), logger, signal });
+  const brands = offeredBrands(options, runtime);
+
+  const api = connect(config, { source: { component: "reddwarf-agent", host: nodeName }, logger, signal });
+  const address = await nodeAddress(config.server, options.bind);
+  const server = await AgentServer.listen(
+    { directory, nodeName, host: options.bind ?? address, port: options.port ?? 0, clientCa: config.ca },
+    context,
+  );
+  const node = await describeNode({ ...options, directory, runtime, brands, address, server });
+  await registerNode(node, api);
+  const heartbeat = keepNodeAlive(node, api);
+
+  const pods = await PodManager.start({
+    ...api,
+    directory,
+    runtime,
+    node: { ...node, defaultBrand: options.defaultBrand, podMaxPids: options.podMaxPids },
+    images: new PodImages(),
+    provisions: await openProvisions({ directory, runtime, logger }, api),
+  });
+  server.serve(pods);
+  metrics.gauge("reddwarf_agent_pods", "Pods that this agent looks after.", () => pods.size);
+  logger.info({ node: nodeName, runtime: runtimeName, brands, port: server.port }, "the node is ready");
+
+  const stopped = Promise.all([heartbeat, pods.stopped, server.stopped]).then(() => undefined);
+  return { nodeName, runtime: runtimeName, brands, stopped };
+}
+
+function offeredBrands({ supportedBrands, defaultBrand }: AgentOptions, runtime: Runtime): readonly string[] {
+  const { name, brands: possible } = runtime;
+  if (possible === "any") return supportedBrands ?? [...new Set([DEFAULT_BRAND, defaultBrand])];
+  const impossible = supportedBrands?.find((brand) => !possible.includes(brand));
+  if (!impossible) return supportedBrands ?? possible;
+  throw new UserError(
+    `the ${name} runtime can't run the brand ${impossible}; it runs ${possible.join(", ")}`,
+  );
+}

@@ -1,0 +1,91 @@
+import { hostname } from "node:os";
+import {
+  checkDnsSubdomain,
+  checkLabelValue,
+  checkQualifiedName,
+  Quantity,
+  QuantityError,
+  type Taint,
+} from "@reddwarf/core";
+import { brandList, flag, type Option, refuseFlag, wholeNumber } from "@reddwarf/daemon";
+import { RUNTIME_NAMES, type RuntimeName } from "./runtimes/registry";
+
+export interface AgentFlags {
+  readonly nodeName: string;
+  readonly runtime: RuntimeName | "auto";
+  readonly supportedBrands?: readonly string[];
+  readonly systemReservedCpu: string;
+  readonly systemReservedMemory: string;
+  readonly maxPods: number;
+  readonly podMaxPids: number;
+  readonly nodeLabels?: Readonly<Record<string, string>>;
+  readonly registerWithTaints?: readonly Taint[];
+}
+
+const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
+
+/** The flags that `reddwarf agent` and `reddwarf up` share. */
+export function agentFlags(): Option[] {
+  return [
+    flag("--node-name <name>", "this node's name")
+      .argParser(nodeName)
+      .default(hostname().toLowerCase(), "the host's name"),
+    flag("--runtime <runtime>", "what runs the pods")
+      .choices(["auto", ...RUNTIME_NAMES])
+      .default("auto"),
+    flag(
+      "--supported-brands <brands>",
+      "the brands that this node offers, such as reddwarf,lx (default: those of its runtime)",
+    ).argParser(brandList),
+    flag("--system-reserved-cpu <quantity>", "CPU that pods can't request").argParser(amount).default("100m"),
+    flag("--system-reserved-memory <quantity>", "memory that pods can't request")
+      .argParser(amount)
+      .default("256Mi"),
+    flag("--max-pods <count>", "how many pods this node takes").argParser(wholeNumber(1, 1e6)).default(110),
+    flag("--pod-max-pids <count>", "how many processes and threads a pod may have")
+      .argParser(wholeNumber(100, 4e6))
+      .default(4096),
+    flag("--node-labels <labels>", "labels for this node, such as disk=ssd,rack=4").argParser((text) =>
+      Object.fromEntries(items(text).map(keyAndValue)),
+    ),
+    flag(
+      "--register-with-taints <taints>",
+      "taints for this node when it first registers, such as gpu=true:NoSchedule",
+    ).argParser((text) => items(text).map(taint)),
+  ];
+}
+
+function nodeName(text: string): string {
+  const problem = checkDnsSubdomain(text);
+  return problem ? refuseFlag(problem) : text;
+}
+
+function amount(text: string): string {
+  try {
+    return Quantity.parse(text).sign < 0 ? refuseFlag("must not be negative") : text;
+  } catch (error) {
+    if (error instanceof QuantityError) refuseFlag("must be a quantity, such as 250m or 512Mi");
+    throw error;
+  }
+}
+
+function items(text: string): string[] {
+  return text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+function keyAndValue(text: string): [string, string] {
+  const [key = "", ...rest] = text.split("=");
+  const value = rest.join("=");
+  const problem = checkQualifiedName(key) ?? checkLabelValue(value);
+  return problem ? refuseFlag(`has "${text}", which is no key=value: ${problem}`) : [key, value];
+}
+
+function taint(text: string): Taint {
+  const effect = TAINT_EFFECTS.find((each) => text.endsWith(`:${each}`));
+  if (!effect) refuseFlag(`has "${text}", which must end in :${TAINT_EFFECTS.join(" or :")}`);
+  const [key, value] = keyAndValue(text.slice(0, -effect.length - 1));
+  return { key, value: value || undefined, effect };
+}

@@ -1,0 +1,2 @@
+export { type AgentOptions, type RunningAgent, startAgent } from "./agent";
+export { stopAllPods } from "./stop-all-pods";

@@ -1,0 +1,81 @@
+import { backoffMs, type Client, type ControllerContext, pause } from "@reddwarf/client";
+import {
+  BRAND_LABEL_PREFIX,
+  BRANDS_LABEL,
+  isConditionTrue,
+  jsonEqual,
+  type Node,
+  Nodes,
+  type NodeStatus,
+  StatusError,
+  timestamp,
+  withCondition,
+} from "@reddwarf/core";
+import { UserError } from "@reddwarf/daemon";
+import type { NodeDescription } from "./description";
+
+const RETRY = { firstMs: 100, maxMs: 5000 };
+const REFUSALS = [400, 401, 403, 422];
+
+/** Creates the Node or brings it up to date, waiting for as long as the API server is away. */
+export async function registerNode(node: NodeDescription, api: ControllerContext): Promise<void> {
+  const { client, logger, signal } = api;
+  for (let failures = 1; ; failures++) {
+    try {
+      await reportStatus(node, await writeNode(node, client), client);
+      return;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof StatusError && REFUSALS.includes(error.code)) {
+        throw new UserError(`the API server refuses the node ${node.name}: ${error.message}`);
+      }
+      logger.warn({ error: String(error) }, "could not register the node; retrying");
+      await pause(backoffMs(RETRY, failures), signal);
+    }
+  }
+}
+
+/** Writes the status, unless the stored one says the same. */
+export async function reportStatus(node: NodeDescription, stored: Node, client: Client): Promise<void> {
+  const status = statusOver(node, stored.status);
+  if (!jsonEqual(status, stored.status)) await client.updateStatus(Nodes, { ...stored, status });
+}
+
+async function writeNode(node: NodeDescription, client: Client): Promise<Node> {
+  const stored = await client.find(Nodes, node);
+  const write = (labels: Record<string, string>) => {
+    const { name, annotations, taints } = node;
+    if (stored) {
+      const former = Object.keys(stored.metadata.labels ?? {}).filter(isBrandLabel);
+      const removals = Object.fromEntries(former.map((key) => [key, null]));
+      return client.patch(Nodes, node, { metadata: { labels: { ...removals, ...labels }, annotations } });
+    }
+    const metadata = { name, labels, annotations };
+    return client.create(Nodes, { metadata, spec: { taints: [...taints] }, status: statusOver(node, {}) });
+  };
+  return write(node.labels).catch((error: unknown) => {
+    if (!(error instanceof StatusError && error.code === 422)) throw error;
+    // Stock Kubernetes takes no comma in a label's value. The label of each brand says the same.
+    const { [BRANDS_LABEL]: _list, ...labels } = node.labels;
+    return write(labels);
+  });
+}
+
+function isBrandLabel(key: string): boolean {
+  return key === BRANDS_LABEL || key.startsWith(BRAND_LABEL_PREFIX);
+}
+
+/** Keeps what others have added, such as extended resources and conditions. */
+function statusOver({ status }: NodeDescription, stored: NodeStatus): NodeStatus {
+  const now = timestamp();
+  const ready = { type: "Ready", status: "True", reason: "KubeletReady", message: "the agent is ready" };
+  return {
+    ...stored,
+    ...status,
+    capacity: { ...stored.capacity, ...status.capacity },
+    allocatable: { ...stored.allocatable, ...stored.capacity, ...status.allocatable },
+    conditions: isConditionTrue(stored.conditions, "Ready")
+      ? stored.conditions
+      : withCondition(stored.conditions, { ...ready, lastHeartbeatTime: now }, now),
+  };
+}

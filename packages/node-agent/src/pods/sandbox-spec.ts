@@ -1,0 +1,44 @@
+import { brandOfPod, type Pod, podRequests, zoneCapsOf } from "@reddwarf/core";
+import type { Sandbox, SandboxSpec } from "../runtimes/runtime";
+import type { PodContext } from "./context";
+
+/** Has the provisions prepare what the pod needs on the host, and describes its sandbox. */
+export async function prepareSandbox(
+  pod: Pod,
+  context: PodContext,
+  signal: AbortSignal,
+): Promise<SandboxSpec> {
+  let spec = bareSpec(pod, context);
+  for (const provision of context.provisions) {
+    const { mounts = [], network = spec.network } = await provision.prepare(pod, signal);
+    spec = { ...spec, network, mounts: [...spec.mounts, ...mounts] };
+  }
+  return spec;
+}
+
+export function podIpOf({ spec: { network } }: Sandbox, { node }: PodContext): string | undefined {
+  if (network.kind === "loopback") return undefined;
+  return network.kind === "host" ? node.address : network.address;
+}
+
+function bareSpec(pod: Pod, { node, runtime }: PodContext): SandboxSpec {
+  const { spec, metadata } = pod;
+  const { uid, name, namespace = "default" } = metadata;
+  const ownHostname = spec.hostname || name.slice(0, 63).replace(/[-.]+$/, "");
+  const sysctls = spec.securityContext?.sysctls ?? [];
+  return {
+    uid,
+    namespace,
+    name,
+    hostname: spec.hostNetwork ? node.name.slice(0, 63) : ownHostname,
+    brand: brandOfPod(pod, node.defaultBrand),
+    caps: zoneCapsOf(spec),
+    cpuRequestMillis: podRequests(spec).cpuMillis,
+    processesMax: node.podMaxPids,
+    network: { kind: spec.hostNetwork || !runtime.features.has("network") ? "host" : "loopback" },
+    mounts: [],
+    processNamespace: spec.hostPID ? "host" : spec.shareProcessNamespace ? "pod" : "container",
+    hostIpc: spec.hostIPC ?? false,
+    sysctls: Object.fromEntries(sysctls.map(({ name, value }) => [name.replaceAll("/", "."), value])),
+  };
+}

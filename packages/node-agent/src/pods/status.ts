@@ -1,0 +1,128 @@
+import {
+  allContainers,
+  type Container,
+  type ContainerStateTerminated,
+  type ContainerStatus,
+  isConditionTrue,
+  isPodFinished,
+  type Pod,
+  type PodCondition,
+  type PodStatus,
+  timestamp,
+  withCondition,
+} from "@reddwarf/core";
+import {
+  hasActivity,
+  isEnding,
+  isLive,
+  isPlainInit,
+  outcomeOf,
+  pendingInitContainers,
+  stateOf,
+} from "./lifecycle";
+import type { PodState, Run } from "./state";
+
+/** The status that a pod should have. What others have written into it stays. */
+export function podStatus(pod: Pod, state: PodState, hostIp: string, nowMs: number): PodStatus {
+  // Who sees a finished pod may reuse its resources, so it is finished only when they are free.
+  const isAtRest = !hasActivity(state) && ["halted", "removed"].includes(state.sandbox);
+  const outcome = isAtRest ? outcomeOf(pod, state) : undefined;
+  const podIp = state.podIp ?? (isEnding(pod, state) ? pod.status.podIP : undefined);
+  const statuses = (containers: Container[]) => containers.map((each) => containerStatus(pod, state, each));
+  const phase = isPodFinished(pod) ? pod.status.phase : (outcome ?? activePhase(pod, state));
+  return {
+    ...pod.status,
+    ...(outcome && state.failure),
+    observedGeneration: pod.metadata.generation,
+    phase,
+    conditions: conditions(pod, state, phase, timestamp(nowMs)),
+    hostIP: hostIp,
+    hostIPs: [{ ip: hostIp }],
+    podIP: podIp,
+    podIPs: podIp ? [{ ip: podIp }] : undefined,
+    startTime: timestamp(state.startedAtMs),
+    initContainerStatuses: pod.spec.initContainers?.length ? statuses(pod.spec.initContainers) : undefined,
+    containerStatuses: statuses(pod.spec.containers),
+  };
+}
+
+function activePhase(pod: Pod, state: PodState): "Pending" | "Running" {
+  return pod.spec.containers.every((container) => stateOf(state, container).run) ? "Running" : "Pending";
+}
+
+export function containerStatus(pod: Pod, state: PodState, container: Container): ContainerStatus {
+  const { run, previous, setback } = stateOf(state, container);
+  const common = {
+    name: container.name,
+    image: run?.image ?? container.image ?? "",
+    imageID: run?.imageId ?? "",
+    containerID: run?.id,
+    restartCount: run?.attempt ?? 0,
+    ready: isReady(pod, state, container),
+    started: isLive(run) && run.hasStarted === true,
+  };
+  const last = (ended: Run | undefined) => (ended?.exit ? { terminated: terminated(ended) } : {});
+  if (isLive(run)) {
+    return {
+      ...common,
+      state: { running: { startedAt: timestamp(run.startedAtMs) } },
+      lastState: last(previous),
+    };
+  }
+  if (run && (!setback || isEnding(pod, state)))
+    return { ...common, state: last(run), lastState: last(previous) };
+  const usual = pod.spec.initContainers?.length ? "PodInitializing" : "ContainerCreating";
+  const waiting = { reason: setback?.reason ?? usual, message: (setback ?? state.setback)?.message };
+  return { ...common, state: { waiting }, lastState: last(run) };
+}
+
+function terminated({ id, startedAtMs, exit }: Run): ContainerStateTerminated | undefined {
+  return (
+    exit && {
+      exitCode: exit.code,
+      reason: exit.reason,
+      message: exit.message,
+      startedAt: timestamp(startedAtMs),
+      finishedAt: timestamp(exit.finishedAtMs),
+      containerID: id,
+    }
+  );
+}
+
+function isReady(pod: Pod, state: PodState, container: Container): boolean {
+  const { run } = stateOf(state, container);
+  if (isPlainInit(pod, container)) return run?.exit?.code === 0;
+  return isLive(run) && run.hasStarted === true && run.isReady === true && !run.unhealthy;
+}
+
+type Lack = Pick<PodCondition, "reason" | "message"> | undefined;
+
+function conditions(pod: Pod, state: PodState, phase: PodStatus["phase"], now: string): PodCondition[] {
+  const lack = (reason: string, what: string, names: string[]): Lack =>
+    names.length > 0 ? { reason, message: `${what}: [${names.join(" ")}]` } : undefined;
+  const names = (containers: Container[]) => containers.map(({ name }) => name);
+  const unready = allContainers(pod.spec).filter(
+    (each) => !isPlainInit(pod, each) && !isReady(pod, state, each),
+  );
+  const closedGates = (pod.spec.readinessGates ?? [])
+    .map(({ conditionType }) => conditionType)
+    .filter((type) => !isConditionTrue(pod.status.conditions, type));
+  const ended = { Succeeded: { reason: "PodCompleted" }, Failed: { reason: "PodFailed" } }[phase as string];
+  const containersReady =
+    ended ?? lack("ContainersNotReady", "containers with unready status", names(unready));
+  const uninitialized = activePhase(pod, state) === "Running" ? [] : pendingInitContainers(pod, state);
+  const lacks: Record<string, Lack> = {
+    PodReadyToStartContainers: state.sandbox === "running" ? undefined : {},
+    Initialized: lack("ContainersNotInitialized", "containers with incomplete status", names(uninitialized)),
+    Ready:
+      containersReady ?? lack("ReadinessGatesNotReady", "readiness gates that are not true", closedGates),
+    ContainersReady: containersReady,
+    PodScheduled: undefined,
+  };
+  const observedGeneration = pod.metadata.generation;
+  return Object.entries(lacks).reduce(
+    (all, [type, lacking]) =>
+      withCondition(all, { type, status: lacking ? "False" : "True", ...lacking, observedGeneration }, now),
+    pod.status.conditions ?? [],
+  );
+}

@@ -1,0 +1,91 @@
+// What a pod may ask for and a runtime may lack. A security setting fails the pod, and the rest gives a warning.
+import {
+  allContainers,
+  type Container,
+  type Pod,
+  type PodSecurityContext,
+  type SecurityContext,
+} from "@reddwarf/core";
+import type { Feature, Runtime } from "../runtimes/runtime";
+
+type Security = SecurityContext & PodSecurityContext;
+
+interface Setting {
+  readonly field: string;
+  /** Without one, no runtime has it. */
+  readonly needs?: Feature;
+  readonly isAsked: (container: Container & { security: Security }, pod: Pod) => unknown;
+}
+
+const isConfining = (profile?: { type: string }) => profile && profile.type !== "Unconfined";
+const isOther = (id: number | undefined, own: number | undefined) => id !== undefined && id !== own;
+
+const SECURITY_SETTINGS: readonly Setting[] = [
+  { field: "runAsUser", needs: "users", isAsked: (c) => isOther(c.security.runAsUser, process.getuid?.()) },
+  { field: "runAsGroup", needs: "users", isAsked: (c) => isOther(c.security.runAsGroup, process.getgid?.()) },
+  { field: "readOnlyRootFilesystem", needs: "isolation", isAsked: (c) => c.security.readOnlyRootFilesystem },
+  {
+    field: "allowPrivilegeEscalation",
+    needs: "isolation",
+    isAsked: (c) => c.security.allowPrivilegeEscalation === false,
+  },
+  { field: "capabilities.drop", needs: "isolation", isAsked: (c) => c.security.capabilities?.drop?.length },
+  { field: "seccompProfile", needs: "isolation", isAsked: (c) => isConfining(c.security.seccompProfile) },
+  { field: "sysctls", needs: "isolation", isAsked: (c) => c.security.sysctls?.length },
+  { field: "appArmorProfile", isAsked: (c) => isConfining(c.security.appArmorProfile) },
+  { field: "seLinuxOptions", isAsked: (c) => Object.keys(c.security.seLinuxOptions ?? {}).length },
+  { field: "hostUsers", isAsked: (_, { spec }) => spec.hostUsers === false },
+  { field: "runtimeClassName", isAsked: (_, { spec }) => spec.runtimeClassName },
+];
+
+const OTHER_SETTINGS: readonly Setting[] = [
+  {
+    field: "resources.limits",
+    needs: "limits",
+    isAsked: (c) => c.resources?.limits?.cpu ?? c.resources?.limits?.memory,
+  },
+  { field: "tty", needs: "terminal", isAsked: (c) => c.tty },
+  { field: "privileged", needs: "isolation", isAsked: (c) => c.security.privileged },
+  { field: "capabilities.add", needs: "isolation", isAsked: (c) => c.security.capabilities?.add?.length },
+  { field: "supplementalGroups", needs: "users", isAsked: (c) => c.security.supplementalGroups?.length },
+  { field: "resources.limits.ephemeral-storage", isAsked: (c) => c.resources?.limits?.["ephemeral-storage"] },
+  { field: "restartPolicyRules", isAsked: (c) => c.restartPolicyRules?.length },
+  { field: "ephemeralContainers", isAsked: (_, { spec }) => spec.ephemeralContainers?.length },
+  { field: "resourceClaims", isAsked: (_, { spec }) => spec.resourceClaims?.length },
+  { field: "volumeDevices", isAsked: (c) => c.volumeDevices?.length },
+  {
+    field: "volumeMounts",
+    isAsked: (c) => c.volumeMounts?.some(({ name }) => !name.startsWith("kube-api-access-")),
+  },
+  { field: "envFrom", isAsked: (c) => c.envFrom?.length },
+  { field: "env.valueFrom", isAsked: (c) => c.env?.some(({ valueFrom }) => valueFrom) },
+  {
+    field: "hostPort",
+    isAsked: (c, { spec }) => !spec.hostNetwork && c.ports?.some(({ hostPort }) => hostPort),
+  },
+  { field: "hostAliases", isAsked: (_, { spec }) => spec.hostAliases?.length },
+  { field: "dnsConfig", isAsked: (_, { spec }) => spec.dnsConfig },
+];
+
+/** A container's own settings, and the pod's where it has none. */
+export function securityOf({ spec }: Pod, container: Container): Security {
+  return { ...spec.securityContext, ...container.securityContext };
+}
+
+export function unmetSecuritySettings(pod: Pod, runtime: Pick<Runtime, "features">): string[] {
+  return unmet(SECURITY_SETTINGS, pod, runtime.features);
+}
+
+export function ignoredSettings(pod: Pod, runtime: Pick<Runtime, "features">): string[] {
+  return unmet(OTHER_SETTINGS, pod, runtime.features);
+}
+
+function unmet(settings: readonly Setting[], pod: Pod, features: ReadonlySet<Feature>): string[] {
+  // Where nothing runs, nothing can break a rule.
+  if (!features.has("processes")) return [];
+  const containers = allContainers(pod.spec).map((each) => ({ ...each, security: securityOf(pod, each) }));
+  return settings
+    .filter(({ needs }) => !needs || !features.has(needs))
+    .filter(({ isAsked }) => containers.some((container) => isAsked(container, pod)))
+    .map(({ field }) => field);
+}
