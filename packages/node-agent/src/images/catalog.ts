@@ -1,0 +1,129 @@
+import { readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { readFileIfPresent, writeFileAtomically } from "@reddwarf/daemon";
+import { digestOf, hexOf } from "./digest";
+import { ignoreMissing } from "./errors";
+import type { Image } from "./image";
+import type { Blueprint } from "./manifest";
+import { formatReference, type Reference } from "./reference";
+import { touch } from "./workspace";
+
+export interface ImageRecord extends Omit<Image, "repoDigest" | "layers"> {
+  readonly layerIds: readonly string[];
+}
+
+export interface NameRecord {
+  readonly name: string;
+  readonly id: string;
+  readonly repoDigest?: string;
+  readonly isFromIndex: boolean;
+}
+
+/** `digest` is that of the manifest or index that the reference stands for. */
+export function nameRecord(
+  reference: Reference,
+  { id, isFromIndex }: Blueprint,
+  digest?: string,
+): NameRecord {
+  const repoDigest = digest && formatReference({ ...reference, version: digest });
+  return { name: formatReference(reference), id, repoDigest, isFromIndex };
+}
+
+export interface Hold {
+  readonly holder: string;
+  readonly id: string;
+}
+
+/** Which images there are, what they are called and who uses them. One file for each fact, so writers never merge. */
+export class Catalog {
+  static readonly DIRECTORIES = ["images", "names", "holds"];
+
+  constructor(private readonly root: string) {}
+
+  image(id: string): Promise<ImageRecord | undefined> {
+    return readRecord(this.imagePath(id));
+  }
+
+  images(): Promise<ImageRecord[]> {
+    return readRecords(join(this.root, "images"));
+  }
+
+  name(name: string): Promise<NameRecord | undefined> {
+    return readRecord(this.namePath(name));
+  }
+
+  names(): Promise<NameRecord[]> {
+    return readRecords(join(this.root, "names"));
+  }
+
+  async add(workspace: string, image: ImageRecord, names: readonly NameRecord[]): Promise<void> {
+    await writeRecord(workspace, this.imagePath(image.id), image);
+    for (const name of names) await writeRecord(workspace, this.namePath(name.name), name);
+  }
+
+  async removeImage(workspace: string, id: string): Promise<void> {
+    await rename(this.imagePath(id), join(workspace, hexOf(id))).catch(ignoreMissing);
+    for (const record of await this.names()) if (record.id === id) await this.removeName(record.name);
+  }
+
+  removeName(name: string): Promise<void> {
+    return rm(this.namePath(name), { force: true });
+  }
+
+  markUsed(id: string): Promise<void> {
+    return touch(this.imagePath(id)).catch(ignoreMissing);
+  }
+
+  async lastUsed(id: string): Promise<Date> {
+    return (await stat(this.imagePath(id)).catch(ignoreMissing))?.mtime ?? new Date(0);
+  }
+
+  hold(hold: Hold): Promise<void> {
+    return writeFile(this.holdPath(hold), "");
+  }
+
+  release(hold: Hold): Promise<void> {
+    return rm(this.holdPath(hold), { force: true });
+  }
+
+  async holds(): Promise<Hold[]> {
+    return (await readdir(join(this.root, "holds"))).map((file) => {
+      const [hex = "", holder = ""] = file.split("@");
+      return { id: `sha256:${hex}`, holder: decodeURIComponent(holder) };
+    });
+  }
+
+  private imagePath(id: string): string {
+    return join(this.root, "images", hexOf(id));
+  }
+
+  private namePath(name: string): string {
+    return join(this.root, "names", hexOf(digestOf(name)));
+  }
+
+  private holdPath({ id, holder }: Hold): string {
+    return join(this.root, "holds", `${hexOf(id)}@${encodeURIComponent(holder)}`);
+  }
+}
+
+async function writeRecord(workspace: string, path: string, record: object): Promise<void> {
+  await writeFileAtomically(join(workspace, "record"), JSON.stringify(record));
+  await rename(join(workspace, "record"), path);
+}
+
+async function readRecord<T>(path: string): Promise<T | undefined> {
+  const text = await readFileIfPresent(path);
+  try {
+    return text === undefined ? undefined : (JSON.parse(text) as T);
+  } catch {
+    // A damaged record counts as absent, so that the next pull mends it.
+    return undefined;
+  }
+}
+
+async function readRecords<T>(directory: string): Promise<T[]> {
+  const records = await Promise.all(
+    (await readdir(directory)).map((file) => readRecord<T>(join(directory, file))),
+  );
+  return records.filter((record) => record !== undefined);
+}

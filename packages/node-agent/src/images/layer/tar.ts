@@ -1,0 +1,101 @@
+import { pipeline } from "node:stream";
+import { setImmediate } from "node:timers/promises";
+import { createGunzip } from "node:zlib";
+import { extract, type Header } from "tar-stream";
+import { ImageError } from "../errors";
+
+export type Bytes = AsyncIterable<Uint8Array>;
+
+export interface TarEntry extends Pick<Header, "name" | "size" | "mode" | "mtime" | "uid" | "gid"> {
+  /** Null for a type that the reader doesn't know. */
+  readonly type: Header["type"] | null;
+  readonly linkname: string;
+  readonly content: Bytes;
+}
+
+const BLOCK_BYTES = 512;
+const MAGIC_BYTES = 6;
+/** Four bytes of zstd can stand for 128 KiB, and the decoder gives all its output at once. */
+const ZSTD_SLICE_BYTES = 1024;
+
+/** Calls `visit` for each entry in turn, and reads the input to its end. */
+export async function readTar(input: Bytes, visit: (entry: TarEntry) => Promise<void>): Promise<void> {
+  const tar = extract();
+  let visiting = Promise.resolve();
+  tar.on("entry", (header, stream, next) => {
+    const content = stream as unknown as Bytes;
+    visiting = visit({ ...withLargeIds(header), linkname: header.linkname || "", content }).then(
+      () => {
+        stream.resume();
+        next();
+      },
+      (error: unknown) => tar.destroy(error as Error),
+    );
+  });
+  try {
+    await new Promise<void>((resolve, reject) => {
+      pipeline(padded(input), tar as unknown as NodeJS.WritableStream, (error) =>
+        error ? reject(error) : resolve(),
+      );
+    });
+  } finally {
+    await visiting;
+  }
+}
+
+/** Ids that don't fit the header are in an extension, which the reader leaves to us. */
+function withLargeIds(header: Header): Header {
+  const { uid = header.uid, gid = header.gid } = (header.pax ?? {}) as Record<string, string | undefined>;
+  return { ...header, uid: Number(uid), gid: Number(gid) };
+}
+
+/** Some builders stop right after the last file's content. Digests tell that from a cut. */
+async function* padded(input: Bytes): Bytes {
+  let total = 0;
+  for await (const chunk of input) {
+    total += chunk.length;
+    yield chunk;
+  }
+  if (total % BLOCK_BYTES > 0) yield Buffer.alloc(BLOCK_BYTES - (total % BLOCK_BYTES));
+}
+
+/** Goes by the content, since media types are often wrong and archives have none. */
+export async function* decompress(input: Bytes): Bytes {
+  const rest = input[Symbol.asyncIterator]();
+  try {
+    let head = Buffer.alloc(0);
+    while (head.length < MAGIC_BYTES) {
+      const next = await rest.next();
+      if (next.done) break;
+      head = Buffer.concat([head, next.value]);
+    }
+    const whole = (async function* () {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => rest };
+    })();
+    const magic = head.toString("hex", 0, MAGIC_BYTES);
+    if (magic.startsWith("1f8b"))
+      yield* pipeline(whole, createGunzip({ chunkSize: 2 ** 18 }), () => undefined);
+    else if (/^(28b52ffd|5.2a4d18)/.test(magic)) yield* unzstd(whole);
+    else if (/^(fd377a585a00|425a683.3141)/.test(magic))
+      throw new ImageError("xz and bzip2 are not supported");
+    else yield* whole;
+  } finally {
+    await rest.return?.();
+  }
+}
+
+async function* unzstd(input: Bytes): Bytes {
+  const { Decompress } = await import("fzstd");
+  const output: Uint8Array[] = [];
+  const decoder = new Decompress((data) => output.push(data));
+  for await (const chunk of input) {
+    for (let at = 0; at < chunk.length; at += ZSTD_SLICE_BYTES) {
+      decoder.push(chunk.subarray(at, at + ZSTD_SLICE_BYTES));
+      if (output.length > 0) await setImmediate();
+      yield* output.splice(0);
+    }
+  }
+  decoder.push(new Uint8Array(), true);
+  yield* output;
+}
