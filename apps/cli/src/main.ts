@@ -3,6 +3,7 @@ import { apiserverCommand } from "@reddwarf/apiserver/command";
 import { controllerCommand } from "@reddwarf/controller/command";
 import { Command, main } from "@reddwarf/daemon";
 import { agentCommand } from "@reddwarf/node-agent/command";
+import { imageCommand } from "@reddwarf/node-agent/image-command";
 import { schedulerCommand } from "@reddwarf/scheduler/command";
 import { downCommand } from "./down";
 import { upCommand } from "./up";
@@ -17,5 +18,6 @@ await main(
     .addCommand(schedulerCommand())
     .addCommand(controllerCommand())
     .addCommand(agentCommand())
+    .addCommand(imageCommand())
     .addCommand(zonecfgCommand()),
 );

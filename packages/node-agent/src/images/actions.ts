@@ -18,7 +18,8 @@ export interface ActionFlags extends StoreOptions {
 
 export async function importArchive(path: string, flags: ActionFlags): Promise<void> {
   if (path === "-" && process.stdin.isTTY) throw new UserError("pipe an archive in, or name its file");
-  const input = path === "-" ? process.stdin : (await open(path)).createReadStream({ highWaterMark: 2 ** 20 });
+  const input =
+    path === "-" ? process.stdin : (await open(path)).createReadStream({ highWaterMark: 2 ** 20 });
   const store = await ImageStore.open(flags);
   const onProgress = progressDisplay(process.stderr);
   const names = await interruptibly((signal) =>
@@ -42,12 +43,23 @@ export async function list(flags: ActionFlags): Promise<void> {
   const images = await (await ImageStore.open(flags)).list();
   const rows = images.flatMap((image) => {
     const tags = image.names.filter((name) => !name.includes("@"));
-    const facts = [shortDigest(image.id), formatPlatform(image), formatBytes(image.sizeBytes), String(image.holders.length)];
+    const facts = [
+      shortDigest(image.id),
+      formatPlatform(image),
+      formatBytes(image.sizeBytes),
+      String(image.holders.length),
+    ];
     return (tags.length > 0 ? tags : [image.names[0] ?? "<none>"]).map((name) => [name, ...facts]);
   });
   const table = [["NAME", "ID", "PLATFORM", "SIZE", "PODS"], ...rows.sort()];
   const width = (column: number) => Math.max(...table.map((row) => row[column]?.length ?? 0));
-  for (const row of table) console.log(row.map((cell, column) => cell.padEnd(width(column))).join("   ").trimEnd());
+  for (const row of table)
+    console.log(
+      row
+        .map((cell, column) => cell.padEnd(width(column)))
+        .join("   ")
+        .trimEnd(),
+    );
 }
 
 /** Goes on past a name that can't be removed, as rm does. */

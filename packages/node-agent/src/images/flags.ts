@@ -66,7 +66,10 @@ export function sizeFlag(): Option {
 }
 
 export function platformFlag(): Option {
-  return flag("--platforms <os/arch,...>", "which images to take from an index, best first (default: this host's)").argParser(listOf(platform));
+  return flag(
+    "--platforms <os/arch,...>",
+    "which images to take from an index, best first (default: this host's)",
+  ).argParser(listOf(platform));
 }
 
 function listOf<T>(parse: (item: string) => T): (text: string, earlier?: T[]) => T[] {
@@ -88,7 +91,9 @@ function mirror(text: string): Mirror {
 
 function platform(text: string): Platform {
   const [, os, architecture, variant] = /^(\w+)\/(\w+)(?:\/(\w+))?$/.exec(text) ?? [];
-  return os && architecture ? { os, architecture, variant } : refuseFlag("must be like linux/amd64 or linux/arm/v7");
+  return os && architecture
+    ? { os, architecture, variant }
+    : refuseFlag("must be like linux/amd64 or linux/arm/v7");
 }
 
 function byteCount(text: string): number {

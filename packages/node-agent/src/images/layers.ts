@@ -62,17 +62,24 @@ export class Layers {
   }
 
   async sizeBytes(stack: readonly StackedLayer[]): Promise<number> {
-    const sizes = await Promise.all(stack.map(({ id }) => readFile(join(this.directory, id, "size"), "utf8")));
+    const sizes = await Promise.all(
+      stack.map(({ id }) => readFile(join(this.directory, id, "size"), "utf8")),
+    );
     return sizes.reduce((total, size) => total + Number(size), 0);
   }
 
   /** Fetches the missing layers side by side, and unpacks them from the lowest up. The caller has leased them. */
-  async ensure(stack: readonly StackedLayer[], { fetch, report }: Supply, signal: AbortSignal): Promise<void> {
+  async ensure(
+    stack: readonly StackedLayer[],
+    { fetch, report }: Supply,
+    signal: AbortSignal,
+  ): Promise<void> {
     for (;;) {
       const at = stack.findLastIndex(({ id }) => !this.has(id));
       const layer = stack[at];
       if (!layer) return;
-      const add = (signal: AbortSignal, report: OnProgress) => this.add(layer, stack.slice(0, at), { fetch, report }, signal);
+      const add = (signal: AbortSignal, report: OnProgress) =>
+        this.add(layer, stack.slice(0, at), { fetch, report }, signal);
       const isOthers = this.work.has(layer.id);
       await this.work.join(layer.id, add, signal, report).catch((error: unknown) => {
         // Another pull's registry or login may fail where ours would not.
@@ -88,7 +95,12 @@ export class Layers {
     }
   }
 
-  private async add(layer: StackedLayer, below: readonly StackedLayer[], supply: Supply, outer: AbortSignal): Promise<void> {
+  private async add(
+    layer: StackedLayer,
+    below: readonly StackedLayer[],
+    supply: Supply,
+    outer: AbortSignal,
+  ): Promise<void> {
     const progress = (phase: LayerProgress["phase"]) => (doneBytes: number) =>
       supply.report({ digest: layer.digest, phase, doneBytes, totalBytes: layer.size });
     const finished = new AbortController();
@@ -97,7 +109,11 @@ export class Layers {
     const own = this.workspaces.use("work", async (workspace) => {
       const blob = await supply.fetch(layer, workspace, progress("downloading"), signal);
       await lower;
-      await this.unpack(layer, below, join(workspace, "layer"), { blob, onBytes: progress("unpacking"), signal });
+      await this.unpack(layer, below, join(workspace, "layer"), {
+        blob,
+        onBytes: progress("unpacking"),
+        signal,
+      });
       progress("done")(layer.size);
     });
     try {

@@ -21,7 +21,8 @@ export function progressDisplay(output: Output): OnProgress {
     const isNews = layers.get(digest)?.phase !== phase;
     layers.set(digest, progress);
     if (!output.isTTY) {
-      if (isNews && phase !== "waiting") output.write(`${shortDigest(digest)} ${phase} (${formatBytes(totalBytes)})\n`);
+      if (isNews && phase !== "waiting")
+        output.write(`${shortDigest(digest)} ${phase} (${formatBytes(totalBytes)})\n`);
     } else if (isNews || Date.now() - drawnAt >= REDRAW_MS) {
       // A line that wrapped or scrolled away could not be drawn over.
       const lines = visible([...layers.values()], (output.rows || 24) - 1).map(
@@ -42,7 +43,9 @@ function visible(layers: readonly LayerProgress[], room: number): readonly Layer
 
 function bar({ digest, phase, doneBytes, totalBytes }: LayerProgress): string {
   const filled = phase === "done" ? BAR_WIDTH : Math.floor((BAR_WIDTH * doneBytes) / (totalBytes || 1));
-  const amount = (phase === "done" || phase === "waiting" ? [totalBytes] : [doneBytes, totalBytes]).map(formatBytes);
+  const amount = (phase === "done" || phase === "waiting" ? [totalBytes] : [doneBytes, totalBytes]).map(
+    formatBytes,
+  );
   return `${shortDigest(digest)} ${phase.padEnd(11)} ${"█".repeat(filled).padEnd(BAR_WIDTH, "░")} ${amount.join(" / ")}`;
 }
 
