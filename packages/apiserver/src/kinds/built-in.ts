@@ -3,13 +3,18 @@ import { replicaSetKind } from "./apps/replica-set";
 import { leaseKind } from "./coordination/lease";
 import { configMapKind } from "./core/config-map";
 import { eventKind } from "./core/event";
+import { limitRangeKind } from "./core/limit-range";
 import { namespaceKind } from "./core/namespace";
 import { nodeKind } from "./core/node";
+import { resourceQuotaKind } from "./core/resource-quota";
 import { secretKind } from "./core/secret";
 import { serviceAccountKind } from "./core/service-account";
 import { serviceKind } from "./core/service/service";
 import type { Kind } from "./kind";
 import { podKind } from "./pod/pod";
+import { podDisruptionBudgetKind } from "./policy/pod-disruption-budget";
+import { priorityClassKind } from "./scheduling/priority-class";
+import { storageClassKind } from "./storage/storage-class";
 
 /** Discovery lists groups in this order, and a group's first version is the preferred one. */
 export const BUILT_IN_KINDS: readonly Kind[] = [
@@ -21,9 +26,17 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   secretKind,
   serviceAccountKind,
   serviceKind,
+  limitRangeKind,
+  resourceQuotaKind,
 
   deploymentKind,
   replicaSetKind,
 
   leaseKind,
+
+  podDisruptionBudgetKind,
+
+  storageClassKind,
+
+  priorityClassKind,
 ];

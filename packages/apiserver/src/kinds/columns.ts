@@ -50,3 +50,17 @@ export function formatAge(elapsedMs: number): string {
 export function selectorCell(selector: LabelSelector | null | undefined): string {
   return formatLabelSelector(requirementsOf(selector ?? {})) || NONE;
 }
+
+/** For the few kinds whose table has this in place of an age. */
+export const createdAtColumn: Column<ApiObject> = {
+  name: "Created At",
+  type: "date",
+  description: "When the object was created.",
+  cell: ({ metadata }) => metadata.creationTimestamp,
+};
+
+/** `a,b,c + 2 more...` */
+export function shortList(items: readonly string[], shownMax = 3): string {
+  const more = items.length - shownMax;
+  return items.slice(0, shownMax).join() + (more > 0 ? ` + ${more} more...` : "");
+}

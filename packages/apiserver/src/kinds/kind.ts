@@ -41,6 +41,8 @@ export interface Kind<T extends ApiObject = ApiObject> {
   claims?(object: T): Claim[];
   /** Seconds for which a deleted object stays, so that it can shut down. Without this it goes at once. */
   gracePeriodSeconds?(object: T, requested: number | undefined): number;
+  /** The reason for which a delete of this object is forbidden, if it is. */
+  whyUndeletable?(object: T): string | undefined;
   /** Runs when a delete marks the object but leaves it in place. */
   prepareDeletion?(object: T): void;
   /** Whether something other than `metadata.finalizers` keeps a deleted object. */
@@ -94,7 +96,7 @@ export interface Column<T> {
   readonly name: string;
   readonly description: string;
   /** "string" unless given. */
-  readonly type?: "string" | "integer" | "boolean";
+  readonly type?: "string" | "integer" | "boolean" | "date";
   readonly format?: "name";
   /** Shown only with `-o wide`. */
   readonly wide?: boolean;

@@ -11,7 +11,7 @@ import { admit, type Attempt } from "../admission/admission";
 import type { Kind } from "../kinds/kind";
 import { fromStored, toStored } from "../kinds/storage";
 import type { StoredObject } from "../store/stored-object";
-import { conflict, notFound } from "./errors";
+import { conflict, forbidden, notFound } from "./errors";
 import type { WriteOptions } from "./options";
 import { type Services, transact } from "./services";
 
@@ -42,6 +42,8 @@ export async function deleteObject<T extends ApiObject>(
     if (!current) throw notFound(kind.resource, ref.name);
     const old = fromStored(kind, current);
     checkPreconditions(kind.resource, old, how.preconditions);
+    const refusal = kind.whyUndeletable?.(old);
+    if (refusal) throw forbidden(kind.resource, ref.name, refusal);
     const attempt: Attempt = {
       operation: "delete",
       resource: kind.resource,

@@ -1,11 +1,9 @@
 // Maps from the name of a resource, such as cpu or example.com/gpu, to a quantity.
-import { checkQualifiedName, Quantity } from "@reddwarf/core";
+import { checkQualifiedName, Quantity, type SyntaxCheck } from "@reddwarf/core";
 import type { Field } from "./field";
 import { validateNotNegative } from "./rules";
 
-export type Quantities = Record<string, string>;
-
-const COUNTED = new Set([
+const COUNTED = [
   "pods",
   "resourcequotas",
   "services",
@@ -15,15 +13,8 @@ const COUNTED = new Set([
   "persistentvolumeclaims",
   "services.nodeports",
   "services.loadbalancers",
-]);
-
-/** Kubernetes keeps nothing finer than a thousandth in such a map. */
-export function roundUpToMillis(list: Quantities | undefined): void {
-  for (const [name, text] of Object.entries(list ?? {})) {
-    const { millis, format } = Quantity.parse(text);
-    if (list) list[name] = Quantity.ofMillis(millis, format).toString();
-  }
-}
+];
+const COMPUTE = /^((requests\.|limits\.)?(cpu|memory|ephemeral-storage)$|(requests\.)?hugepages-)/;
 
 /** A resource that Kubernetes itself doesn't define. */
 export function isExtendedResource(name: string): boolean {
@@ -31,11 +22,17 @@ export function isExtendedResource(name: string): boolean {
   return !checkQualifiedName(`requests.${name}`);
 }
 
-export function isCountedResource(name: string): boolean {
-  return COUNTED.has(name) || isExtendedResource(name);
+export function isStandardQuotaResource(name: string): boolean {
+  return COMPUTE.test(name) || COUNTED.includes(name) || name === "requests.storage";
 }
+
+export const checkResourceName: SyntaxCheck = (name) => {
+  const isKnown = name.includes("/") || name === "storage" || isStandardQuotaResource(name);
+  return checkQualifiedName(name) ?? (isKnown ? undefined : "must be a standard resource, or have a domain");
+};
 
 export function validateAmount(name: string, amount: string, field: Field): void {
   validateNotNegative(amount, field);
-  if (isCountedResource(name) && !Quantity.parse(amount).isWhole) field.invalid(amount, "must be an integer");
+  const isCounted = COUNTED.includes(name) || isExtendedResource(name);
+  if (isCounted && !Quantity.parse(amount).isWhole) field.invalid(amount, "must be an integer");
 }

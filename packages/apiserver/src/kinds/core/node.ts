@@ -1,9 +1,10 @@
 import { checkLabelValue, checkQualifiedName, jsonEqual, type Node, Nodes, type Taint } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import { checkCidr, parseCidr } from "../../validation/network";
-import { roundUpToMillis, validateAmount } from "../../validation/resource-lists";
+import { validateAmount } from "../../validation/resource-lists";
 import { eachItem, repeatFinder, requireOneOf, validatePositive } from "../../validation/rules";
 import type { Kind } from "../kind";
+import { roundToMillis } from "../pod/resource-defaults";
 import { NODE_COLUMNS } from "./node-columns";
 
 const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
@@ -17,8 +18,8 @@ export const nodeKind: Kind<Node> = {
     if (spec.podCIDR && spec.podCIDR !== spec.podCIDRs?.[0]) spec.podCIDRs = [spec.podCIDR];
     spec.podCIDR = spec.podCIDRs?.[0];
     spec.configSource = undefined;
-    roundUpToMillis(status.capacity);
-    roundUpToMillis(status.allocatable);
+    roundToMillis(status.capacity);
+    roundToMillis(status.allocatable);
     if (status.capacity) status.allocatable ??= { ...status.capacity };
   },
   prepareCreate({ status }) {
