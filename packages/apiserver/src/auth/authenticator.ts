@@ -20,7 +20,10 @@ export class Authenticator {
   /** Throws 401 for credentials that are wrong. A request without any is anonymous. */
   authenticate(request: IncomingMessage): User {
     const socket = request.socket as TLSSocket;
-    if (socket.authorized) return this.certificateUser(socket);
+    // Node calls a resumed TLS 1.3 session authorized even if it never had a certificate.
+    if (socket.authorized && (this.certificateUsers.has(socket) || socket.getPeerX509Certificate())) {
+      return this.certificateUser(socket);
+    }
     const token = bearerToken(request);
     const user = token === undefined ? ANONYMOUS : this.tokenUsers.get(hash(token));
     if (!user) throw new StatusError(401, "Unauthorized", "Unauthorized");
