@@ -40,7 +40,11 @@ export async function startScheduler(
   nodes.subscribe((event) => scheduler.onNode(event));
   pods.subscribe((event) => scheduler.onPod(event));
 
-  metrics.gauge("scheduler_pending_pods", "Pods that wait for a node.", () => scheduler.pendingCount);
+  metrics.gauge(
+    "reddwarf_scheduler_pending_pods",
+    "Pods that wait for a node.",
+    () => scheduler.pendingCount,
+  );
   if (!signal.aborted) logger.info({ schedulerName, nodes: nodes.cache.size }, "scheduling pods");
   return { stopped: Promise.all([nodes.stopped, pods.stopped]).then(() => undefined) };
 }

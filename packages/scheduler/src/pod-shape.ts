@@ -46,14 +46,6 @@ export function shapeOf(pod: Pod, defaultBrand: string): PodShape {
   return { requests, hostPorts, brand, nodeSelector, nodeAffinity: affinity?.nodeAffinity, tolerations };
 }
 
-/** The pod's placement rules that no plugin enforces. */
-export function ignoredRulesOf({ affinity, topologySpreadConstraints }: PodSpec): string[] {
-  const { podAffinity = {}, podAntiAffinity = {} } = affinity ?? {};
-  return Object.entries({ podAffinity, podAntiAffinity, topologySpreadConstraints })
-    .filter(([, rules = []]) => Object.keys(rules).length > 0)
-    .map(([name]) => name);
-}
-
 const NO_PORTS: readonly HostPort[] = [];
 
 function hostPortsOf({ containers, initContainers = [] }: PodSpec): readonly HostPort[] {

@@ -17,7 +17,6 @@ import {
 } from "@reddwarf/core";
 import type { Metrics } from "@reddwarf/daemon";
 import { Announcer } from "./announcer";
-import { ignoredRulesOf } from "./pod-shape";
 
 interface Trouble {
   readonly reason: "Unschedulable" | "SchedulerError";
@@ -39,8 +38,8 @@ export class Reporter {
     metrics: Metrics,
   ) {
     this.announcer = new Announcer(context);
-    this.countBound = metrics.counter("scheduler_bindings_total", "Pods bound to a node.");
-    this.countFailure = metrics.counter("scheduler_binding_failures_total", "Bindings that failed.");
+    this.countBound = metrics.counter("reddwarf_scheduler_bindings_total", "Pods bound to a node.");
+    this.countFailure = metrics.counter("reddwarf_scheduler_binding_failures_total", "Bindings that failed.");
     this.writes = new WorkQueue({
       concurrency: 4,
       signal: context.signal,
@@ -55,10 +54,6 @@ export class Reporter {
   bound(pod: Pod, nodeName: string): void {
     this.countBound();
     this.announcer.announce(pod, nodeName);
-    const ignored = ignoredRulesOf(pod.spec);
-    if (ignored.length === 0) return;
-    const message = `This scheduler does not enforce ${ignored.join(" or ")}, and placed the pod regardless.`;
-    this.warnings.record(Pods, pod, { type: "Warning", reason: "PlacementRuleIgnored", message });
   }
 
   unschedulable(pod: Pod, message: string): void {

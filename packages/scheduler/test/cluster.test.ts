@@ -124,14 +124,6 @@ test("pods spread evenly over like nodes", async () => {
   ]);
 });
 
-test("a rule that is not enforced gives a warning", async () => {
-  await addNode("a");
-  await addPod("spread", {
-    topologySpreadConstraints: [{ maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "ScheduleAnyway" }],
-  });
-  expect((await eventOf("spread", "PlacementRuleIgnored")).message).toContain("topologySpreadConstraints");
-});
-
 test("a second scheduler binds the pods that name it, with its own default brand", async () => {
   await addNode("a", { brands: "reddwarf" });
   await addNode("b", { brands: "lx" });
@@ -144,6 +136,37 @@ test("a second scheduler binds the pods that name it, with its own default brand
   ]);
   expect(await nodeOf("theirs")).toBe(`${namespace}-b`);
   expect((await second.stop()).code).toBe(0);
+});
+
+test("an lx pod runs on the agent that offers lx, and a bhyve pod once a third offers that", async () => {
+  const startAgent = (name, brands) =>
+    cluster.startAgent(name, [
+      "--runtime",
+      "simulated",
+      "--supported-brands",
+      brands,
+      "--node-labels",
+      `test=${namespace}`,
+    ]);
+  const runsOn = (name) =>
+    until(async () => {
+      const { spec, status } = await getPod(name);
+      return status.phase === "Running" && spec.nodeName;
+    });
+  await Promise.all([
+    cluster.startDaemon("controller"),
+    startAgent("first", "reddwarf"),
+    startAgent("second", "reddwarf,lx"),
+  ]);
+
+  await Promise.all([addPod("linux", { brand: "lx" }), addPod("vm", { brand: "bhyve" })]);
+  expect(await runsOn("linux")).toBe("second");
+  await until(async () =>
+    expect(scheduled(await getPod("vm")).message).toMatch(/"bhyve"; .* lx, .*reddwarf/),
+  );
+
+  await startAgent("third", "bhyve");
+  expect(await runsOn("vm")).toBe("third");
 });
 
 test("it carries on after the API server is killed", async () => {

@@ -19,6 +19,6 @@ export function aNode({ name = "node", brands, labels, room, ...spec } = {}) {
   return {
     metadata: { name, labels: { ...labels, ...(brands && { [BRANDS_LABEL]: brands }) } },
     spec,
-    status: { capacity: allocatable, allocatable },
+    status: { capacity: allocatable, allocatable, conditions: [{ type: "Ready", status: "True" }] },
   };
 }

@@ -1,6 +1,6 @@
 import { Placement } from "../src/placement";
 import { PLUGINS } from "../src/plugins/plugins";
-import { footprintOf, ignoredRulesOf, shapeOf } from "../src/pod-shape";
+import { footprintOf, shapeOf } from "../src/pod-shape";
 import { Snapshot } from "../src/snapshot";
 import { trimNode, trimPod } from "../src/trim";
 import { aNode, aPod } from "./fixtures";
@@ -150,15 +150,4 @@ test("a request too large to add exactly leaves no error behind", () => {
   snapshot.addPod("node", "huge", footprintOf(aPod(cpu("1e30")).spec));
   snapshot.removePod("node", "huge");
   expect(snapshot.node("node").load.requested("cpu")).toBe(1);
-});
-
-test.each([
-  [{ affinity: { podAffinity: {} }, topologySpreadConstraints: [] }, []],
-  [
-    { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{}] } } },
-    ["podAntiAffinity"],
-  ],
-  [{ topologySpreadConstraints: [{}] }, ["topologySpreadConstraints"]],
-])("of %j, no plugin enforces %j", (spec, want) => {
-  expect(ignoredRulesOf(spec)).toEqual(want);
 });

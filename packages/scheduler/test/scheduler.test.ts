@@ -5,11 +5,13 @@ import { PLUGINS } from "../src/plugins/plugins";
 import { Scheduler } from "../src/scheduler";
 import { aNode, aPod } from "./fixtures";
 
-const stopping = new AbortController();
-afterAll(() => stopping.abort());
+const running = [];
+afterEach(() => running.splice(0).forEach((stopping) => stopping.abort()));
 
 /** A scheduler whose bindings stay in flight until the test answers them. */
 function aScheduler() {
+  const stopping = new AbortController();
+  running.push(stopping);
   const binds = [];
   const messages = new Map();
   const note = (pod, message) => messages.set(pod.metadata.name, message);

@@ -31,11 +31,6 @@ const inAnyVolume = (isUsed: (source: string) => boolean) => (spec: PodSpec) =>
 
 export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
   {
-    path: "affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution",
-    consequence: IGNORED_BY_SCHEDULER,
-    isUsed: ({ affinity }) => affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution,
-  },
-  {
     path: "affinity.podAffinity",
     consequence: IGNORED_BY_SCHEDULER,
     isUsed: ({ affinity }) => affinity?.podAffinity,
@@ -52,7 +47,7 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
   },
   {
     path: "containers[*].ports[*].hostPort",
-    consequence: "the port is neither reserved nor forwarded on the node",
+    consequence: "the port is reserved on the node, but not forwarded",
     isUsed: (spec) =>
       !spec.hostNetwork && allContainers(spec).some(({ ports }) => ports?.some((port) => port.hostPort)),
   },
