@@ -65,6 +65,8 @@ export interface Kind<T extends ApiObject = ApiObject> {
 /** Gives a kind the status subresource. A write to it changes `status` and `metadata` alone. */
 export interface StatusRules<T> {
   readonly keptOnCreate?: boolean;
+  /** The metadata that a write to the status can't change after all. */
+  readonly keptMetadata?: readonly ("labels" | "ownerReferences")[];
   prepare?(object: T, old: T): void;
   validate?(object: T, old: T, root: Field): void;
 }

@@ -9,6 +9,7 @@ export const PATCH_TYPES = {
   "application/json-patch+json": "json",
   "application/merge-patch+json": "merge",
   "application/strategic-merge-patch+json": "strategic",
+  "application/apply-patch+yaml": "apply",
 } as const;
 
 export type PatchType = "json" | "merge" | "strategic";

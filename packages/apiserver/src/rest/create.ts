@@ -3,6 +3,7 @@ import { type ApiObject, cloneJson, isAlreadyExists, timestamp } from "@reddwarf
 import { admit, type Attempt } from "../admission/admission";
 import type { Kind } from "../kinds/kind";
 import { toStored } from "../kinds/storage";
+import { fieldManagerFor, managerName } from "../managed-fields/managers";
 import { normalize } from "../schema/normalize";
 import { structNamed, structOf } from "../schema/table";
 import type { Mutation } from "../store/store";
@@ -52,9 +53,11 @@ export async function planCreate<T extends ApiObject>(
   kind: Kind<T>,
   object: T,
   options: WriteOptions,
+  hasManagedFields = false,
 ): Promise<Mutation> {
   const attempt: Attempt = { operation: "create", resource: kind.resource, object, options, relyingOn: [] };
   kind.setDefaults?.(object);
+  if (!hasManagedFields) fieldManagerFor(kind).recordUpdate(object, undefined, managerName(options));
   await admit(services.admission, "mutate", attempt);
 
   const { metadata } = object;

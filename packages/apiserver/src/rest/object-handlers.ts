@@ -1,13 +1,15 @@
 // The verbs that work the same on every stored kind.
-import { type ApiObject, cloneJson, isNotFound } from "@reddwarf/core";
+import { type ApiObject, cloneJson, isNotFound, type Resource } from "@reddwarf/core";
+import { authorize } from "../auth/authorizer";
 import type { Kind } from "../kinds/kind";
 import { keyFor } from "../kinds/storage";
+import { fieldManagerFor } from "../managed-fields/managers";
 import type { StoredObject } from "../store/stored-object";
 import { createObject } from "./create";
 import { matchUrl, readObject } from "./decode";
 import { checkPreconditions, deleteObject } from "./delete";
 import { readDeleteOptions } from "./delete-options";
-import { detailsOf, invalid, notFound } from "./errors";
+import { conflict, detailsOf, invalid, notFound } from "./errors";
 import type { Lister } from "./list";
 import { writeOptions } from "./options";
 import { readPatch } from "./patch";
@@ -63,18 +65,45 @@ export function partHandlers<T extends ApiObject>(
 
     async patch(request) {
       const options = writeOptions(request, "PatchOptions");
-      const patch = await readPatch(request, resource, options);
-      const change = (old: T) => {
-        const patched = patch(old);
-        matchUrl(patched, request);
-        return patched;
+      const patch = await readPatch(request, resource, fieldManagerFor(kind, part.subresource), options);
+      const atUrl = (object: T) => {
+        matchUrl(object, request);
+        return object;
       };
-      return objectReply(
-        kind,
-        (await updateObject(services, kind, request, { part, change }, options)).stored,
-      );
+      const create = () => {
+        const object = part.subresource ? undefined : patch.create?.();
+        if (!object) throw notFound(resource, request.name);
+        checkMayCreate(services, resource, request, object);
+        return atUrl(object);
+      };
+      const update = {
+        part,
+        change: (old: T) => atUrl(patch.change(old)),
+        create,
+        setsManagedFields: patch.isApply,
+      };
+      const { stored, created } = await updateObject(services, kind, request, update, options);
+      return objectReply(kind, stored, created ? 201 : 200);
     },
   };
+}
+
+/** The right to patch is not the right to create. */
+function checkMayCreate(
+  { authorizer }: Services,
+  resource: Resource,
+  request: ApiRequest,
+  { metadata }: ApiObject,
+): void {
+  const { user, namespace, name } = request;
+  authorize(authorizer, user, {
+    verb: "create",
+    group: resource.group,
+    resource: resource.plural,
+    namespace,
+    name,
+  });
+  if (metadata.uid) throw conflict(resource, name, `there is no object with the uid ${metadata.uid}`);
 }
 
 /** Create, list, watch and both deletes. */

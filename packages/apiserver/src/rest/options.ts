@@ -1,10 +1,10 @@
 // The query parameters that many verbs share.
+import { MANAGER_LENGTH_MAX } from "../managed-fields/managers";
 import { Field } from "../validation/field";
 import { badRequest, invalid } from "./errors";
 import type { ApiRequest, Caller } from "./request";
 
 const FIELD_VALIDATIONS = ["Ignore", "Strict", "Warn"] as const;
-const MANAGER_LENGTH_MAX = 128;
 
 export interface WriteOptions extends Caller {
   readonly dryRun: boolean;

@@ -1,27 +1,55 @@
-import { getOwn, type JsonObject, type Resource, StatusError } from "@reddwarf/core";
+import { type ApiObject, getOwn, type JsonObject, type Resource, StatusError } from "@reddwarf/core";
+import type { Application, FieldManager } from "../managed-fields/field-manager";
 import { applyPatch, PATCH_TYPES } from "../patch/patch";
 import { structOf } from "../schema/table";
 import { decodeObject, requireBody } from "./decode";
-import { invalid } from "./errors";
-import type { WriteOptions } from "./options";
-import type { ApiRequest } from "./request";
+import { badRequest, invalid } from "./errors";
+import { switchParameter, validateOptions, type WriteOptions } from "./options";
+import type { ApiRequest, Body } from "./request";
 
-/** Reads a request's patch, and returns the function that applies it and normalizes the result. */
-export async function readPatch<T>(
+/** Both functions return a fresh, normalized object. */
+export interface Patch<T> {
+  /** A server-side apply, which sets the result's `managedFields` itself. */
+  readonly isApply: boolean;
+  readonly change: (original: T) => T;
+  /** For where there is no object yet. */
+  readonly create?: () => T;
+}
+
+export async function readPatch<T extends ApiObject>(
   request: ApiRequest,
   resource: Resource<T>,
+  fields: FieldManager<T>,
   options: WriteOptions,
-): Promise<(original: T) => T> {
+): Promise<Patch<T>> {
   const type = getOwn(PATCH_TYPES, request.contentType);
   if (!type) {
     const message = `a patch's Content-Type must be one of ${Object.keys(PATCH_TYPES).join(", ")}`;
     throw new StatusError(415, "UnsupportedMediaType", message);
   }
-  const { value: patch, duplicateFields } = await requireBody(request);
-  return (original) => {
-    const value = applyPatch(type, original as JsonObject, patch, structOf(resource));
+  const { fieldManager: manager = "" } = options;
+  const force = switchParameter(request.query, "force");
+  validateOptions("PatchOptions", (root) => {
+    if (type === "apply" && !manager) root.at("fieldManager").required("is required for apply patch");
+    if (type !== "apply" && force !== undefined) root.at("force").forbidden("is only for an apply");
+  });
+  const body = await requireBody(request);
+  if (type === "apply") {
+    const application: Application = {
+      config: configurationIn(body, resource, options),
+      manager,
+      force: force ?? false,
+    };
+    return {
+      isApply: true,
+      change: (live) => fields.apply(live, application),
+      create: () => fields.apply(undefined, application),
+    };
+  }
+  const change = (original: T) => {
+    const value = applyPatch(type, original as unknown as JsonObject, body.value, structOf(resource));
     try {
-      return decodeObject(resource, { value, duplicateFields }, options);
+      return decodeObject(resource, { ...body, value }, options);
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
       throw invalid(resource, request.name, [
@@ -29,4 +57,15 @@ export async function readPatch<T>(
       ]);
     }
   };
+  return { isApply: false, change };
+}
+
+function configurationIn(body: Body, resource: Resource, options: WriteOptions): JsonObject {
+  // A field that doesn't exist can't be owned, so it is refused whatever `fieldValidation` says.
+  decodeObject(resource, { ...body, duplicateFields: [] }, { ...options, fieldValidation: "Strict" });
+  if (body.duplicateFields.length > 0) decodeObject(resource, body, options);
+  const { apiVersion, kind, metadata } = body.value as Partial<ApiObject>;
+  if (!apiVersion || !kind) throw badRequest("a configuration that is applied needs its apiVersion and kind");
+  if (metadata?.managedFields?.length) throw badRequest("metadata.managedFields must be nil");
+  return body.value as JsonObject;
 }

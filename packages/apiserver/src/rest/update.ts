@@ -2,6 +2,8 @@ import { type ApiObject, jsonEqual, type ObjectRef } from "@reddwarf/core";
 import { admit, type Attempt } from "../admission/admission";
 import type { Kind } from "../kinds/kind";
 import { fromStored, toStored } from "../kinds/storage";
+import { isSameButForTimes } from "../managed-fields/entries";
+import { fieldManagerFor, managerName } from "../managed-fields/managers";
 import type { Mutation } from "../store/store";
 import type { StoredObject } from "../store/stored-object";
 import type { Field } from "../validation/field";
@@ -26,6 +28,8 @@ export interface Update<T> {
   change(old: T): T;
   /** Likewise, for where there is no object yet. Without this, that is a 404. */
   create?(): T;
+  /** Whether what these return has its final `managedFields`. Otherwise the caller comes to own what changes. */
+  readonly setsManagedFields?: boolean;
 }
 
 export interface Updated {
@@ -54,6 +58,8 @@ export function statusPart<T extends ApiObject>(kind: Kind<T>): Part<T> {
     subresource: "status",
     prepare(given, old) {
       const object = { ...old, metadata: given.metadata, status: statusOf(given) };
+      for (const key of kind.status?.keptMetadata ?? [])
+        Object.assign(object.metadata, { [key]: old.metadata[key] });
       kind.status?.prepare?.(object, old);
       return object;
     },
@@ -78,8 +84,8 @@ export async function updateObject<T extends ApiObject>(
     object = old ? update.change(old) : update.create?.();
     if (!object) throw notFound(kind.resource, ref.name);
     return old
-      ? planUpdate(services, kind, update.part, object, old, options)
-      : planCreate(services, kind, object, options);
+      ? planUpdate(services, kind, update, object, old, options)
+      : planCreate(services, kind, object, options, update.setsManagedFields);
   }).catch((error: unknown) => {
     throw explainClaim(error, kind, object);
   });
@@ -89,7 +95,7 @@ export async function updateObject<T extends ApiObject>(
 async function planUpdate<T extends ApiObject>(
   services: Services,
   kind: Kind<T>,
-  part: Part<T>,
+  { part, setsManagedFields }: Update<T>,
   given: T,
   old: T,
   options: WriteOptions,
@@ -110,6 +116,8 @@ async function planUpdate<T extends ApiObject>(
   };
   kind.setDefaults?.(given);
   keepSystemMetadata(given, old);
+  if (!setsManagedFields)
+    fieldManagerFor(kind, part.subresource).recordUpdate(given, old, managerName(options));
   await admit(services.admission, "mutate", attempt);
 
   const object = part.prepare(given, old, services);
@@ -123,7 +131,7 @@ async function planUpdate<T extends ApiObject>(
 
   // Taking away the last finalizer completes a deletion that was waiting for it.
   const op = isReadyToGo(kind, object) ? "delete" : "put";
-  if (op === "put" && jsonEqual(object, old)) return undefined;
+  if (op === "put" && isSameButForTimes(object, old)) return undefined;
   return { op, object: toStored(kind, object), relyingOn: attempt.relyingOn };
 }
 

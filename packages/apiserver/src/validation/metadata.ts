@@ -10,7 +10,7 @@ import {
 } from "@reddwarf/core";
 import type { Field } from "./field";
 
-const ANNOTATION_BYTES_MAX = 256 * 1024;
+export const ANNOTATION_BYTES_MAX = 256 * 1024;
 const BUILT_IN_FINALIZERS = ["kubernetes", "orphan", "foregroundDeletion"];
 
 /** For kinds such as Roles, whose names only have to fit in a URL. */
@@ -52,13 +52,17 @@ export function validateLabels(labels: Labels | undefined, field: Field): void {
 }
 
 export function validateAnnotations(annotations: Labels | undefined, field: Field): void {
-  let bytes = 0;
-  for (const [key, value] of Object.entries(annotations ?? {})) {
+  for (const key in annotations) {
     const problem = checkQualifiedName(key.toLowerCase());
     if (problem) field.invalid(key, problem);
-    bytes += key.length + Buffer.byteLength(value);
   }
-  if (bytes > ANNOTATION_BYTES_MAX) field.tooLong(ANNOTATION_BYTES_MAX);
+  if (annotationBytes(annotations) > ANNOTATION_BYTES_MAX) field.tooLong(ANNOTATION_BYTES_MAX);
+}
+
+export function annotationBytes(annotations: Labels | undefined): number {
+  let bytes = 0;
+  for (const key in annotations) bytes += key.length + Buffer.byteLength(annotations[key] ?? "");
+  return bytes;
 }
 
 function validateOwners(owners: readonly OwnerReference[], field: Field): void {

@@ -35,9 +35,7 @@ export const deploymentKind: Kind<Deployment> = {
   // Its annotations are copied to its ReplicaSets, so the controller must see them change.
   desiredState: ({ spec, metadata }) => [spec, metadata.annotations],
   status: {
-    prepare({ metadata }, old) {
-      metadata.labels = old.metadata.labels;
-    },
+    keptMetadata: ["labels"],
   },
   scaleSelector: selectorText,
   columns: [

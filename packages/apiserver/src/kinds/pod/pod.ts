@@ -30,9 +30,9 @@ export const podKind: Kind<Pod> = {
   },
 
   status: {
+    keptMetadata: ["ownerReferences"],
     prepare(pod, old) {
       pod.status.qosClass ??= old.status.qosClass;
-      pod.metadata.ownerReferences = old.metadata.ownerReferences;
     },
   },
   selectableFields: {

@@ -1,6 +1,10 @@
-import { type ApiObject, cloneJson, type Resource, type Scale } from "@reddwarf/core";
+import { type ApiObject, apiVersionOf, cloneJson, type Resource, type Scale } from "@reddwarf/core";
 import type { Kind } from "../../kinds/kind";
 import { fromStored } from "../../kinds/storage";
+import { setEntries } from "../../managed-fields/entries";
+import { FieldManager } from "../../managed-fields/field-manager";
+import { managerName } from "../../managed-fields/managers";
+import { entriesAfterScaling, ownersOfReplicas } from "../../managed-fields/scale";
 import type { StoredObject } from "../../store/stored-object";
 import { Field } from "../../validation/field";
 import { matchUrl, readObject } from "../decode";
@@ -8,7 +12,7 @@ import { checkPreconditions } from "../delete";
 import { invalid } from "../errors";
 import { getObject } from "../object-handlers";
 import { type WriteOptions, writeOptions } from "../options";
-import { readPatch } from "../patch";
+import { type Patch, readPatch } from "../patch";
 import type { ApiRequest, Endpoint, Reply } from "../request";
 import type { Services } from "../services";
 import { mainPart, updateObject } from "../update";
@@ -28,6 +32,8 @@ interface Scalable extends ApiObject {
 
 /** Shows a workload as a Scale, and takes `spec.replicas` back from one. */
 export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoint {
+  const fields = new FieldManager(Scales, { subresource: "scale", apiVersion: apiVersionOf(kind.resource) });
+
   function scaleOf(object: Scalable): Scale {
     const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
     return {
@@ -45,13 +51,12 @@ export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoin
     value: scaleOf(fromStored(kind, stored)),
   });
 
-  async function write(
-    request: ApiRequest,
-    options: WriteOptions,
-    rescale: (old: Scale) => Scale,
-  ): Promise<Reply> {
+  async function write(request: ApiRequest, options: WriteOptions, rescale: Patch<Scale>): Promise<Reply> {
     const change = (old: Scalable) => {
-      const scale = rescale(scaleOf(old));
+      const before = scaleOf(old);
+      setEntries(before, ownersOfReplicas(old));
+      const scale = rescale.change(before);
+      if (!rescale.isApply) fields.recordUpdate(scale, before, managerName(options));
       const { replicas = 0 } = scale.spec;
       matchUrl(scale, request);
       checkPreconditions(kind.resource, old, { uid: scale.metadata.uid });
@@ -64,12 +69,11 @@ export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoin
       }
       const object = cloneJson(old);
       object.metadata.resourceVersion = scale.metadata.resourceVersion;
+      setEntries(object, entriesAfterScaling(old, scale));
       return { ...object, spec: { ...object.spec, replicas } };
     };
-    return reply(
-      (await updateObject(services, kind, request, { part: mainPart(kind, "scale"), change }, options))
-        .stored,
-    );
+    const update = { part: mainPart(kind, "scale"), change, setsManagedFields: true };
+    return reply((await updateObject(services, kind, request, update, options)).stored);
   }
 
   return {
@@ -81,11 +85,11 @@ export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoin
       async update(request) {
         const options = writeOptions(request, "UpdateOptions");
         const given = await readObject(request, Scales, options);
-        return write(request, options, () => given);
+        return write(request, options, { isApply: false, change: () => given });
       },
       async patch(request) {
         const options = writeOptions(request, "PatchOptions");
-        return write(request, options, await readPatch(request, Scales, options));
+        return write(request, options, await readPatch(request, Scales, fields, options));
       },
     },
   };
