@@ -149,6 +149,9 @@ importers:
       ioredis:
         specifier: ^6
         version: 6.2.0
+      jose:
+        specifier: ^6.3.1
+        version: 6.3.1
       protobufjs:
         specifier: ^8
         version: 8.8.1
@@ -2326,6 +2329,9 @@ packages:
     peerDependenciesMeta:
       node-notifier:
         optional: true
+
+  jose@6.3.1:
+    resolution: {integrity: sha512-mk93iX+xGxYGLrE4ClUZQ7ejfBIr6BO8ZZJ0/sFHlMAA1lJJRkVTN1eOOf+OWHvX6d0yEAixxyPOE7P6oZhOEg==}
 
   js-tokens@4.0.0:
     resolution: {integrity: sha512-RdJUflcE3cUzKiMqQgsCu06FPu9UdIJO0beYbPhHN4k6apgJtifcoCtT9bcxOpYBtpD2kCM6Sbzg4CausW/PKQ==}
@@ -5393,6 +5399,8 @@ snapshots:
       - esbuild-register
       - supports-color
       - ts-node
+
+  jose@6.3.1: {}
 
   js-tokens@4.0.0: {}
 

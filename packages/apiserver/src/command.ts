@@ -21,6 +21,7 @@ export interface ApiserverFlags {
   readonly tlsSan?: readonly string[];
   readonly tlsCert?: string;
   readonly tlsKey?: string;
+  readonly tokenAuthFile?: string;
   readonly redisPrefix: string;
   readonly redisAllowDataLoss?: boolean;
   readonly serviceCidr: string;
@@ -40,6 +41,7 @@ export function apiserverFlags(): Option[] {
     ),
     flag("--tls-cert <file>", "serve with this certificate chain, not with one from the cluster's CA"),
     flag("--tls-key <file>", "the key of --tls-cert"),
+    flag("--token-auth-file <file>", 'further bearer tokens, each on a line: token,user,uid,"group,group"'),
     flag("--redis-prefix <name>", "keeps this cluster's keys apart from others' in one Redis")
       .argParser((text) =>
         /^[\w.-]{1,64}$/.test(text) ? text : refuseFlag("must be up to 64 letters, digits, '.', '_' and '-'"),

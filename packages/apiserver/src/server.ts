@@ -5,9 +5,10 @@ import { aborted } from "@reddwarf/client";
 import { qualifiedName } from "@reddwarf/core";
 import type { DaemonContext, RunningDaemon } from "@reddwarf/daemon";
 import { admissionPlugins } from "./admission/plugins";
-import { Authenticator } from "./auth/authenticator";
-import { mastersOnly } from "./auth/authorizer";
-import { API_SERVER, MASTERS_GROUP } from "./auth/user";
+import { assembleAuth } from "./auth/assemble";
+import { Authorizer } from "./auth/authorizer";
+import { Signer } from "./auth/certificates/signer";
+import { API_SERVER } from "./auth/user";
 import type { ApiserverFlags } from "./command";
 import { FrontDoor } from "./http/front-door";
 import { Listener } from "./http/listener";
@@ -45,10 +46,11 @@ export async function startApiserver(
   );
   metrics.gauge("reddwarf_apiserver_objects", "Objects in the store.", () => store.objectCount);
   metrics.gauge("reddwarf_apiserver_watchers", "Open watches.", () => store.watcherCount);
+  const authorizer = new Authorizer(store);
   const services: Services = {
     store,
-    authorizer: mastersOnly,
-    admission: admissionPlugins(store),
+    authorizer,
+    admission: admissionPlugins(store, authorizer),
     allocation: { serviceCidr: options.serviceCidr, isClaimed: (key) => store.isClaimed(key) },
   };
 
@@ -99,23 +101,25 @@ async function serve(options: ApiserverOptions, services: Services, context: Dae
   const ownCertificate = await readOwnCertificate(options.tlsCert, options.tlsKey);
   await mkdir(join(options.dataDir, "pki"), { recursive: true, mode: 0o700 });
   const credentials = await Credentials.open(options.dataDir);
-  const [identity, towardsAgents, adminToken] = await Promise.all([
+  const [identity, towardsAgents, auth] = await Promise.all([
     ownCertificate ?? credentials.server(certificateHosts(options)),
     credentials.client("apiserver-client", API_SERVER.username, API_SERVER.groups),
-    credentials.adminToken(),
+    assembleAuth(services, credentials, options.tokenAuthFile),
   ]);
 
-  const endpoints = allEndpoints(services, BUILT_IN_KINDS, new AgentConnector(towardsAgents));
+  const endpoints = [
+    ...allEndpoints(services, BUILT_IN_KINDS, new AgentConnector(towardsAgents)),
+    ...auth.endpoints,
+  ];
   let app: Promise<RequestListener> | undefined;
   const frontDoor = new FrontDoor(
     {
-      authenticator: new Authenticator(
-        new Map([[adminToken, { username: "admin", groups: [MASTERS_GROUP] }]]),
-      ),
-      authorizer: services.authorizer,
+      gate: auth.gate,
       router: new Router(endpoints),
       otherPaths: () =>
-        (app ??= import("./http/app").then(({ createApp }) => createApp(endpoints, services.store, context))),
+        (app ??= import("./http/app").then(({ createApp }) =>
+          createApp(endpoints, auth.documents, services.store, context),
+        )),
       requestsInFlightMax: options.maxRequestsInflight,
     },
     context,
@@ -125,6 +129,8 @@ async function serve(options: ApiserverOptions, services: Services, context: Dae
     { host: options.bind, port: options.port, identity, clientCa },
     frontDoor.handle,
   );
+
+  void new Signer(services, credentials.authority).run(context);
 
   const url = serverUrl(options, listener.port);
   // Agents trust the cluster's CA for the API server's client certificate, whoever signed the serving one.

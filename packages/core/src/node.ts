@@ -3,3 +3,10 @@ export const NODE_LEASE_NAMESPACE = "kube-node-lease";
 
 /** On a node: its agent's own certificate in PEM, the only one that the API server accepts from it. */
 export const SERVING_CERTIFICATE_ANNOTATION = "reddwarf.io/serving-certificate";
+
+/** A node is known to the API as this prefix and its name, in this group. */
+export const NODE_USER_PREFIX = "system:node:";
+export const NODES_GROUP = "system:nodes";
+
+/** The signer that a node asks for its client certificate. */
+export const NODE_CLIENT_SIGNER = "kubernetes.io/kube-apiserver-client-kubelet";

@@ -1,44 +1,52 @@
-import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import type { TLSSocket } from "node:tls";
+import type { PeerCertificate, TLSSocket } from "node:tls";
 import { StatusError } from "@reddwarf/core";
-import { ANONYMOUS, AUTHENTICATED_GROUP, type User } from "./user";
+import type { Tokens } from "./tokens/tokens";
+import { ANONYMOUS, authenticated, type Login } from "./user";
 
 /** A browser can't set a header on a WebSocket, so it sends its token as a subprotocol. */
 export const TOKEN_PROTOCOL_PREFIX = "base64url.bearer.authorization.k8s.io.";
 
+const NO_CREDENTIALS: Login = { user: ANONYMOUS, holds: () => true };
+const BAD_CERTIFICATE: Login = { user: ANONYMOUS, holds: () => false };
+
 /** Says who sent a request, from its client certificate or its bearer token. */
 export class Authenticator {
-  /** By hash, so that the time of a look-up says nothing about a token. */
-  private readonly tokenUsers: ReadonlyMap<string, User>;
-  private readonly certificateUsers = new WeakMap<TLSSocket, User>();
+  private readonly connections = new WeakMap<TLSSocket, Login>();
 
-  constructor(staticTokens: ReadonlyMap<string, User>) {
-    this.tokenUsers = new Map([...staticTokens].map(([token, user]) => [hash(token), authenticated(user)]));
-  }
+  constructor(private readonly tokens: Tokens) {}
 
   /** Throws 401 for credentials that are wrong. A request without any is anonymous. */
-  authenticate(request: IncomingMessage): User {
+  async authenticate(request: IncomingMessage): Promise<Login> {
     const socket = request.socket as TLSSocket;
-    // Node calls a resumed TLS 1.3 session authorized even if it never had a certificate.
-    if (socket.authorized && (this.certificateUsers.has(socket) || socket.getPeerX509Certificate())) {
-      return this.certificateUser(socket);
-    }
-    const token = bearerToken(request);
-    const user = token === undefined ? ANONYMOUS : this.tokenUsers.get(hash(token));
-    if (!user) throw new StatusError(401, "Unauthorized", "Unauthorized");
-    return user;
-  }
+    let ofConnection = this.connections.get(socket);
+    if (!ofConnection) this.connections.set(socket, (ofConnection = certificateLogin(socket)));
+    if (ofConnection !== NO_CREDENTIALS && ofConnection.holds()) return ofConnection;
 
-  private certificateUser(socket: TLSSocket): User {
-    let user = this.certificateUsers.get(socket);
-    if (!user) {
-      const { CN, O } = socket.getPeerCertificate().subject;
-      user = authenticated({ username: String(CN), groups: [O ?? []].flat() });
-      this.certificateUsers.set(socket, user);
-    }
-    return user;
+    const token = bearerToken(request);
+    if (token === undefined && ofConnection === NO_CREDENTIALS) return NO_CREDENTIALS;
+    const login = token && (await this.tokens.logIn(token));
+    if (!login) throw new StatusError(401, "Unauthorized", "Unauthorized");
+    return login;
   }
+}
+
+function certificateLogin(socket: TLSSocket): Login {
+  // `authorized` alone won't do: Node also sets it on a resumed TLS 1.3 session that never had a certificate.
+  const {
+    raw,
+    subject,
+    valid_to = "",
+  } = (socket.getPeerCertificate() as Partial<PeerCertificate> | null) ?? {};
+  if (!raw) return NO_CREDENTIALS;
+  const username: unknown = subject?.CN;
+  if (!socket.authorized || typeof username !== "string" || username === "") return BAD_CERTIFICATE;
+  // A connection, or a session that is resumed, can outlast the certificate with which it began.
+  const expiresAtMs = Date.parse(valid_to);
+  return {
+    user: authenticated({ username, groups: [subject?.O ?? []].flat() }),
+    holds: () => Date.now() < expiresAtMs,
+  };
 }
 
 function bearerToken({ headers }: IncomingMessage): string | undefined {
@@ -48,6 +56,3 @@ function bearerToken({ headers }: IncomingMessage): string | undefined {
     .find((name) => name.startsWith(TOKEN_PROTOCOL_PREFIX));
   return offered && Buffer.from(offered.slice(TOKEN_PROTOCOL_PREFIX.length), "base64url").toString();
 }
-
-const hash = (token: string) => createHash("sha256").update(token).digest("base64");
-const authenticated = (user: User): User => ({ ...user, groups: [...user.groups, AUTHENTICATED_GROUP] });

@@ -1,45 +1,38 @@
-import { StatusError } from "@reddwarf/core";
-import { MASTERS_GROUP, type User } from "./user";
+import type { PolicyRule } from "@reddwarf/core";
+import type { Store } from "../store/store";
+import { type Access, refusal } from "./access";
+import { NodeAuthorizer } from "./node-authorizer";
+import { Rbac } from "./rbac/rbac";
+import { MASTERS_GROUP, nodeNameOf, type User } from "./user";
 
-export interface ResourceAccess {
-  readonly verb: string;
-  readonly group: string;
-  readonly resource: string;
-  readonly subresource?: string;
-  readonly namespace?: string;
-  readonly name?: string;
-  /** Of a list or a watch. */
-  readonly fieldSelector?: string;
+/** Decides from this server's cache, without I/O. Rights only add up: nothing denies. */
+export class Authorizer {
+  private readonly rbac: Rbac;
+  private readonly nodes: NodeAuthorizer;
+
+  constructor(store: Store) {
+    this.rbac = new Rbac(store);
+    this.nodes = new NodeAuthorizer(store);
+  }
+
+  allows(user: User, access: Access): boolean {
+    return this.reasonToAllow(user, access) !== undefined;
+  }
+
+  /** Undefined if there is none, and empty for the rights that are built in. */
+  reasonToAllow(user: User, access: Access): string | undefined {
+    if (user.groups.includes(MASTERS_GROUP)) return "";
+    const node = nodeNameOf(user);
+    return node && this.nodes.allows(node, access) ? "" : this.rbac.reasonToAllow(user, access);
+  }
+
+  /** All that RBAC gives a user in a namespace, or without one in the whole cluster. */
+  rulesOf(user: User, namespace: string | undefined): PolicyRule[] {
+    return this.rbac.rulesOf(user, namespace);
+  }
 }
-
-export interface PathAccess {
-  readonly verb: string;
-  readonly path: string;
-}
-
-export type Access = ResourceAccess | PathAccess;
-
-export interface Authorizer {
-  allows(user: User, access: Access): boolean;
-}
-
-const PUBLIC_PATHS = ["/healthz", "/livez", "/readyz", "/version"];
-
-export const mastersOnly: Authorizer = {
-  allows: (user, access) =>
-    user.groups.includes(MASTERS_GROUP) || ("path" in access && PUBLIC_PATHS.includes(access.path)),
-};
 
 /** Throws 403 unless the access is allowed. */
 export function authorize(authorizer: Authorizer, user: User, access: Access): void {
-  if (authorizer.allows(user, access)) return;
-  const refusal = `User "${user.username}" cannot ${access.verb}`;
-  if ("path" in access)
-    throw new StatusError(403, "Forbidden", `forbidden: ${refusal} path "${access.path}"`, {});
-  const { group, resource, subresource, namespace, name } = access;
-  const subject = [group ? `${resource}.${group}` : resource, ...(name ? [`"${name}"`] : [])].join(" ");
-  const what = `resource "${subresource ? `${resource}/${subresource}` : resource}" in API group "${group}"`;
-  const where = namespace ? `in the namespace "${namespace}"` : "at the cluster scope";
-  const details = { name, group: group || undefined, kind: resource };
-  throw new StatusError(403, "Forbidden", `${subject} is forbidden: ${refusal} ${what} ${where}`, details);
+  if (!authorizer.allows(user, access)) throw refusal(user, access);
 }

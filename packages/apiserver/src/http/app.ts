@@ -14,6 +14,7 @@ const GO_ARCHITECTURES: Readonly<Record<string, string>> = { x64: "amd64", ia32:
 /** The paths that name no resource: discovery, OpenAPI, health and metrics. Callers are authorized before. */
 export function createApp(
   endpoints: readonly Endpoint[],
+  documents: Readonly<Record<string, object>>,
   store: Store,
   { metrics, logger, signal }: DaemonContext,
 ): Express {
@@ -39,6 +40,8 @@ export function createApp(
     response.json(found(discovery.resourceList(params.group, params.version))),
   );
   app.use("/openapi", openApiRoutes(endpoints));
+  for (const [path, document] of Object.entries(documents))
+    app.get(path, (_request, response) => response.json(document));
 
   const platform = `${process.platform}/${GO_ARCHITECTURES[process.arch] ?? process.arch}`;
   app.get("/version", (_request, response) =>

@@ -1,8 +1,7 @@
 import type { RequestListener } from "node:http";
 import { StatusError } from "@reddwarf/core";
 import type { DaemonContext } from "@reddwarf/daemon";
-import type { Authenticator } from "../auth/authenticator";
-import { authorize, type Authorizer } from "../auth/authorizer";
+import type { Gate } from "../auth/gate";
 import type { User } from "../auth/user";
 import { decodeBody } from "../codec/decode";
 import type { ApiRequest } from "../rest/request";
@@ -16,8 +15,7 @@ import { sendReply } from "./send-reply";
 import { serveWatch } from "./watch/serve-watch";
 
 export interface FrontDoorOptions {
-  readonly authenticator: Authenticator;
-  readonly authorizer: Authorizer;
+  readonly gate: Gate;
   readonly router: Router;
   /** Serves every path that names no resource. */
   readonly otherPaths: () => Promise<RequestListener>;
@@ -51,12 +49,11 @@ export class FrontDoor {
     const { request, response, path } = exchange;
     this.countRequest();
     try {
-      const user = this.options.authenticator.authenticate(request);
       const url = parseResourceUrl(path);
       if (url) {
-        await this.serveResource(exchange, user, url);
+        await this.serveResource(exchange, url);
       } else {
-        authorize(this.options.authorizer, user, { verb: request.method?.toLowerCase() ?? "", path });
+        await this.options.gate.admit(request, { verb: request.method?.toLowerCase() ?? "", path });
         (await this.options.otherPaths())(request, response);
       }
     } catch (error) {
@@ -70,14 +67,11 @@ export class FrontDoor {
     }
   };
 
-  private async serveResource(exchange: Exchange, user: User, url: ResourceUrl): Promise<void> {
+  private async serveResource(exchange: Exchange, url: ResourceUrl): Promise<void> {
     const { request, query } = exchange;
     const verb = verbOf(request, url, query);
-    authorize(
-      this.options.authorizer,
-      user,
-      accessOf(url, verb ?? request.method?.toLowerCase() ?? "", query),
-    );
+    const access = accessOf(url, verb ?? request.method?.toLowerCase() ?? "", query);
+    const { user, holds } = await this.options.gate.admit(request, access);
     const handler = this.options.router.handlerFor(url, verb);
     const form = chooseForm(request.headers.accept, query);
     const lastEventId = verb === "watch" && request.headers["last-event-id"];
@@ -96,7 +90,10 @@ export class FrontDoor {
       this.requestsInFlight--;
     }
     if (reply.type === "watch")
-      serveWatch(exchange, reply, presenterFor(reply.kind, form), this.context.signal);
+      serveWatch(exchange, reply, presenterFor(reply.kind, form), {
+        signal: this.context.signal,
+        isAllowed: holds,
+      });
     else await sendReply(exchange, reply, form);
   }
 }

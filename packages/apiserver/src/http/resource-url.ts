@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { parseFieldSelector } from "@reddwarf/core";
-import type { ResourceAccess } from "../auth/authorizer";
+import type { ResourceAccess } from "../auth/access";
 import { badRequest } from "../rest/errors";
 import { switchParameter } from "../rest/options";
 import type { Verb } from "../rest/request";

@@ -1,5 +1,6 @@
 import { deploymentKind } from "./apps/deployment";
 import { replicaSetKind } from "./apps/replica-set";
+import { signingRequestKind } from "./certificates/signing-request";
 import { leaseKind } from "./coordination/lease";
 import { configMapKind } from "./core/config-map";
 import { eventKind } from "./core/event";
@@ -15,6 +16,8 @@ import { podKind } from "./pod/pod";
 import { podDisruptionBudgetKind } from "./policy/pod-disruption-budget";
 import { priorityClassKind } from "./scheduling/priority-class";
 import { storageClassKind } from "./storage/storage-class";
+import { clusterRoleKind, roleKind } from "./rbac/role";
+import { clusterRoleBindingKind, roleBindingKind } from "./rbac/role-binding";
 
 /** Discovery lists groups in this order, and a group's first version is the preferred one. */
 export const BUILT_IN_KINDS: readonly Kind[] = [
@@ -39,4 +42,9 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   storageClassKind,
 
   priorityClassKind,
+  clusterRoleBindingKind,
+  clusterRoleKind,
+  roleBindingKind,
+  roleKind,
+  signingRequestKind,
 ];

@@ -1,5 +1,7 @@
 import { type ApiObject, jsonEqual, type ObjectRef } from "@reddwarf/core";
 import { admit, type Attempt } from "../admission/admission";
+import { accessTo } from "../auth/access";
+import { authorize } from "../auth/authorizer";
 import type { Kind } from "../kinds/kind";
 import { fromStored, toStored } from "../kinds/storage";
 import { isSameButForTimes } from "../managed-fields/entries";
@@ -83,6 +85,8 @@ export async function updateObject<T extends ApiObject>(
     const old = current && fromStored(kind, current);
     object = old ? update.change(old) : update.create?.();
     if (!object) throw notFound(kind.resource, ref.name);
+    // The request was let in as an update or a patch.
+    if (!old) authorize(services.authorizer, options.user, accessTo("create", kind.resource, ref));
     return old
       ? planUpdate(services, kind, update, object, old, options)
       : planCreate(services, kind, object, options, update.setsManagedFields);

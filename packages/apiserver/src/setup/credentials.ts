@@ -1,5 +1,11 @@
-import { randomBytes, X509Certificate } from "node:crypto";
-import { readFile } from "node:fs/promises";
+import {
+  createPrivateKey,
+  generateKeyPairSync,
+  type KeyObject,
+  randomBytes,
+  X509Certificate,
+} from "node:crypto";
+import { link, readFile, unlink } from "node:fs/promises";
 import { isIP } from "node:net";
 import { join } from "node:path";
 import { createSecureContext } from "node:tls";
@@ -7,14 +13,18 @@ import {
   type CertificateRequest,
   createKeyPair,
   daysUntilExpiry,
+  errorCode,
   type KeyPair,
+  parseKeyPair,
+  printKeyPair,
   readFileIfPresent,
+  readKeyPair,
   UserError,
   writeFileAtomically,
 } from "@reddwarf/daemon";
 
 const AUTHORITY_DAYS = 3650;
-const CERTIFICATE_DAYS = 365;
+export const CERTIFICATE_DAYS = 365;
 const RENEW_WITHIN_DAYS = 120;
 
 /** The keys and certificates in a data directory. What is missing, outdated or near its end is made anew. */
@@ -27,25 +37,35 @@ export class Credentials {
   /** The directory must exist, with its `pki` folder. */
   static async open(directory: string): Promise<Credentials> {
     const path = join(directory, "pki", "ca.pem");
-    let authority = await readKeyPair(path);
-    if (!authority) {
-      authority = await createKeyPair({
-        usage: "authority",
-        commonName: "reddwarf-ca",
-        lifetimeDays: AUTHORITY_DAYS,
-      });
-      await writeKeyPair(path, authority);
-    }
-    return new Credentials(directory, authority);
+    const pem = await readOrCreate(path, async () =>
+      printKeyPair(
+        await createKeyPair({ usage: "authority", commonName: "reddwarf-ca", lifetimeDays: AUTHORITY_DAYS }),
+      ),
+    );
+    return new Credentials(directory, parseKeyPair(path, pem));
   }
 
   async adminToken(): Promise<string> {
     const path = join(this.directory, "admin.token");
-    const kept = (await readFileIfPresent(path))?.trim();
-    if (kept) return kept;
-    const token = randomBytes(32).toString("base64url");
-    await writeFileAtomically(path, `${token}\n`);
+    const token = (await readOrCreate(path, () => `${randomBytes(32).toString("base64url")}\n`)).trim();
+    if (!/^\S+$/.test(token)) throw new UserError(`${path} must hold one token: remove it to get a new one`);
     return token;
+  }
+
+  /** Signs the tokens of ServiceAccounts. */
+  async tokenKey(): Promise<KeyObject> {
+    const path = join(this.directory, "pki", "service-account.key");
+    const pem = await readOrCreate(path, () => {
+      const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+      return privateKey.export({ type: "pkcs8", format: "pem" }).toString();
+    });
+    try {
+      const key = createPrivateKey(pem);
+      if (key.asymmetricKeyDetails?.namedCurve === "prime256v1") return key;
+    } catch {
+      // Refused below, like a key of another type.
+    }
+    throw new UserError(`${path} is damaged: it must hold a P-256 private key`);
   }
 
   server(hosts: readonly string[]): Promise<KeyPair> {
@@ -71,7 +91,7 @@ export class Credentials {
     const kept = await readKeyPair(path);
     if (kept && this.stillServes(kept, request)) return kept;
     const issued = await createKeyPair(request, this.authority);
-    await writeKeyPair(path, issued);
+    await writeFileAtomically(path, printKeyPair(issued));
     return issued;
   }
 
@@ -89,17 +109,20 @@ export class Credentials {
   }
 }
 
-/** One file holds both, so that a crash never leaves a certificate with another's key. */
-function writeKeyPair(path: string, { cert, key }: KeyPair): Promise<void> {
-  return writeFileAtomically(path, cert + key);
-}
-
-async function readKeyPair(path: string): Promise<KeyPair | undefined> {
-  const pem = await readFileIfPresent(path);
-  if (pem === undefined) return undefined;
-  const keyAt = pem.indexOf("-----BEGIN PRIVATE KEY-----");
-  if (keyAt <= 0) throw new UserError(`${path} is damaged: it must hold a certificate and then its key`);
-  return { cert: pem.slice(0, keyAt), key: pem.slice(keyAt) };
+/** For the cluster's secrets. Of servers that start at once in one directory, all get what the first one wrote. */
+async function readOrCreate(path: string, make: () => string | Promise<string>): Promise<string> {
+  const kept = await readFileIfPresent(path);
+  if (kept !== undefined) return kept;
+  const candidate = `${path}.${randomBytes(4).toString("hex")}`;
+  await writeFileAtomically(candidate, await make());
+  try {
+    await link(candidate, path);
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+  } finally {
+    await unlink(candidate);
+  }
+  return readFile(path, "utf8");
 }
 
 /** A certificate of the user's own, from --tls-cert and --tls-key. */

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import type { ClientConfig } from "@reddwarf/client";
 import { readFileIfPresent, writeFileAtomically } from "@reddwarf/daemon";
-import { MASTERS_GROUP } from "../auth/user";
+import { CONTROLLER, MASTERS_GROUP, SCHEDULER } from "../auth/user";
 import type { Credentials } from "./credentials";
 
 const DAEMON_IDENTITIES = {
-  scheduler: { username: "system:reddwarf-scheduler", groups: [MASTERS_GROUP] },
-  controller: { username: "system:reddwarf-controller", groups: [MASTERS_GROUP] },
+  scheduler: SCHEDULER,
+  controller: CONTROLLER,
   agent: { username: "system:reddwarf-agent", groups: [MASTERS_GROUP] },
 };
 

@@ -1,18 +1,20 @@
 import {
   type Draft,
   type ApiObject,
-  isAlreadyExists,
+  ClusterRoleBindings,
+  ClusterRoles,
   Namespaces,
   NODE_LEASE_NAMESPACE,
   type Resource,
 } from "@reddwarf/core";
+import { DEFAULT_BINDINGS, DEFAULT_ROLES, mendBinding, mendRole } from "../auth/rbac/defaults";
 import { API_SERVER } from "../auth/user";
 import type { Kind } from "../kinds/kind";
-import { keyFor } from "../kinds/storage";
-import { createObject } from "../rest/create";
+import { fromStored, keyFor } from "../kinds/storage";
+import { planCreate } from "../rest/create";
 import { decodeObject } from "../rest/decode";
 import type { WriteOptions } from "../rest/options";
-import type { Services } from "../rest/services";
+import { type Services, transact } from "../rest/services";
 
 const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", NODE_LEASE_NAMESPACE];
 
@@ -28,20 +30,33 @@ export function ownWriteOptions(): WriteOptions {
   };
 }
 
-/** Creates the objects that every cluster has, where they are missing. Several servers may do so at once. */
+/**
+ * Creates the objects that every cluster has, and mends those that have lost a part. All go into one commit.
+ * Several servers may do so at once.
+ */
 export async function seed(services: Services, kinds: readonly Kind[]): Promise<void> {
   async function ensure<T extends ApiObject>(
     resource: Resource<T>,
     draft: Draft<T> & { metadata: { name: string } },
+    mend: (present: T) => T | undefined = () => undefined,
   ): Promise<void> {
     const kind = kinds.find((candidate) => candidate.resource === resource) as Kind<T>;
-    if (services.store.get(keyFor(kind, draft.metadata))) return;
+    const cached = services.store.get(keyFor(kind, draft.metadata));
+    if (cached && !mend(fromStored(kind, cached))) return;
     const options = ownWriteOptions();
-    const object = decodeObject(resource, { value: draft as never, duplicateFields: [] }, options);
-    await createObject(services, kind, object, options).catch((error: unknown) => {
-      if (!isAlreadyExists(error)) throw error;
+    await transact(services, kind, draft.metadata, options, (current) => {
+      const mended = current && mend(fromStored(kind, current));
+      if (current) return mended && { op: "put", object: mended };
+      const object = decodeObject(resource, { value: draft as never, duplicateFields: [] }, options);
+      return planCreate(services, kind, object, options);
     });
   }
 
-  await Promise.all(SYSTEM_NAMESPACES.map((name) => ensure(Namespaces, { metadata: { name } })));
+  await Promise.all([
+    ...SYSTEM_NAMESPACES.map((name) => ensure(Namespaces, { metadata: { name } })),
+    ...DEFAULT_ROLES.map((role) => ensure(ClusterRoles, role, (present) => mendRole(present, role))),
+    ...DEFAULT_BINDINGS.map((binding) =>
+      ensure(ClusterRoleBindings, binding, (present) => mendBinding(present, binding)),
+    ),
+  ]);
 }

@@ -71,7 +71,7 @@ export class Store {
   }
 
   get watcherCount(): number {
-    return this.follower.cache.allWatchers().length;
+    return this.follower.cache.allWatchers().filter(({ servesClient }) => servesClient).length;
   }
 
   /** Resolves when the cache holds every commit made before the call. Concurrent callers share one read. */

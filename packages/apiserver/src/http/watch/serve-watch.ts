@@ -19,12 +19,19 @@ const OPENINGS = {
 };
 const CLOSING = Buffer.from("}");
 
-/** Sends a watcher's events to its client, as fast as that reads them, until either side or the signal ends it. */
+/** For how long a watch may go on. */
+export interface Tenure {
+  readonly signal: AbortSignal;
+  /** False once the caller's credentials or rights are gone. */
+  readonly isAllowed: () => boolean;
+}
+
+/** Sends a watcher's events to its client, as fast as that reads them, until either side or its tenure ends it. */
 export function serveWatch(
   exchange: Exchange,
   reply: WatchReply,
   presenter: Presenter,
-  signal: AbortSignal,
+  tenure: Tenure,
 ): void {
   const { socket } = exchange.request;
   // The client may have left while the watch was being opened, or may leave during a handshake.
@@ -35,17 +42,23 @@ export function serveWatch(
   socket.once("close", reply.watcher.close);
   openTransport(exchange, (transport) => {
     socket.off("close", reply.watcher.close);
-    pump(transport, reply, presenter, signal);
+    pump(transport, reply, presenter, tenure);
   });
 }
 
-function pump(transport: WatchTransport, reply: WatchReply, presenter: Presenter, signal: AbortSignal): void {
+function pump(
+  transport: WatchTransport,
+  reply: WatchReply,
+  presenter: Presenter,
+  { signal, isAllowed }: Tenure,
+): void {
   const { watcher } = reply;
   const { stream } = transport;
   let isOpen = true;
 
   function flush(): void {
     if (watcher.hasFallenBehind) stream.destroy();
+    if (!isAllowed()) end();
     while (isOpen && !stream.destroyed && !stream.writableNeedDrain) {
       const items = watcher.take(WRITE_BYTES);
       if (items.length === 0) return;

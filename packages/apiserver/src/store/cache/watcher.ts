@@ -22,6 +22,8 @@ export type WatchItem =
 export class Watcher {
   /** Called when there is something to take, or the watcher has fallen behind. */
   onReady: () => void = () => undefined;
+  /** The server's own watchers are left out of its count of open watches. */
+  servesClient = true;
   private items = new Deque<WatchItem>();
   private backlogBytes = 0;
   private backlogBytesMax = Infinity;

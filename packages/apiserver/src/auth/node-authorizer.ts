@@ -1,0 +1,123 @@
+import {
+  allContainers,
+  NODE_LEASE_NAMESPACE,
+  parseFieldSelector,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  type Pod,
+  Pods,
+  SelectorError,
+} from "@reddwarf/core";
+import { lookUp } from "../kinds/storage";
+import { NODE_FIELD } from "../store/cache/selection";
+import type { Store } from "../store/store";
+import { storageKey, type StoredObject } from "../store/stored-object";
+import { type Access, type ResourceAccess, resourcePathOf } from "./access";
+import { NODE_RULES } from "./rbac/system-roles";
+import { ruleAllows } from "./rbac/rules";
+
+/**
+ * Gives a node the rules of the role `system:node`, narrowed to itself, its pods and what those refer to.
+ * What a write contains can't be seen from here: admission/node-restriction.ts looks at that.
+ */
+export class NodeAuthorizer {
+  private readonly references = new WeakMap<StoredObject, ReadonlySet<string>>();
+
+  constructor(private readonly store: Store) {}
+
+  allows(node: string, access: Access): boolean {
+    if ("path" in access) return false;
+    return NODE_RULES.some((rule) => ruleAllows(rule, access)) && this.concerns(node, access);
+  }
+
+  private concerns(node: string, access: ResourceAccess): boolean {
+    const { verb, resource, namespace, name = "" } = access;
+    switch (resource) {
+      case "nodes":
+        return verb === "create" || name === node;
+      case "leases":
+        return namespace === NODE_LEASE_NAMESPACE && (verb === "create" || name === node);
+      case "pods":
+        return this.concernsPods(node, access);
+      case "secrets":
+      case "configmaps":
+      case "serviceaccounts":
+      case "persistentvolumeclaims":
+        return this.isUsedOn(node, resource, namespace, name);
+      case "persistentvolumes":
+        return this.isVolumeUsedOn(node, name);
+      default:
+        return true;
+    }
+  }
+
+  private concernsPods(node: string, access: ResourceAccess): boolean {
+    const { verb, namespace, name = "", fieldSelector = "" } = access;
+    // A watch by name alone would go on to show a later pod of that name, on whichever node.
+    if (verb === "list" || verb === "watch") return selectsNode(fieldSelector, node);
+    const pod = this.store.get(storageKey(Pods.plural, { namespace, name }));
+    if (pod) return pod.field(NODE_FIELD) === node;
+    // An agent must learn from a 404 that its pod is gone. Admission checks the pod that the write then finds.
+    return verb !== "get" && resourcePathOf(access) !== "pods/eviction";
+  }
+
+  private isVolumeUsedOn(node: string, name: string): boolean {
+    const { namespace, name: claim = "" } =
+      lookUp(this.store, PersistentVolumes, { name })?.spec.claimRef ?? {};
+    return this.isUsedOn(node, PersistentVolumeClaims.plural, namespace, claim);
+  }
+
+  private isUsedOn(node: string, resource: string, namespace: string | undefined, name: string): boolean {
+    if (!namespace || !name) return false;
+    const fields = [{ field: NODE_FIELD, value: node, negated: false }];
+    return this.store
+      .select(Pods.plural, { namespace, fields })
+      .some((pod) => this.referencesOf(pod).has(`${resource}/${name}`));
+  }
+
+  private referencesOf(pod: StoredObject): ReadonlySet<string> {
+    let references = this.references.get(pod);
+    if (!references) this.references.set(pod, (references = referencesIn(pod.parse() as Pod)));
+    return references;
+  }
+}
+
+function selectsNode(fieldSelector: string, node: string): boolean {
+  try {
+    return parseFieldSelector(fieldSelector).some(
+      ({ field, value, negated }) => field === NODE_FIELD && value === node && !negated,
+    );
+  } catch (error) {
+    if (error instanceof SelectorError) return false;
+    throw error;
+  }
+}
+
+/** What a node needs in order to run a pod, each as `secrets/name`. */
+function referencesIn({ metadata, spec }: Pod): Set<string> {
+  const references = new Set<string>();
+  const add = (resource: string, name: string | undefined) => name && references.add(`${resource}/${name}`);
+  add("serviceaccounts", spec.serviceAccountName);
+  for (const { name } of spec.imagePullSecrets ?? []) add("secrets", name);
+  for (const { env = [], envFrom = [] } of [...allContainers(spec), ...(spec.ephemeralContainers ?? [])]) {
+    for (const { valueFrom } of env) {
+      add("secrets", valueFrom?.secretKeyRef?.name);
+      add("configmaps", valueFrom?.configMapKeyRef?.name);
+    }
+    for (const { secretRef, configMapRef } of envFrom) {
+      add("secrets", secretRef?.name);
+      add("configmaps", configMapRef?.name);
+    }
+  }
+  for (const volume of spec.volumes ?? []) {
+    add("secrets", volume.secret?.secretName);
+    add("configmaps", volume.configMap?.name);
+    add("persistentvolumeclaims", volume.persistentVolumeClaim?.claimName);
+    if (volume.ephemeral) add("persistentvolumeclaims", `${metadata.name}-${volume.name}`);
+    for (const { secret, configMap } of volume.projected?.sources ?? []) {
+      add("secrets", secret?.name);
+      add("configmaps", configMap?.name);
+    }
+  }
+  return references;
+}

@@ -1,0 +1,145 @@
+import { randomUUID } from "node:crypto";
+import {
+  type ApiObject,
+  type BoundObjectReference,
+  Nodes,
+  type ObjectRef,
+  type Pod,
+  Pods,
+  qualifiedName,
+  type Resource,
+  Secrets,
+  type ServiceAccount,
+  ServiceAccounts,
+  timestamp,
+  type TokenRequest,
+  type TokenRequestSpec,
+} from "@reddwarf/core";
+import { lookUp } from "../../kinds/storage";
+import { readObject } from "../../rest/decode";
+import { checkPreconditions } from "../../rest/delete";
+import { badRequest, forbidden, invalid, notFound } from "../../rest/errors";
+import { writeOptions } from "../../rest/options";
+import type { ApiRequest, Endpoint, Handler } from "../../rest/request";
+import type { Store } from "../../store/store";
+import { storageKey } from "../../store/stored-object";
+import { Field } from "../../validation/field";
+import { nodeNameOf, serviceAccountUser } from "../user";
+import { type Claims, ISSUER, type TokenKey } from "./token-key";
+
+const TokenRequests: Resource<TokenRequest> = {
+  group: "authentication.k8s.io",
+  version: "v1",
+  kind: "TokenRequest",
+  plural: "token",
+  namespaced: true,
+};
+
+const LIFETIME_SECONDS = { min: 600, usual: 3600, max: 2 ** 32 };
+
+type Bond = Pick<Claims["kubernetes.io"], "pod" | "secret" | "node">;
+
+/** `serviceaccounts/token`. Nothing is stored: a token lives by its signature and by the objects that it names. */
+export function tokenRequestEndpoint(store: Store, key: TokenKey): Endpoint {
+  const create: Handler = async (request) => {
+    const given = await readObject(request, TokenRequests, writeOptions(request, "CreateOptions"));
+    await store.sync();
+    const account = read(store, ServiceAccounts, request);
+    validate(given, request);
+    checkPreconditions(ServiceAccounts, account, { uid: given.metadata.uid });
+    const { boundObjectRef, expirationSeconds = LIFETIME_SECONDS.usual } = given.spec;
+    const asked = given.spec.audiences as string[] | null;
+    const spec = { audiences: asked?.length ? asked : [ISSUER], expirationSeconds, boundObjectRef };
+    const node = nodeNameOf(request.user);
+    const trespass = node && trespassOfNode(store, node, account, spec);
+    if (trespass) throw forbidden(ServiceAccounts, request.name, `node "${node}" ${trespass}`);
+
+    const claims = claimsFor(account, spec, boundObjectRef ? bondTo(store, account, boundObjectRef) : {});
+    const { name, namespace, uid } = account.metadata;
+    const metadata = { name, namespace, uid, creationTimestamp: timestamp() };
+    const status = { token: await key.sign(claims), expirationTimestamp: timestamp(claims.exp * 1000) };
+    return { type: "json", code: 201, value: { ...given, metadata, spec, status } };
+  };
+  return { resource: ServiceAccounts, subresource: "token", body: TokenRequests, handlers: { create } };
+}
+
+function validate({ metadata, spec: { expirationSeconds } }: TokenRequest, url: ApiRequest): void {
+  const { min, max } = LIFETIME_SECONDS;
+  const causes = Field.collect((root) => {
+    for (const key of ["name", "namespace"] as const) {
+      if (metadata[key] && metadata[key] !== url[key])
+        root.at("metadata").at(key).invalid(metadata[key], "must be the ServiceAccount's, if it is given");
+    }
+    if (expirationSeconds !== undefined && (expirationSeconds < min || expirationSeconds > max))
+      root
+        .at("spec")
+        .at("expirationSeconds")
+        .invalid(expirationSeconds, `must be from ${min} to ${max} seconds`);
+  });
+  if (causes.length > 0) throw invalid(TokenRequests, url.name, causes);
+}
+
+/** A node gets only the tokens that its pods ask for, and each dies with its pod. */
+function trespassOfNode(
+  store: Store,
+  node: string,
+  { metadata: { namespace } }: ServiceAccount,
+  { audiences, boundObjectRef: { kind, name, uid } = {} }: TokenRequestSpec,
+): string | undefined {
+  if (kind !== Pods.kind || !name || !uid) return "must bind a token to a pod, by name and uid";
+  const { spec } = read(store, Pods, { namespace, name });
+  if (spec.nodeName !== node) return "can request tokens only for the pods that are bound to it";
+  const projected = (spec.volumes ?? [])
+    .flatMap((volume) => volume.projected?.sources ?? [])
+    .flatMap(({ serviceAccountToken: token }) => (token ? [token.audience || ISSUER] : []));
+  const foreign = audiences.find((audience) => !projected.includes(audience));
+  return foreign === undefined
+    ? undefined
+    : `cannot request the audience "${foreign}": no volume of the pod does`;
+}
+
+function bondTo(store: Store, account: ServiceAccount, reference: BoundObjectReference): Bond {
+  const { apiVersion = "v1", kind = "", name = "", uid } = reference;
+  const resource = [Pods, Secrets, Nodes].find((candidate: Resource) => candidate.kind === kind);
+  if (!resource || apiVersion !== "v1")
+    throw badRequest(`a token can be bound to a Pod, a Secret or a Node, not to "${kind}" of ${apiVersion}`);
+  const object = read<ApiObject>(store, resource, { namespace: account.metadata.namespace, name });
+  checkPreconditions(resource, object, { uid });
+  const bound = { name, uid: object.metadata.uid };
+  if (resource !== Pods) return resource === Secrets ? { secret: bound } : { node: bound };
+
+  const { serviceAccountName, nodeName } = (object as Pod).spec;
+  if (serviceAccountName !== account.metadata.name)
+    throw badRequest(`pod "${name}" does not run as the ServiceAccount "${account.metadata.name}"`);
+  if (!nodeName) return { pod: bound };
+  return {
+    node: { name: nodeName, uid: lookUp(store, Nodes, { name: nodeName })?.metadata.uid },
+    pod: bound,
+  };
+}
+
+function claimsFor(
+  { metadata: { namespace = "", name, uid } }: ServiceAccount,
+  { audiences, expirationSeconds }: { audiences: string[]; expirationSeconds: number },
+  bond: Bond,
+): Claims {
+  const now = Math.floor(Date.now() / 1000);
+  return {
+    aud: audiences,
+    exp: now + expirationSeconds,
+    iat: now,
+    nbf: now,
+    jti: randomUUID(),
+    sub: serviceAccountUser({ namespace, name }).username,
+    "kubernetes.io": { namespace, ...bond, serviceaccount: { name, uid } },
+  };
+}
+
+/** A copy that isn't kept: every pod gets a token, and `lookUp` would leave each one parsed in memory. */
+function read<T extends ApiObject>(store: Store, resource: Resource<T>, { namespace, name }: ObjectRef): T {
+  const stored = store.get(
+    storageKey(qualifiedName(resource), resource.namespaced ? { namespace, name } : { name }),
+  );
+  if (!stored) throw notFound(resource, name);
+  return stored.parse() as T;
+}
