@@ -68,12 +68,13 @@ function repeatedItem(steps: string[]): Error {
  * Takes out what a manager had `applied` and nobody has `owned` since. A struct's field is held by any path through
  * it, and an item or a map's entry only by its own. What is left empty becomes null.
  */
-export function prune(shape: Shape, value: Json, applied: FieldSet, owned: FieldSet | undefined): Json {
+export function prune(shape: Shape, value: Json, applied: FieldSet, owned: readonly FieldSet[]): Json {
   if (shape.form === "atom" || isHollow(value) || !hasChildren(applied)) return value;
   const pruneChild = (step: string, childShape: Shape, child: Json): Json | undefined => {
-    const [had, held] = [applied[step], owned?.[step]];
+    const had = applied[step];
     if (!had) return child;
-    const isGivenUp = shape.form === "struct" ? !held : isMember(had) && !isMember(held);
+    const held = owned.flatMap((set) => set[step] ?? []);
+    const isGivenUp = shape.form === "struct" ? held.length === 0 : isMember(had) && !held.some(isMember);
     return isGivenUp ? undefined : prune(childShape, child, had, held);
   };
 

@@ -1,8 +1,10 @@
 // The entries of `metadata.managedFields`. Lists of them, like the sets in them, never change.
 import { type ApiObject, isJsonObject, type Json, jsonEqual, type ManagedFieldsEntry } from "@reddwarf/core";
+import { badRequest } from "../rest/errors";
 import { type Children, difference, type FieldSet, hasChildren, LEAF, node, SELF, union } from "./field-set";
 
 const UPDATERS_MAX = 10;
+const NEW_ENTRIES_MAX = 100;
 const OLDEST_UPDATERS = "ancient-changes";
 
 /** Who a write is recorded under. */
@@ -114,6 +116,8 @@ export function entriesToUpdate({ metadata }: ApiObject, stored: readonly Entry[
   const given = metadata.managedFields;
   if (!given || jsonEqual(given, stored)) return stored;
   if (jsonEqual(given, [{}])) return [];
+  if (given.length > stored.length + NEW_ENTRIES_MAX)
+    throw badRequest(`metadata.managedFields: one write may add at most ${NEW_ENTRIES_MAX} entries`);
   try {
     const byManager = new Map(given.map(readEntry).map((entry) => [identityOf(entry), entry]));
     return [...byManager.values()].filter(({ fieldsV1 }) => hasChildren(fieldsV1));

@@ -47,8 +47,6 @@ export interface Scope {
   readonly subresource?: string;
   /** The fields that a write here leaves as they are, such as `status`. It doesn't come to own them. */
   readonly ignored?: readonly string[];
-  /** The version that entries name, where it is not the resource's own. */
-  readonly apiVersion?: string;
 }
 
 export interface Application {
@@ -85,6 +83,7 @@ export class FieldManager<T extends ApiObject> {
   apply(live: T | undefined, { config, manager, force }: Application): T {
     const who = this.identify(manager, "Apply");
     const entries = live ? this.entriesToApplyOn(live) : [];
+    const claimed = difference(claimedBy(this.ownable, config), METADATA_ITSELF);
     const last = entryFor(entries, who);
     const others = entries.filter((entry) => entry !== last);
 
@@ -92,8 +91,8 @@ export class FieldManager<T extends ApiObject> {
     const shape = shapeOf(this.struct);
     let after = merge(shape, before, config);
     if (last) {
-      const owned = others.reduce((all, { fieldsV1 }) => union(all, fieldsV1), claimedBy(shape, config));
-      after = prune(shape, after, last.fieldsV1, union(owned, METADATA_ITSELF));
+      const owned = [METADATA_ITSELF, claimed ?? LEAF, ...others.map(({ fieldsV1 }) => fieldsV1)];
+      after = prune(shape, after, last.fieldsV1, owned);
     }
     const changes = changesBetween(this.ownable, before, after);
     if (live && !force) {
@@ -102,7 +101,6 @@ export class FieldManager<T extends ApiObject> {
     }
 
     const object = normalize(this.struct, after).object as unknown as T;
-    const claimed = difference(claimedBy(this.ownable, config), METADATA_ITSELF);
     const time = jsonEqual(before, after) ? last?.time : timestamp();
     setEntries(object, withEntry(disown(others, allChanged(changes)), who, claimed, time));
     if (manager === KUBECTL) refreshLastApplied(object, config);
@@ -130,8 +128,12 @@ export class FieldManager<T extends ApiObject> {
   }
 
   private identify(manager: string, operation: Manager["operation"]): Manager {
-    const { subresource, apiVersion = apiVersionOf(this.resource) } = this.scope;
-    return { manager, operation, apiVersion, subresource };
+    return {
+      manager,
+      operation,
+      apiVersion: apiVersionOf(this.resource),
+      subresource: this.scope.subresource,
+    };
   }
 
   /** What a new object is compared with: the structs that are always there belong to nobody. */

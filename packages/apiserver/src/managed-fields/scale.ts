@@ -5,14 +5,14 @@ import { type FieldSet, intersection, LEAF, union } from "./field-set";
 
 const REPLICAS: FieldSet = { "f:spec": { "f:replicas": LEAF } };
 
-export function ownersOfReplicas(object: ApiObject): Entry[] {
+export function ownersOfReplicas(object: ApiObject, apiVersion: string): Entry[] {
   const owners = entriesOf(object).filter(({ fieldsV1 }) => intersection(REPLICAS, fieldsV1));
-  return owners.map((entry) => ({ ...entry, fieldsV1: REPLICAS }));
+  return owners.map((entry) => ({ ...entry, apiVersion, fieldsV1: REPLICAS }));
 }
 
 /** The workload's entries, with its replicas owned as they are in `scale`. */
 export function entriesAfterScaling(workload: ApiObject, scale: ApiObject): readonly Entry[] {
-  return ownersOfReplicas(scale).reduce(
+  return ownersOfReplicas(scale, workload.apiVersion ?? "").reduce(
     (entries, owner) =>
       withEntry(entries, owner, union(entryFor(entries, owner)?.fieldsV1, REPLICAS), owner.time),
     disown(entriesOf(workload), REPLICAS),

@@ -6,6 +6,8 @@ import { arrange, type Identify, isSubsequence } from "./list-order";
 
 const SET_ORDER = "$setElementOrder/";
 const DELETE_FROM = "$deleteFromPrimitiveList/";
+/** Each time costs as much as the item is large. */
+const MERGES_INTO_ONE_ITEM_MAX = 16;
 
 const isDirective = (key: string) =>
   key === "$retainKeys" || key.startsWith(SET_ORDER) || key.startsWith(DELETE_FROM);
@@ -109,9 +111,12 @@ function mergeList(original: Json[], patch: Json[], name: string, field: FieldSc
   const before = original.filter((item) => !deleted.has(identify(item)));
   const items = [...before];
   const places = new Map(items.map((item, place) => [identify(item), place] as const).reverse());
+  const merges: number[] = [];
   for (const item of named) {
     const place = places.get(identify(item)) ?? items.length;
     places.set(identify(item), place);
+    if ((merges[place] = (merges[place] ?? 0) + 1) > MERGES_INTO_ONE_ITEM_MAX)
+      throw malformed(`${name} has more than ${MERGES_INTO_ONE_ITEM_MAX} items with the same merge key`);
     const existing = items[place];
     items[place] = isJsonObject(existing)
       ? strategicMerge(existing, item as JsonObject, STRUCTS[field.type])

@@ -1,5 +1,5 @@
 // From a request's body to a typed object.
-import { type ApiObject, apiVersionOf, isJsonObject, type Resource } from "@reddwarf/core";
+import { type ApiObject, apiVersionOf, isJsonObject, type JsonObject, type Resource } from "@reddwarf/core";
 import { normalize, NormalizeError } from "../schema/normalize";
 import { structOf } from "../schema/table";
 import { badRequest } from "./errors";
@@ -39,6 +39,7 @@ export function decodeObject<T>(
   }
   try {
     const { object, unknownFields } = normalize(structOf(resource), { ...value, kind, apiVersion });
+    keepReset(value, object);
     if (options.fieldValidation === "Ignore" || unknownFields.length + duplicateFields.length === 0)
       return object as T;
     const problems = [
@@ -51,6 +52,12 @@ export function decodeObject<T>(
   } catch (error) {
     throw error instanceof NormalizeError ? refuse(error.message) : error;
   }
+}
+
+/** An empty `managedFields` clears the entries, while an absent one keeps them, so it must outlive `normalize`. */
+function keepReset(given: JsonObject, { metadata }: JsonObject): void {
+  const entries = isJsonObject(given.metadata) && given.metadata.managedFields;
+  if (Array.isArray(entries) && entries.length === 0 && isJsonObject(metadata)) metadata.managedFields = [{}];
 }
 
 /** Makes an object's namespace and name agree with its URL, or refuses it. */

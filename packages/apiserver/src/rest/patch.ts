@@ -66,6 +66,6 @@ function configurationIn(body: Body, resource: Resource, options: WriteOptions):
   if (body.duplicateFields.length > 0) decodeObject(resource, body, options);
   const { apiVersion, kind, metadata } = body.value as Partial<ApiObject>;
   if (!apiVersion || !kind) throw badRequest("a configuration that is applied needs its apiVersion and kind");
-  if (metadata?.managedFields?.length) throw badRequest("metadata.managedFields must be nil");
+  if (metadata?.managedFields) throw badRequest("metadata.managedFields must be nil");
   return body.value as JsonObject;
 }

@@ -32,7 +32,7 @@ interface Scalable extends ApiObject {
 
 /** Shows a workload as a Scale, and takes `spec.replicas` back from one. */
 export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoint {
-  const fields = new FieldManager(Scales, { subresource: "scale", apiVersion: apiVersionOf(kind.resource) });
+  const fields = new FieldManager(Scales, { subresource: "scale" });
 
   function scaleOf(object: Scalable): Scale {
     const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
@@ -54,7 +54,7 @@ export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoin
   async function write(request: ApiRequest, options: WriteOptions, rescale: Patch<Scale>): Promise<Reply> {
     const change = (old: Scalable) => {
       const before = scaleOf(old);
-      setEntries(before, ownersOfReplicas(old));
+      setEntries(before, ownersOfReplicas(old, apiVersionOf(Scales)));
       const scale = rescale.change(before);
       if (!rescale.isApply) fields.recordUpdate(scale, before, managerName(options));
       const { replicas = 0 } = scale.spec;
