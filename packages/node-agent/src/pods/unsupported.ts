@@ -17,6 +17,10 @@ interface Setting {
   readonly isAsked: (container: Container & { security: Security }, pod: Pod) => unknown;
 }
 
+/** Those that affect the pod alone. */
+const SAFE_SYSCTL =
+  /^(kernel.shm_rmid_forced|net.ipv4.(ping_group_range|ip_(local_port_range|local_reserved_ports|unprivileged_port_start)|tcp_(syncookies|fin_timeout|[rw]mem|keepalive_(time|intvl|probes))))$/;
+
 const isConfining = (profile?: { type: string }) => profile && profile.type !== "Unconfined";
 const isOther = (id: number | undefined, own: number | undefined) => id !== undefined && id !== own;
 
@@ -32,6 +36,7 @@ const SECURITY_SETTINGS: readonly Setting[] = [
   { field: "capabilities.drop", needs: "isolation", isAsked: (c) => c.security.capabilities?.drop?.length },
   { field: "seccompProfile", needs: "isolation", isAsked: (c) => isConfining(c.security.seccompProfile) },
   { field: "sysctls", needs: "isolation", isAsked: (c) => c.security.sysctls?.length },
+  { field: "unsafe sysctls", isAsked: (c) => c.security.sysctls?.some(({ name }) => !SAFE_SYSCTL.test(name)) },
   { field: "appArmorProfile", isAsked: (c) => isConfining(c.security.appArmorProfile) },
   { field: "seLinuxOptions", isAsked: (c) => Object.keys(c.security.seLinuxOptions ?? {}).length },
   { field: "hostUsers", isAsked: (_, { spec }) => spec.hostUsers === false },
@@ -49,6 +54,7 @@ const OTHER_SETTINGS: readonly Setting[] = [
   { field: "capabilities.add", needs: "isolation", isAsked: (c) => c.security.capabilities?.add?.length },
   { field: "supplementalGroups", needs: "users", isAsked: (c) => c.security.supplementalGroups?.length },
   { field: "resources.limits.ephemeral-storage", isAsked: (c) => c.resources?.limits?.["ephemeral-storage"] },
+  { field: "the limits of the pod as a whole", isAsked: (_, { spec }) => spec.resources?.limits },
   { field: "restartPolicyRules", isAsked: (c) => c.restartPolicyRules?.length },
   { field: "ephemeralContainers", isAsked: (_, { spec }) => spec.ephemeralContainers?.length },
   { field: "resourceClaims", isAsked: (_, { spec }) => spec.resourceClaims?.length },

@@ -1,9 +1,8 @@
-import { once } from "node:events";
-import { connect } from "node:net";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { aborted } from "@reddwarf/client";
 import type { ContainerPort, LifecycleHandler, Probe } from "@reddwarf/core";
+import { connectTo } from "../host/sockets";
 import type { RuntimeContainer, Sandbox } from "../runtimes/runtime";
 
 const OUTPUT_LENGTH_MAX = 1024;
@@ -71,17 +70,6 @@ export interface Connection {
   readonly socket: Duplex;
   readonly host: string;
   readonly port: number;
-}
-
-export async function connectTo(host: string, port: number, signal: AbortSignal): Promise<Duplex> {
-  const socket = connect({ host, port, allowHalfOpen: true });
-  try {
-    await once(socket, "connect", { signal });
-    return socket;
-  } catch (error) {
-    socket.destroy();
-    throw error;
-  }
 }
 
 function portNumber(port: number | string, ports: readonly ContainerPort[]): number {

@@ -1,0 +1,79 @@
+import type * as childProcess from "node:child_process";
+import type * as fileSystem from "node:fs";
+import type * as operatingSystem from "node:os";
+import type { Readable } from "node:stream";
+
+export interface Launch {
+  readonly command: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly cwd: string;
+  readonly stdin: boolean;
+  readonly logBytesMax: number;
+}
+
+/**
+ * The supervisor of one container, run in its directory by a Node process of its own. Its source text is all
+ * that process gets, so it can use nothing else of this module. It answers on stdout with an empty line once
+ * the container runs, or else with the reason.
+ */
+export function supervise(fs: typeof fileSystem, programs: typeof childProcess, os: typeof operatingSystem): void {
+  const RECORD_BYTES_MAX = 16 * 1024;
+  const DRAIN_MS_MAX = 1000;
+  const launch = JSON.parse(fs.readFileSync("launch.json", "utf8")) as Launch;
+  const orNothing = (action: () => unknown) => {
+    try {
+      action();
+    } catch {
+      // The agent may be gone, the disk full or the process group empty. None of these ends the supervision.
+    }
+  };
+
+  let log = fs.openSync("log", "a");
+  let logBytes = 0;
+  function append(bytes: Buffer): void {
+    if (logBytes + bytes.length > launch.logBytesMax) {
+      const full = log;
+      [log, logBytes] = [fs.openSync("log.new", "w"), 0];
+      fs.renameSync("log.new", "log");
+      fs.closeSync(full);
+    }
+    logBytes += fs.writeSync(log, bytes);
+  }
+
+  function keep(stream: Readable | null, name: string): void {
+    stream?.setEncoding("latin1").on("data", (text: string) => {
+      const prefix = `${new Date().toISOString().slice(0, -1)}000000Z ${name}`;
+      const pieces = text.match(new RegExp(`[^\\n]{0,${RECORD_BYTES_MAX}}\\n|[^\\n]{1,${RECORD_BYTES_MAX}}`, "g"));
+      const records = pieces?.map((piece) => (piece.endsWith("\n") ? `${prefix} F ${piece}` : `${prefix} P ${piece}\n`));
+      orNothing(() => append(Buffer.from(records?.join("") ?? "", "latin1")));
+    });
+  }
+
+  programs.execFileSync("mkfifo", ["-m", "600", "lifeline", ...(launch.stdin ? ["stdin"] : [])]);
+  fs.openSync("lifeline", "r+");
+  const [program = "", ...args] = launch.command;
+  const child = programs.spawn(program, args, {
+    cwd: launch.cwd,
+    env: launch.env,
+    detached: true,
+    stdio: [launch.stdin ? fs.openSync("stdin", "r+") : "ignore", "pipe", "pipe"],
+  });
+  child.on("error", (error) => orNothing(() => fs.writeSync(1, `${error.message}\n`)));
+  const { pid } = child;
+  if (pid === undefined) return;
+  const killGroup = () => orNothing(() => process.kill(-pid, "SIGKILL"));
+  process.on("exit", killGroup).on("SIGTERM", killGroup);
+  fs.writeFileSync("pid", String(pid));
+  fs.writeFileSync("started", "");
+  orNothing(() => fs.writeSync(1, "\n"));
+
+  keep(child.stdout, "stdout");
+  keep(child.stderr, "stderr");
+  child.on("exit", (code, signal) => {
+    killGroup();
+    process.off("exit", killGroup);
+    fs.writeFileSync("exit", String(signal ? 128 + os.constants.signals[signal] : code));
+    // A process that left the group may hold the pipes for ever.
+    setTimeout(() => process.exit(), DRAIN_MS_MAX).unref();
+  });
+}

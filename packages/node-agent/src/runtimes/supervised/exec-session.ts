@@ -1,0 +1,76 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Readable } from "node:stream";
+import { findTool, runTool, TOOL_ENVIRONMENT } from "../../host/programs";
+import { sendSignal, signalNumber } from "../../host/signals";
+import type { ExecRequest, ExecSession, TerminalSize } from "../runtime";
+
+export interface HostCommand extends ExecRequest {
+  readonly cwd?: string;
+  readonly env?: Readonly<Record<string, string>>;
+}
+
+const NOT_RUNNABLE = 126;
+
+/** Runs a command on the host in a session of its own, with pipes or on a terminal. */
+export function startSession({ command, terminal, env = TOOL_ENVIRONMENT, ...options }: HostCommand): ExecSession {
+  const [program = "", ...args] = terminal ? onTerminal(command, terminal) : command;
+  const child = spawn(program, args, {
+    ...options,
+    env: terminal ? { TERM: "xterm", ...env, SHELL: "/bin/sh" } : env,
+    detached: true,
+    stdio: terminal ? ["pipe", "pipe", "pipe", "pipe"] : "pipe",
+  }) as ChildProcessWithoutNullStreams;
+  child.stdin.on("error", () => undefined);
+  let hasEnded = false;
+  const exited = new Promise<number>((resolve) => {
+    child.on("error", (error) => child.stderr.push(`${error.message}\n`));
+    child.on("close", (code, signal) => {
+      hasEnded = true;
+      resolve(signal ? 128 + signalNumber(signal) : code === null || code < 0 ? NOT_RUNNABLE : code);
+    });
+  });
+
+  let device = terminal && firstLine(child.stdio[3] as Readable);
+  return {
+    stdin: child.stdin,
+    stdout: child.stdout,
+    stderr: child.stderr,
+    exited,
+    resize(size) {
+      // One after another, so that the last size holds.
+      device = device?.then(async (path) => {
+        if (!hasEnded) await setSize(path, size);
+        return path;
+      });
+    },
+    kill() {
+      if (!hasEnded && child.pid) sendSignal(-child.pid, "SIGKILL");
+    },
+  };
+}
+
+/** Node can't open a terminal without a native addon, but script(1) can. The device's name comes on fd 3. */
+function onTerminal(command: readonly string[], { rows, columns }: TerminalSize): string[] {
+  const script = findTool("script");
+  if (!script) throw new Error("a terminal needs the program script on the node");
+  const tool = (name: string) => quote(findTool(name) ?? name);
+  const prepare = `${tool("stty")} rows ${rows} cols ${columns}; ${tool("tty")} >&3`;
+  const line = `${prepare}; exec ${command.map(quote).join(" ")} 3>&-`;
+  return process.platform === "linux"
+    ? [script, "--quiet", "--return", "--flush", "--command", line, "/dev/null"]
+    : [script, "-q", "/dev/null", "/bin/sh", "-c", line];
+}
+
+function quote(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+function firstLine(stream: Readable): Promise<string> {
+  return new Promise((resolve) => stream.on("data", (chunk: Buffer) => resolve(chunk.toString().trim())));
+}
+
+async function setSize(device: string, { rows, columns }: TerminalSize): Promise<void> {
+  const option = process.platform === "linux" ? "-F" : "-f";
+  // The terminal may have closed in the meantime.
+  await runTool(["stty", option, device, "rows", String(rows), "cols", String(columns)]).catch(() => undefined);
+}
