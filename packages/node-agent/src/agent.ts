@@ -70,7 +70,7 @@ async function start(
     directory,
     runtime,
     node: { ...node, defaultBrand: options.defaultBrand, podMaxPids: options.podMaxPids },
-    images: new PodImages(),
+    images: new PodImages(options, { directory, runtime }, api),
     provisions: await openProvisions({ directory, runtime, logger }, api),
   });
   server.serve(pods);

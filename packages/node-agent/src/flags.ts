@@ -8,9 +8,10 @@ import {
   type Taint,
 } from "@reddwarf/core";
 import { brandList, flag, type Option, refuseFlag, wholeNumber } from "@reddwarf/daemon";
+import { type ImageFlags, imageFlags } from "./images/flags";
 import { RUNTIME_NAMES, type RuntimeName } from "./runtimes/registry";
 
-export interface AgentFlags {
+export interface AgentFlags extends ImageFlags {
   readonly nodeName: string;
   readonly runtime: RuntimeName | "auto";
   readonly supportedBrands?: readonly string[];
@@ -52,6 +53,7 @@ export function agentFlags(): Option[] {
       "--register-with-taints <taints>",
       "taints for this node when it first registers, such as gpu=true:NoSchedule",
     ).argParser((text) => items(text).map(taint)),
+    ...imageFlags(),
   ];
 }
 

@@ -12,13 +12,12 @@ import {
 } from "@reddwarf/core";
 import { readFileIfPresent, UserError } from "@reddwarf/daemon";
 import type { AgentFlags } from "../flags";
+import { hostPlatforms } from "../images/platform";
 import type { Runtime } from "../runtimes/runtime";
 
-export const RUNTIME_LABEL = "reddwarf.io/runtime";
+const RUNTIME_LABEL = "reddwarf.io/runtime";
 
-/** Go's names, which images and manifests use. */
-const ARCHITECTURES: Partial<Record<string, string>> = { x64: "amd64", ia32: "386", ppc64: "ppc64le" };
-export const HOST_ARCHITECTURE = ARCHITECTURES[process.arch] ?? process.arch;
+const HOST_ARCHITECTURE = hostPlatforms()[0]?.architecture ?? process.arch;
 export const HOST_OS = process.platform === "sunos" ? "illumos" : process.platform;
 
 /** What this agent says of its node. */

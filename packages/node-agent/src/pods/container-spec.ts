@@ -50,7 +50,7 @@ export async function containerSpec(request: ContainerRequest, context: PodConte
     root: image.root,
     command: commandOf(container, image, variables),
     env,
-    workingDirectory: posix.resolve("/", container.workingDir || image.workingDirectory || "/"),
+    workingDirectory: posix.resolve("/", container.workingDir || image.workingDir || "/"),
     user,
     mounts,
     stdin: container.stdin ?? false,

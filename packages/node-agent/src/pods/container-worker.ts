@@ -40,7 +40,7 @@ export class ContainerWorker {
     [this.current, this.previous] = found.toReversed();
     const { run } = this.state;
     if (!sandbox || !this.current || !run) return;
-    context.images.hold(pod.metadata.uid, run.imageId);
+
     void this.supervise(sandbox, this.current, run).adopt();
   }
 
@@ -106,8 +106,8 @@ export class ContainerWorker {
   private async startIn(sandbox: Sandbox): Promise<void> {
     const { state, worker, spec: container } = this;
     const { pod, context, endingSignal: signal } = worker;
-    const report = (reason: string, message: string) => this.record("Normal", reason, message);
-    const image = await context.images.ensure(pod, container, report, signal);
+    const record = this.record.bind(this);
+    const image = await context.images.ensure({ pod, container, record, signal });
     const attempt = state.run ? state.run.attempt + 1 : 0;
     const crashes = crashesAfter(state.run, container);
     const spec = await containerSpec({ pod, container, image, attempt, crashes, sandbox, signal }, context);
@@ -118,10 +118,9 @@ export class ContainerWorker {
     [this.previous, this.current] = [this.current, started];
     const run = runOf(started, context.runtime.name);
     Object.assign(state, { previous: state.run, run, setback: undefined });
-    report("Created", `Created container: ${this.name}`);
-    if (run.exit?.reason === "StartError")
-      this.record("Warning", "Failed", `Error: ${run.exit.message ?? ""}`);
-    else report("Started", `Started container ${this.name}`);
+    record("Normal", "Created", `Created container: ${this.name}`);
+    if (run.exit?.reason === "StartError") record("Warning", "Failed", `Error: ${run.exit.message ?? ""}`);
+    else record("Normal", "Started", `Started container ${this.name}`);
     // Where nothing runs, nothing would ever end an init container.
     if (!context.runtime.features.has("processes") && isPlainInit(pod, container)) started.signal("SIGTERM");
     await this.supervise(sandbox, started, run).begin();

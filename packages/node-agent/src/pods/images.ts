@@ -1,5 +1,11 @@
-import type { Container, Pod } from "@reddwarf/core";
-import type { RootFileSystem } from "../runtimes/runtime";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type ControllerContext, type EventNote, pause } from "@reddwarf/client";
+import { type Container, type Pod, Secrets } from "@reddwarf/core";
+import type { Credential, Image, ImageStore } from "../images";
+import type { ImageFlags } from "../images/flags";
+import type { RootFileSystem, Runtime } from "../runtimes/runtime";
+import { WaitingError } from "./state";
 
 /** An image, ready for the runtime. */
 export interface PodImage {
@@ -9,10 +15,18 @@ export interface PodImage {
   readonly cmd: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly user?: string;
-  readonly workingDirectory?: string;
+  readonly workingDir?: string;
   readonly stopSignal?: string;
 }
 
+export interface ImageRequest {
+  readonly pod: Pod;
+  readonly container: Container;
+  readonly record: (type: EventNote["type"], reason: string, message: string) => void;
+  readonly signal: AbortSignal;
+}
+
+const HOST_IMAGE_NAME = /^reddwarf\.io\/host(:latest)?$/;
 const HOST_IMAGE: PodImage = {
   id: "reddwarf.io/host",
   root: { kind: "host" },
@@ -20,18 +34,125 @@ const HOST_IMAGE: PodImage = {
   cmd: ["sh"],
   env: {},
 };
+const DISK_CHECK_EVERY_MS = 300_000;
 
+/** Gets pods their images, and keeps those from being removed. The store is loaded when it is first needed. */
 export class PodImages {
-  ensure(
-    _pod: Pod,
-    _container: Container,
-    _report: (reason: string, message: string) => void,
-    _signal: AbortSignal,
-  ): Promise<PodImage> {
-    return Promise.resolve(HOST_IMAGE);
+  private opened: Promise<ImageStore> | undefined;
+
+  constructor(
+    private readonly flags: ImageFlags,
+    private readonly host: { readonly directory: string; readonly runtime: Runtime },
+    private readonly api: ControllerContext,
+  ) {}
+
+  /** Rejects with a WaitingError. */
+  async ensure(request: ImageRequest): Promise<PodImage> {
+    const { image: name = "" } = request.container;
+    if (!this.host.runtime.features.has("processes")) return { ...HOST_IMAGE, id: name };
+    if (HOST_IMAGE_NAME.test(name)) return HOST_IMAGE;
+    const { ImageError } = await import("../images");
+    try {
+      const store = await this.store();
+      return podImageOf(await this.fetch(store, name, request), store, request.signal);
+    } catch (error) {
+      throw error instanceof ImageError ? new WaitingError(error.reason, error.message) : error;
+    }
   }
 
-  hold(_uid: string, _imageId: string): void {}
+  async release(uid: string): Promise<void> {
+    await (await this.opened)?.release(uid);
+  }
 
-  release(_uid: string): void {}
+  async releaseAllBut(uids: ReadonlySet<string>): Promise<void> {
+    if (!existsSync(join(this.host.directory, "images"))) return;
+    const store = await this.store();
+    for (const holder of await store.holders()) if (!uids.has(holder)) await store.release(holder);
+  }
+
+  private async fetch(store: ImageStore, name: string, request: ImageRequest): Promise<Image> {
+    const { pod, container, record, signal } = request;
+    const pull: { sinceMs?: number } = {};
+    const onPull = () => {
+      pull.sinceMs = Date.now();
+      record("Normal", "Pulling", `Pulling image "${name}"`);
+    };
+    const options = { policy: container.imagePullPolicy, holder: pod.metadata.uid, onPull };
+    try {
+      const image = await store.ensure(name, { ...options, credentials: await this.logins(request) }, signal);
+      const message = pull.sinceMs
+        ? `Successfully pulled image "${name}" in ${(Date.now() - pull.sinceMs) / 1000}s. Image size: ${image.sizeBytes} bytes.`
+        : `Container image "${name}" already present on machine`;
+      record("Normal", "Pulled", message);
+      return image;
+    } finally {
+      if (pull.sinceMs) void this.freeSpace(store);
+    }
+  }
+
+  /** A Secret that can't be used is passed over, since the pull may succeed without it. */
+  private async logins({ pod, record }: ImageRequest): Promise<Credential[]> {
+    const { credentialsFromSecret } = await import("../images");
+    const { namespace } = pod.metadata;
+    const logins = (pod.spec.imagePullSecrets ?? []).map(async ({ name = "" }) => {
+      try {
+        return credentialsFromSecret(await this.api.client.get(Secrets, { namespace, name }));
+      } catch (error) {
+        const message = `Unable to use the image pull secret "${name}": ${(error as Error).message}`;
+        record("Warning", "FailedToRetrieveImagePullSecret", message);
+        return [];
+      }
+    });
+    return (await Promise.all(logins)).flat();
+  }
+
+  private store(): Promise<ImageStore> {
+    return (this.opened ??= this.open().catch((error: unknown) => {
+      this.opened = undefined;
+      throw error;
+    }));
+  }
+
+  private async open(): Promise<ImageStore> {
+    const { ImageStore } = await import("../images");
+    const store = await ImageStore.open({ ...this.flags, dataDir: dirname(this.host.directory) });
+    void this.watchDisk(store);
+    return store;
+  }
+
+  /** No event tells that a disk is filling. */
+  private async watchDisk(store: ImageStore): Promise<void> {
+    const { signal } = this.api;
+    for (;;) {
+      await pause(DISK_CHECK_EVERY_MS, signal);
+      if (signal.aborted) return;
+      await this.freeSpace(store);
+    }
+  }
+
+  private async freeSpace(store: ImageStore): Promise<void> {
+    const { logger } = this.api;
+    try {
+      for (const { names } of await store.freeSpace()) logger.info({ names }, "removed an unused image");
+    } catch (error) {
+      logger.warn({ error: String(error) }, "could not remove unused images");
+    }
+  }
+}
+
+function podImageOf(image: Image, store: ImageStore, signal: AbortSignal): PodImage {
+  const variables = image.config.env.map((entry): [string, string] => {
+    const [name = "", ...value] = entry.split("=");
+    return [name, value.join("=")];
+  });
+  return {
+    ...image.config,
+    id: image.repoDigest ?? image.id,
+    env: Object.fromEntries(variables),
+    root: {
+      kind: "image",
+      layers: image.layers,
+      copyTo: (directory) => store.flatten(image, directory, signal),
+    },
+  };
 }

@@ -38,14 +38,14 @@ export class PodManager {
 
   /** Adopts what runs, and removes what belongs to no pod. */
   static async start(context: PodContext): Promise<PodManager> {
-    const { watchSet, runtime, node, provisions, signal } = context;
+    const { watchSet, runtime, node, provisions, images, signal } = context;
     const watch = watchSet.watch(Pods, { fieldSelector: `spec.nodeName=${node.name}` });
     const [sandboxes] = await Promise.all([runtime.recover(), watch.synced]);
     // A watch that was stopped is empty, and would make every pod look like an orphan.
     signal.throwIfAborted();
     const found = new Map(sandboxes.map((sandbox) => [sandbox.spec.uid, sandbox]));
     const uids = new Set([...found.keys(), ...watch.cache.list().map(({ metadata }) => metadata.uid)]);
-    for (const provision of provisions) await provision.releaseAllBut(uids);
+    for (const holder of [...provisions, images]) await holder.releaseAllBut(uids);
 
     const manager = new PodManager(context, watch, found);
     manager.follow();
@@ -104,6 +104,7 @@ export class PodManager {
   private async removeOrphan(uid: string): Promise<void> {
     await this.unclaimed.get(uid)?.destroy();
     for (const provision of this.context.provisions.toReversed()) await provision.release(uid);
+    await this.context.images.release(uid);
     this.unclaimed.delete(uid);
   }
 }

@@ -36,7 +36,10 @@ const SECURITY_SETTINGS: readonly Setting[] = [
   { field: "capabilities.drop", needs: "isolation", isAsked: (c) => c.security.capabilities?.drop?.length },
   { field: "seccompProfile", needs: "isolation", isAsked: (c) => isConfining(c.security.seccompProfile) },
   { field: "sysctls", needs: "isolation", isAsked: (c) => c.security.sysctls?.length },
-  { field: "unsafe sysctls", isAsked: (c) => c.security.sysctls?.some(({ name }) => !SAFE_SYSCTL.test(name)) },
+  {
+    field: "unsafe sysctls",
+    isAsked: (c) => c.security.sysctls?.some(({ name }) => !SAFE_SYSCTL.test(name)),
+  },
   { field: "appArmorProfile", isAsked: (c) => isConfining(c.security.appArmorProfile) },
   { field: "seLinuxOptions", isAsked: (c) => Object.keys(c.security.seLinuxOptions ?? {}).length },
   { field: "hostUsers", isAsked: (_, { spec }) => spec.hostUsers === false },

@@ -54,7 +54,7 @@ function idOf(nameOrId: string, table: string[][], what: string): number {
 async function readTable(root: RootFileSystem, name: string): Promise<string[][]> {
   if (root.kind === "host") return [];
   const inspect = (path: string) => lstat(path).catch(() => undefined);
-  for (const layer of root.kind === "flat" ? [root.directory] : root.directories.toReversed()) {
+  for (const layer of root.layers.toReversed()) {
     const etc = await inspect(join(layer, "etc"));
     if (etc && !etc.isDirectory()) break;
     const path = join(layer, "etc", name);

@@ -162,7 +162,7 @@ export class PodWorker {
     const { uid } = this.pod.metadata;
     await (op === "halt" ? this.sandbox?.halt() : this.sandbox?.destroy());
     for (const provision of this.context.provisions.toReversed()) await provision.release(uid);
-    this.context.images.release(uid);
+    await this.context.images.release(uid);
     return op === "halt" ? "halted" : "removed";
   }
 

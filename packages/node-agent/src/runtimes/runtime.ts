@@ -32,8 +32,7 @@ export interface Runtime {
   readonly version: string;
   readonly features: ReadonlySet<Feature>;
   readonly brands: readonly string[] | "any";
-  /** The form in which it takes images. */
-  readonly imageFormat: "layers" | "flat" | "none";
+
   /** Finds what earlier agents left, and removes what they left half made. Call it once, first. */
   recover(): Promise<Sandbox[]>;
   /** Leaves nothing behind if it fails. */
@@ -122,9 +121,13 @@ export interface ContainerSpec {
 export type RootFileSystem =
   /** The host's /usr, read-only, under a private root. */
   | { readonly kind: "host" }
-  /** Directories in the format of overlayfs, the lowest first. */
-  | { readonly kind: "layers"; readonly directories: readonly string[] }
-  | { readonly kind: "flat"; readonly directory: string };
+  | {
+      readonly kind: "image";
+      /** Read-only directories in the format of overlayfs, the lowest first. */
+      readonly layers: readonly string[];
+      /** For a runtime that can't stack layers: makes a directory with the image's files. */
+      readonly copyTo: (directory: string) => Promise<void>;
+    };
 
 export interface User {
   readonly uid: number;

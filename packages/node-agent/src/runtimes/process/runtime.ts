@@ -33,7 +33,7 @@ export async function openProcess(options: RuntimeOptions): Promise<Runtime> {
     version: REDDWARF_VERSION,
     features: new Set<Feature>(["processes"]),
     brands: [DEFAULT_BRAND, "lx"],
-    imageFormat: "flat",
+
     ...sandboxes,
   };
 }
@@ -45,6 +45,7 @@ function sandboxDriver(directory: string, supervisor: string): SandboxDriver {
     isBooted: () => existsSync(marker),
     shutDown: () => rm(marker, { force: true }),
     async launch(container, spec) {
+      if (spec.root.kind === "image") await spec.root.copyTo(join(container, "root"));
       writeRecord(join(container, "launch.json"), launchOf(spec, container));
       await startSupervisor(supervisor, container);
     },
@@ -56,7 +57,7 @@ function sandboxDriver(directory: string, supervisor: string): SandboxDriver {
 }
 
 function launchOf(spec: ContainerSpec, directory: string): StoredLaunch {
-  const root = spec.root.kind === "flat" ? spec.root.directory : undefined;
+  const root = spec.root.kind === "image" ? join(directory, "root") : undefined;
   const home = join(directory, "home");
   const isHostPath = !root && spec.workingDirectory !== "/";
   const cwd = isHostPath ? spec.workingDirectory : join(root ?? home, spec.workingDirectory);
@@ -64,8 +65,19 @@ function launchOf(spec: ContainerSpec, directory: string): StoredLaunch {
   if (!existsSync(cwd)) throw new Error(`this host has no directory ${cwd}`);
   const hostPath = spec.env.PATH ?? "";
   const imagePath = root ? hostPath.split(delimiter).map((each) => join(root, each)) : [];
-  const env = { ...spec.env, PATH: [...imagePath, hostPath].join(delimiter), ...(spec.env.HOME === "/" && { HOME: home }) };
-  return { command: inImage(spec.command, root), env, cwd, root, stdin: spec.stdin, logBytesMax: LOG_BYTES_MAX };
+  const env = {
+    ...spec.env,
+    PATH: [...imagePath, hostPath].join(delimiter),
+    ...(spec.env.HOME === "/" && { HOME: home }),
+  };
+  return {
+    command: inImage(spec.command, root),
+    env,
+    cwd,
+    root,
+    stdin: spec.stdin,
+    logBytesMax: LOG_BYTES_MAX,
+  };
 }
 
 /** Without root there is no chroot, so an absolute program is looked up in the image's files by hand. */

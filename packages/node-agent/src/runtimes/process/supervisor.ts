@@ -16,7 +16,11 @@ export interface Launch {
  * that process gets, so it can use nothing else of this module. It answers on stdout with an empty line once
  * the container runs, or else with the reason.
  */
-export function supervise(fs: typeof fileSystem, programs: typeof childProcess, os: typeof operatingSystem): void {
+export function supervise(
+  fs: typeof fileSystem,
+  programs: typeof childProcess,
+  os: typeof operatingSystem,
+): void {
   const RECORD_BYTES_MAX = 16 * 1024;
   const DRAIN_MS_MAX = 1000;
   const launch = JSON.parse(fs.readFileSync("launch.json", "utf8")) as Launch;
@@ -43,8 +47,12 @@ export function supervise(fs: typeof fileSystem, programs: typeof childProcess, 
   function keep(stream: Readable | null, name: string): void {
     stream?.setEncoding("latin1").on("data", (text: string) => {
       const prefix = `${new Date().toISOString().slice(0, -1)}000000Z ${name}`;
-      const pieces = text.match(new RegExp(`[^\\n]{0,${RECORD_BYTES_MAX}}\\n|[^\\n]{1,${RECORD_BYTES_MAX}}`, "g"));
-      const records = pieces?.map((piece) => (piece.endsWith("\n") ? `${prefix} F ${piece}` : `${prefix} P ${piece}\n`));
+      const pieces = text.match(
+        new RegExp(`[^\\n]{0,${RECORD_BYTES_MAX}}\\n|[^\\n]{1,${RECORD_BYTES_MAX}}`, "g"),
+      );
+      const records = pieces?.map((piece) =>
+        piece.endsWith("\n") ? `${prefix} F ${piece}` : `${prefix} P ${piece}\n`,
+      );
       orNothing(() => append(Buffer.from(records?.join("") ?? "", "latin1")));
     });
   }

@@ -21,7 +21,8 @@ export function grantedCapabilities(
   available: readonly string[],
 ): string[] {
   if (privileged) return [...available];
-  const canonical = (names: readonly string[]) => names.map((name) => name.toUpperCase().replace(/^CAP_/, ""));
+  const canonical = (names: readonly string[]) =>
+    names.map((name) => name.toUpperCase().replace(/^CAP_/, ""));
   const [add, drop] = [canonical(capabilities.add), canonical(capabilities.drop)];
   const unknown = [...add, ...drop].find((name) => name !== "ALL" && !ALL.includes(name));
   if (unknown) throw new Error(`there is no capability ${unknown}`);

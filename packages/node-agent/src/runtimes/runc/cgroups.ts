@@ -74,7 +74,9 @@ export class Cgroups {
 
   async hasSeenOomKill(uid: string, id: string): Promise<boolean> {
     const file = this.isV2 ? "memory.events" : "memory.oom_control";
-    return /^oom_kill [1-9]/m.test((await readFileIfPresent(join(this.directoryOf("memory", uid, id), file))) ?? "");
+    return /^oom_kill [1-9]/m.test(
+      (await readFileIfPresent(join(this.directoryOf("memory", uid, id), file))) ?? "",
+    );
   }
 
   private hierarchyOf(controller: Controller): string {
@@ -99,7 +101,9 @@ async function removeTree(directory: string): Promise<void> {
       if (errorCode(error) === "ENOENT") return;
       if (errorCode(error) !== "EBUSY" || tries === EMPTYING.tries) throw error;
     }
-    const children = (await readdir(directory, { withFileTypes: true })).filter((entry) => entry.isDirectory());
+    const children = (await readdir(directory, { withFileTypes: true })).filter((entry) =>
+      entry.isDirectory(),
+    );
     await Promise.all(children.map(({ name }) => removeTree(join(directory, name))));
     const pids = (await readFileIfPresent(join(directory, "cgroup.procs")))?.split("\n") ?? [];
     for (const pid of pids) sendSignal(Number(pid), "SIGKILL");

@@ -51,7 +51,9 @@ export function ociConfig(spec: ContainerSpec, placement: Placement, host: RuncH
       resources: { ...limits(spec, host), devices: [{ allow: privileged, access: "rwm" }] },
       sysctl: placement.sandbox.sysctls,
       seccomp: seccompProfile(confinement, granted),
-      ...(privileged ? { devices: hostDevices() } : { maskedPaths: MASKED_PATHS, readonlyPaths: READ_ONLY_PATHS }),
+      ...(privileged
+        ? { devices: hostDevices() }
+        : { maskedPaths: MASKED_PATHS, readonlyPaths: READ_ONLY_PATHS }),
     },
   };
 }

@@ -42,9 +42,22 @@ export class RuncContainer implements ContainerDriver {
     const { mounts, overlay } = prepareRoot(directory, spec.root);
     const own = { id, rootfs: join(directory, "rootfs"), mounts: [...mounts, ...this.messageMount(spec)] };
     mkdirSync(this.bundle);
-    writeFileSync(join(this.bundle, "config.json"), JSON.stringify(ociConfig(spec, { ...placement, ...own }, host)));
+    writeFileSync(
+      join(this.bundle, "config.json"),
+      JSON.stringify(ociConfig(spec, { ...placement, ...own }, host)),
+    );
     const apart = overlay ? ["unshare", "--mount", "--propagation", "slave"] : [];
-    const script = ["sh", "-c", LAUNCH, "launch", overlay ?? "", host.runc, this.state, id, ...this.conmon(spec)];
+    const script = [
+      "sh",
+      "-c",
+      LAUNCH,
+      "launch",
+      overlay ?? "",
+      host.runc,
+      this.state,
+      id,
+      ...this.conmon(spec),
+    ];
     await runTool(["flock", "--close", directory, ...apart, ...script], { cwd: directory }).catch(
       (error: unknown) => {
         throw new Error(plainly((error as Error).message));
@@ -56,7 +69,10 @@ export class RuncContainer implements ContainerDriver {
     const pidFile = join(this.bundle, `exec-${randomBytes(8).toString("hex")}`);
     const options = [`--tty=${String(terminal !== undefined)}`, "--pid-file", pidFile];
     const term = terminal ? ["--env", "TERM=xterm"] : [];
-    const session = startSession({ command: this.runc("exec", ...options, ...term, this.id, ...command), terminal });
+    const session = startSession({
+      command: this.runc("exec", ...options, ...term, this.id, ...command),
+      terminal,
+    });
     void session.exited.then(() => rmSync(pidFile, { force: true }));
     return {
       ...session,
@@ -69,7 +85,8 @@ export class RuncContainer implements ContainerDriver {
   }
 
   async explain(exit: Exit): Promise<Exit> {
-    const isOomKilled = exit.reason === "Error" && (await this.host.cgroups.hasSeenOomKill(this.pod.uid, this.id));
+    const isOomKilled =
+      exit.reason === "Error" && (await this.host.cgroups.hasSeenOomKill(this.pod.uid, this.id));
     const message = exit.message ?? (await this.readMessage());
     return { ...exit, reason: isOomKilled ? "OOMKilled" : exit.reason, message };
   }
@@ -110,7 +127,12 @@ export class RuncContainer implements ContainerDriver {
     const file = await open(this.messageFile);
     try {
       const start = Math.max((await file.stat()).size - MESSAGE_BYTES_MAX, 0);
-      const { buffer, bytesRead } = await file.read(Buffer.alloc(MESSAGE_BYTES_MAX), 0, MESSAGE_BYTES_MAX, start);
+      const { buffer, bytesRead } = await file.read(
+        Buffer.alloc(MESSAGE_BYTES_MAX),
+        0,
+        MESSAGE_BYTES_MAX,
+        start,
+      );
       return buffer.toString("utf8", 0, bytesRead) || undefined;
     } finally {
       await file.close();
@@ -120,6 +142,7 @@ export class RuncContainer implements ContainerDriver {
 
 /** conmon wraps runc's complaint in JSON, and runc wraps it in a log line. */
 function plainly(complaint: string): string {
-  const unwrap = (text: string, pattern: RegExp) => pattern.exec(text)?.[1]?.replace(/\\n/g, " ").replace(/\\(.)/g, "$1") ?? text;
+  const unwrap = (text: string, pattern: RegExp) =>
+    pattern.exec(text)?.[1]?.replace(/\\n/g, " ").replace(/\\(.)/g, "$1") ?? text;
   return unwrap(unwrap(complaint, /"message": "(.*)"}/s), /level=error msg="(.*)"/s).trim();
 }

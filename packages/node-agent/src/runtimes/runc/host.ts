@@ -49,6 +49,8 @@ export async function inspectHost(directory: string): Promise<RuncHost> {
     conmon,
     cgroups: new Cgroups(mounts, `reddwarf-${owner}`),
     capabilities,
-    oomScoreAdjustmentMin: capabilities.includes("SYS_RESOURCE") ? -1000 : readNumber("/proc/self/oom_score_adj"),
+    oomScoreAdjustmentMin: capabilities.includes("SYS_RESOURCE")
+      ? -1000
+      : readNumber("/proc/self/oom_score_adj"),
   };
 }

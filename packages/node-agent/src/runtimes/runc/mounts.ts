@@ -22,13 +22,23 @@ export const READ_ONLY_PATHS = ["bus", "fs", "irq", "sys", "sysrq-trigger"].map(
 const OWN_DEVICES = ["/dev/pts", "/dev/shm", "/dev/mqueue", "/dev/console", "/dev/ptmx"];
 
 export function bindMount({ source, target, readOnly }: Mount): OciMount {
-  return { destination: target, type: "bind", source, options: ["rbind", "rprivate", readOnly ? "ro" : "rw"] };
+  return {
+    destination: target,
+    type: "bind",
+    source,
+    options: ["rbind", "rprivate", readOnly ? "ro" : "rw"],
+  };
 }
 
 export function systemMounts(sharedMemory: string, privileged: boolean): OciMount[] {
   const inert = ["nosuid", "noexec", "nodev"];
   const system = [...inert, privileged ? "rw" : "ro"];
-  const mount = (destination: string, type: string, options: string[]) => ({ destination, type, source: type, options });
+  const mount = (destination: string, type: string, options: string[]) => ({
+    destination,
+    type,
+    source: type,
+    options,
+  });
   return [
     mount("/proc", "proc", inert),
     mount("/dev", "tmpfs", ["nosuid", "strictatime", "mode=755", "size=65536k"]),

@@ -1,4 +1,12 @@
-import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readlinkSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import type { RootFileSystem } from "../runtime";
 import { bindMount, type OciMount } from "./mounts";
@@ -24,10 +32,10 @@ const OWN_DIRECTORIES = { etc: 0o755, root: 0o700, run: 0o755, var: 0o755, tmp: 
 export function prepareRoot(directory: string, root: RootFileSystem): PreparedRoot {
   makeDirectory(join(directory, "rootfs"));
   if (root.kind === "host") return { mounts: hostRoot(join(directory, "rootfs")) };
-  const layers = root.kind === "layers" ? root.directories : [root.directory];
+
   for (const name of ["layers", "upper", "work"]) makeDirectory(join(directory, name));
   // Short names: the options must fit in a page, and a comma or colon in a path would split them.
-  const names = [...new Set(layers.toReversed())].map((layer, index) => {
+  const names = [...new Set(root.layers.toReversed())].map((layer, index) => {
     symlinkSync(layer, join(directory, "layers", String(index)));
     return `layers/${index}`;
   });
@@ -43,11 +51,13 @@ function hostRoot(rootfs: string): OciMount[] {
   const present = HOST_PATHS.filter(existsSync);
   const links = present.filter((path) => lstatSync(path).isSymbolicLink());
   for (const path of links) symlinkSync(readlinkSync(path), join(rootfs, path));
-  return [...present.filter((path) => !links.includes(path)), ...HOST_SETTINGS.filter(existsSync)].map((path) => ({
-    ...bindMount({ source: path, target: path, readOnly: true }),
-    // Not recursive, since a mount below it would stay writable.
-    options: ["bind", "ro", "nodev"],
-  }));
+  return [...present.filter((path) => !links.includes(path)), ...HOST_SETTINGS.filter(existsSync)].map(
+    (path) => ({
+      ...bindMount({ source: path, target: path, readOnly: true }),
+      // Not recursive, since a mount below it would stay writable.
+      options: ["bind", "ro", "nodev"],
+    }),
+  );
 }
 
 /** Whatever the agent's umask. */

@@ -12,7 +12,7 @@ export async function openRunc(options: RuntimeOptions): Promise<Runtime> {
     version: host.runcVersion,
     features: new Set<Feature>(["processes", "limits", "users", "isolation", "network", "terminal"]),
     brands: [DEFAULT_BRAND, "lx"],
-    imageFormat: "layers",
+
     ...(await openSandboxes(options, (directory) => new RuncSandbox(directory, host))),
   };
 }

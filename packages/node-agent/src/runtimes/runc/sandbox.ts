@@ -53,7 +53,10 @@ export class RuncSandbox implements SandboxDriver {
 
   async boot(spec: SandboxSpec): Promise<void> {
     await Promise.all([mkdir(this.run), this.host.cgroups.createPod(spec)]);
-    const pins = [...(this.networkNamespace(spec) ? ["--net=run/net"] : []), ...(spec.hostIpc ? [] : ["--ipc=run/ipc"])];
+    const pins = [
+      ...(this.networkNamespace(spec) ? ["--net=run/net"] : []),
+      ...(spec.hostIpc ? [] : ["--ipc=run/ipc"]),
+    ];
     await runTool(["flock", this.directory, "sh", "-c", BOOT, "boot", ...pins], { cwd: this.directory });
   }
 
@@ -66,7 +69,8 @@ export class RuncSandbox implements SandboxDriver {
     await rm(join(this.run, "booted"), { force: true });
     await this.host.cgroups.removePod(this.uid);
     if (!existsSync(this.run)) return;
-    if (statSync(this.run).dev !== statSync(this.directory).dev) await runTool(["umount", "--lazy", this.run]);
+    if (statSync(this.run).dev !== statSync(this.directory).dev)
+      await runTool(["umount", "--lazy", this.run]);
     // This also drops the copies of the mounts in other mount namespaces.
     await rmdir(this.run);
   }
@@ -107,7 +111,10 @@ export class RuncSandbox implements SandboxDriver {
     ];
   }
 
-  private async processNamespace(sandbox: SupervisedSandbox, spec: ContainerSpec): Promise<Placement["namespaces"]> {
+  private async processNamespace(
+    sandbox: SupervisedSandbox,
+    spec: ContainerSpec,
+  ): Promise<Placement["namespaces"]> {
     const scope = sandbox.spec.processNamespace;
     if (scope === "host") return [];
     if (scope === "container" || spec === POD_INIT) return [{ type: "pid" }];

@@ -32,13 +32,22 @@ const ARCHITECTURES: Partial<Record<string, string[]>> = {
 };
 
 /** The `linux.seccomp` of a container's configuration. */
-export function seccompProfile({ seccomp, privileged }: Confinement, capabilities: readonly string[]): unknown {
+export function seccompProfile(
+  { seccomp, privileged }: Confinement,
+  capabilities: readonly string[],
+): unknown {
   if (privileged || seccomp === "unconfined") return undefined;
-  return seccomp === "default" ? defaultProfile(capabilities) : JSON.parse(readFileSync(seccomp.file, "utf8"));
+  return seccomp === "default"
+    ? defaultProfile(capabilities)
+    : JSON.parse(readFileSync(seccomp.file, "utf8"));
 }
 
 function defaultProfile(capabilities: readonly string[]): object {
-  const refuse = (names: string, errnoRet = EPERM) => ({ names: names.split(/\s+/), action: "SCMP_ACT_ERRNO", errnoRet });
+  const refuse = (names: string, errnoRet = EPERM) => ({
+    names: names.split(/\s+/),
+    action: "SCMP_ACT_ERRNO",
+    errnoRet,
+  });
   const withheld = Object.entries(UNLESS).filter(([capability]) => !capabilities.includes(capability));
   const index = process.arch === "s390x" ? 1 : 0;
   const newNamespaces = [

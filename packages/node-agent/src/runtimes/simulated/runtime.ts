@@ -37,7 +37,7 @@ export async function openSimulated({ directory }: RuntimeOptions): Promise<Runt
     version: REDDWARF_VERSION,
     features: new Set(["network"]),
     brands: "any",
-    imageFormat: "none",
+
     async recover() {
       const sandboxes = [];
       for (const name of await readdir(directory)) {

@@ -123,7 +123,10 @@ export class SupervisedContainer implements RuntimeContainer {
     const wasWatched = this.isSupervised;
     this.isSupervised = false;
     const warn = (error: unknown) => {
-      this.options.logger.warn({ container: this.id, error: String(error) }, "could not tidy up after a container");
+      this.options.logger.warn(
+        { container: this.id, error: String(error) },
+        "could not tidy up after a container",
+      );
     };
     let exit = record.exit ?? this.readExit();
     try {

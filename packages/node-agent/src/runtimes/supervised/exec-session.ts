@@ -12,7 +12,12 @@ export interface HostCommand extends ExecRequest {
 const NOT_RUNNABLE = 126;
 
 /** Runs a command on the host in a session of its own, with pipes or on a terminal. */
-export function startSession({ command, terminal, env = TOOL_ENVIRONMENT, ...options }: HostCommand): ExecSession {
+export function startSession({
+  command,
+  terminal,
+  env = TOOL_ENVIRONMENT,
+  ...options
+}: HostCommand): ExecSession {
   const [program = "", ...args] = terminal ? onTerminal(command, terminal) : command;
   const child = spawn(program, args, {
     ...options,
@@ -72,5 +77,7 @@ function firstLine(stream: Readable): Promise<string> {
 async function setSize(device: string, { rows, columns }: TerminalSize): Promise<void> {
   const option = process.platform === "linux" ? "-F" : "-f";
   // The terminal may have closed in the meantime.
-  await runTool(["stty", option, device, "rows", String(rows), "cols", String(columns)]).catch(() => undefined);
+  await runTool(["stty", option, device, "rows", String(rows), "cols", String(columns)]).catch(
+    () => undefined,
+  );
 }

@@ -30,7 +30,10 @@ export interface SandboxDriver {
 const RECORD = "sandbox.json";
 
 /** The sandboxes in `<directory>/pods`, each in a directory named for its pod's uid. */
-export async function openSandboxes(options: RuntimeOptions, driverFor: (directory: string) => SandboxDriver) {
+export async function openSandboxes(
+  options: RuntimeOptions,
+  driverFor: (directory: string) => SandboxDriver,
+) {
   const parent = join(options.directory, "pods");
   await mkdir(parent, { recursive: true, mode: 0o700 });
 
@@ -111,7 +114,9 @@ export class SupervisedSandbox implements Sandbox {
   /** For the one container that a driver may need for itself. */
   async ensureOwnContainer(spec: ContainerSpec): Promise<SupervisedContainer> {
     const running = [...this.running].find(({ identity }) => identity.name === spec.identity.name);
-    return running ?? (this.ownStart ??= this.startContainer(spec).finally(() => (this.ownStart = undefined)));
+    return (
+      running ?? (this.ownStart ??= this.startContainer(spec).finally(() => (this.ownStart = undefined)))
+    );
   }
 
   connect(port: number, signal: AbortSignal): Promise<Duplex> {
@@ -132,7 +137,11 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   private async open(directory: string): Promise<SupervisedContainer> {
-    const container = await SupervisedContainer.open(directory, this.driver.container(directory), this.options);
+    const container = await SupervisedContainer.open(
+      directory,
+      this.driver.container(directory),
+      this.options,
+    );
     this.running.add(container);
     void container.exited.then(() => this.running.delete(container));
     return container;
