@@ -7,6 +7,7 @@ import type { ClientConfig } from "./kubeconfig";
 
 const SILENCE_MS_MAX = 30_000;
 const CONNECTIONS_MAX = 64;
+const CLOSED = "the client is closed";
 
 /** The connections to one API server, under one identity. */
 export class Transport {
@@ -16,6 +17,7 @@ export class Transport {
   private readonly tls: https.AgentOptions;
   private readonly agent: http.Agent;
   private readonly headers: Record<string, string>;
+  private readonly inFlight = new Set<http.ClientRequest>();
   private closed = false;
 
   constructor(config: ClientConfig, userAgent: string) {
@@ -45,7 +47,7 @@ export class Transport {
 
   /** Resolves with the answer's JSON, or rejects with a StatusError or the connection's error. */
   request(method: string, path: string, body?: unknown, contentType = "application/json"): Promise<unknown> {
-    if (this.closed) return Promise.reject(new Error("the client is closed"));
+    if (this.closed) return Promise.reject(new Error(CLOSED));
     return new Promise((resolve, reject) => {
       const payload = body === undefined ? undefined : JSON.stringify(body);
       const headers = payload
@@ -66,6 +68,8 @@ export class Transport {
       request.on("timeout", () =>
         request.destroy(new Error(`${this.server.origin} did not answer ${method} ${path}`)),
       );
+      this.inFlight.add(request);
+      request.on("close", () => this.inFlight.delete(request));
       request.on("error", reject).end(payload);
     });
   }
@@ -85,6 +89,8 @@ export class Transport {
   /** Fails the requests in flight, and all later ones. */
   close(): void {
     this.closed = true;
+    // The agent alone would go on with those that are waiting for a connection.
+    for (const request of this.inFlight) request.destroy(new Error(CLOSED));
     this.agent.destroy();
   }
 }

@@ -1,0 +1,213 @@
+import { ConfigMaps, controllerReference, Events, isConflict, Secrets } from "@reddwarf/core";
+import { TestCluster, until } from "@reddwarf/testing";
+import { connect, runController } from "../src";
+import { cableTo } from "./cable";
+
+let cluster, admin, namespace, cable, stopping, context, logged;
+
+beforeAll(async () => {
+  cluster = await TestCluster.start({ flags: ["--watch-log-bytes", "64Ki"] });
+  admin = cluster.client;
+});
+afterAll(() => cluster.stop());
+
+beforeEach(async () => {
+  [namespace, cable, stopping, logged] = [
+    await cluster.createNamespace(),
+    await cableTo(cluster.port),
+    new AbortController(),
+    [],
+  ];
+  const log = (fields, message) => logged.push({ ...fields, message });
+  const logger = { debug: log, info: log, warn: log, error: log };
+  context = connect(
+    { ...cluster.config, server: cable.url },
+    { source: { component: "test" }, logger, signal: stopping.signal },
+  );
+});
+afterEach(async () => {
+  stopping.abort();
+  await context.watchSet.stopped();
+  cable.close();
+});
+
+const create = (name, more = {}) => admin.create(ConfigMaps, { metadata: { namespace, name, ...more } });
+const change = (name, value) => admin.patch(ConfigMaps, { namespace, name }, { data: { value } });
+const remove = (name) => admin.delete(ConfigMaps, { namespace, name });
+
+async function follow(scope = {}) {
+  const watch = context.watchSet.watch(ConfigMaps, { namespace, ...scope });
+  const seen = [];
+  watch.subscribe(({ type, object }) => seen.push(`${type} ${object.metadata.name}`));
+  await watch.synced;
+  return { watch, seen };
+}
+
+describe("Client", () => {
+  test("a refusal is a StatusError, and a missing object is not found", async () => {
+    const stale = await create("a");
+    await change("a", "1");
+    expect(isConflict(await admin.update(ConfigMaps, stale).catch((error) => error))).toBe(true);
+    await expect(admin.get(ConfigMaps, { namespace, name: "b/../a" })).rejects.toMatchObject({
+      name: "StatusError",
+    });
+    expect(await admin.find(ConfigMaps, { namespace, name: "b" })).toBeUndefined();
+  });
+
+  test("a delete spares a later object of the same name", async () => {
+    const first = await create("a");
+    await remove("a");
+    await create("a");
+    await expect(admin.delete(ConfigMaps, first.metadata)).rejects.toMatchObject({ code: 409 });
+  });
+
+  test("stopping fails the requests that wait for a connection too", async () => {
+    const requests = Array.from({ length: 200 }, () => context.client.list(ConfigMaps, { namespace }));
+    stopping.abort();
+    expect(new Set((await Promise.allSettled(requests)).map(({ status }) => status))).toEqual(
+      new Set(["rejected"]),
+    );
+  });
+});
+
+describe("WatchSet", () => {
+  test("those who ask for the same share one watch, and a latecomer gets the present state", async () => {
+    await create("a");
+    const first = await follow();
+    await first.watch.shows(await create("b"));
+    const connections = cable.connections;
+    const second = await follow();
+    await second.watch.shows(await change("a", "1"));
+    expect(second.watch).toBe(first.watch);
+    expect(cable.connections).toBe(connections);
+    for (const { seen } of [first, second]) expect(seen).toEqual(["ADDED a", "ADDED b", "MODIFIED a"]);
+  });
+
+  test("another selector is another watch, which objects enter and leave", async () => {
+    await follow();
+    const { seen } = await follow({ labelSelector: "env in (a)" });
+    await create("other");
+    await create("a", { labels: { env: "a" } });
+    await admin.patch(ConfigMaps, { namespace, name: "a" }, { metadata: { labels: null } });
+    await until(() => expect(seen).toEqual(["ADDED a", "DELETED a"]));
+    expect(context.watchSet.size).toBe(2);
+  });
+
+  test("a dropped connection resumes with no gap and no repeat", async () => {
+    const { watch, seen } = await follow();
+    await watch.shows(await create("a"));
+    cable.pull();
+    await change("a", "1");
+    await create("brief");
+    await remove("brief");
+    const shown = watch.shows(await change("a", "2")).then(() => watch.cache.get(`${namespace}/a`).data);
+    cable.plug();
+    expect(await shown).toEqual({ value: "2" });
+    expect(seen).toEqual(["ADDED a", "MODIFIED a", "ADDED brief", "DELETED brief", "MODIFIED a"]);
+  });
+
+  test("an expired watch lists again, and reports what it missed", async () => {
+    for (const name of ["changed", "deleted", "replaced", "same"]) await create(name, { labels: { name } });
+    const { watch, seen } = await follow();
+    const byLabel = watch.cache.index(({ metadata }) => metadata.labels?.name);
+    seen.length = 0;
+    cable.pull();
+    await Promise.all([remove("deleted"), remove("replaced")]);
+    await create("replaced");
+    for (let round = 0; round < 20; round++) await change("changed", String(round).repeat(20_000));
+    const added = await create("added");
+    cable.plug();
+    await watch.shows(added);
+    expect(seen.sort()).toEqual([
+      "ADDED added",
+      "ADDED replaced",
+      "DELETED deleted",
+      "DELETED replaced",
+      "MODIFIED changed",
+    ]);
+    expect(["changed", "deleted", "replaced"].map((name) => byLabel(name).length)).toEqual([1, 0, 0]);
+  });
+
+  test("one subscriber's bug costs the others nothing", async () => {
+    context.watchSet.watch(ConfigMaps, { namespace }).subscribe(() => JSON.parse("{"));
+    const { watch, seen } = await follow();
+    await watch.shows(await create("a"));
+    expect(seen).toEqual(["ADDED a"]);
+    expect(logged).toMatchObject([{ message: "a subscriber failed" }]);
+  });
+
+  test("stopping releases those who wait on a server that is out of reach", async () => {
+    cable.pull();
+    const watch = context.watchSet.watch(ConfigMaps, { namespace });
+    const waits = Promise.all([context.watchSet.synced(), watch.shows(await create("a"))]);
+    await until(() => logged.some(({ message }) => message === "watch failed; retrying"));
+    stopping.abort();
+    await waits;
+    expect(watch.cache.size).toBe(0);
+  });
+});
+
+test("a controller reconciles what exists, retries a failure, and follows what it owns", async () => {
+  const owner = await create("owner");
+  const passes = [];
+  const running = runController(
+    {
+      name: "test",
+      for: ConfigMaps,
+      owns: [Secrets],
+      async reconcile(object, key) {
+        if (key === `${namespace}/owner` && passes.push(object?.metadata.name) === 1)
+          throw new Error("not yet");
+      },
+    },
+    context,
+  );
+  await until(() => passes.length === 2);
+  await admin.create(Secrets, {
+    metadata: { namespace, name: "s", ownerReferences: [controllerReference(ConfigMaps, owner)] },
+  });
+  await until(() => passes.length === 3);
+  await remove("owner");
+  await until(() => expect(passes).toEqual(["owner", "owner", "owner", undefined]));
+  stopping.abort();
+  await running;
+});
+
+describe("EventRecorder", () => {
+  const note = { type: "Warning", reason: "Tested", message: "again" };
+  const stored = async () => (await admin.list(Events, { namespace })).items;
+  const untilCounts = (counts) =>
+    until(async () => expect((await stored()).map(({ count }) => count).sort()).toEqual(counts));
+
+  test("a repeat raises the count, also after the first has expired", async () => {
+    const object = await create("a");
+    context.events.record(ConfigMaps, object, note);
+    await untilCounts([1]);
+    context.events.record(ConfigMaps, object, note);
+    await untilCounts([2]);
+    const [event] = await stored();
+    expect(event).toMatchObject({
+      ...note,
+      involvedObject: { kind: "ConfigMap", uid: object.metadata.uid },
+      source: { component: "test" },
+    });
+    await admin.delete(Events, event.metadata);
+    context.events.record(ConfigMaps, object, note);
+    context.events.record(ConfigMaps, object, { ...note, message: "x".repeat(5000) });
+    await untilCounts([1, 3]);
+  });
+
+  test("an Event outlasts a lost connection, and a refused one holds up no other", async () => {
+    const object = await create("a");
+    cable.pull();
+    context.events.record(
+      ConfigMaps,
+      { metadata: { ...object.metadata, uid: "other", namespace: "missing" } },
+      note,
+    );
+    context.events.record(ConfigMaps, object, note);
+    await until(() => logged.length > 0);
+    cable.plug();
+    await untilCounts([1]);
+  });
+});
