@@ -53,7 +53,7 @@ test.each([
   ["an empty file", "", /one document with "kind: Pod", but holds 0/],
   ["two pods", `${pod()}---\n${pod()}`, /holds 2/],
   ["a wrong quantity", pod({ resources: "{ limits: { memory: 1GB } }" }), /limits.*memory.*1GB/],
-  ["a negative quantity", pod({ resources: "{ limits: { cpu: -1 } }" }), /limits\[cpu\]/],
+  ["a negative quantity", pod({ resources: "{ limits: { cpu: -1 } }" }), /resources.*cpu/],
   ["a wrong name", pod({ name: "a;b" }), /metadata\.name/],
   [
     "a brand that would end its quotes",

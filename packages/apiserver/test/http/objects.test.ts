@@ -193,7 +193,7 @@ describe("bad input", () => {
       "/pods",
       { body: withMemory("-1") },
       422,
-      /spec\.containers\[0\]\.resources\.limits/,
+      /spec\.containers\[0\]\.resources.*memory/,
     ],
     [
       "a body over 3 MiB",
