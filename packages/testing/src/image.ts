@@ -47,7 +47,7 @@ export async function packTar(files: readonly TarFile[]): Promise<Buffer> {
     tar.entry({ type, mtime: new Date("2020-01-01"), ...header }, content);
   }
   tar.finalize();
-  return buffer(tar as unknown as AsyncIterable<Buffer>);
+  return buffer(tar);
 }
 
 export function blobOf(mediaType: string, content: object): TestBlob {

@@ -88,10 +88,11 @@ export class Layers {
     }
   }
 
-  /** Moves every layer that isn't among `needed` into the workspace of a removal. */
+  /** Moves every layer that isn't among `needed`, or is damaged, into the workspace of a removal. */
   async removeAllBut(needed: ReadonlySet<string>, workspace: string): Promise<void> {
     for (const id of await readdir(this.directory)) {
-      if (!needed.has(id)) await rename(join(this.directory, id), join(workspace, id)).catch(ignoreMissing);
+      if (needed.has(id) && this.has(id)) continue;
+      await rename(join(this.directory, id), join(workspace, id)).catch(ignoreMissing);
     }
   }
 

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { UserError } from "@reddwarf/daemon";
 import { Catalog, type ImageRecord, nameRecord } from "./catalog";
 import { ignoreMissing, tooLarge } from "./errors";
-import type { Image, OnProgress } from "./image";
+import type { Image, ListedImage, OnProgress } from "./image";
 import { type FetchLayer, Layers, stackLayers } from "./layers";
 import type { Blueprint } from "./manifest";
 import type { Reference } from "./reference";
@@ -41,7 +41,6 @@ export class Shelf {
     if (owner !== undefined && owner !== process.getuid?.()) {
       throw new UserError(`${root} belongs to user ${owner}: run this as that user`);
     }
-    await mkdir(dirname(root), { recursive: true });
     // Nobody else may reach the set-uid programs in layers.
     for (const name of [...Catalog.DIRECTORIES, "layers", "tmp"]) {
       await mkdir(join(root, name), { recursive: true, mode: 0o700 });
@@ -57,6 +56,20 @@ export class Shelf {
   async find(id: string): Promise<ImageRecord | undefined> {
     const record = await this.catalog.image(id);
     return record?.layerIds.every((layer) => this.layers.has(layer)) ? record : undefined;
+  }
+
+  async list(): Promise<ListedImage[]> {
+    const { catalog } = this;
+    const [records, names, holds] = await Promise.all([catalog.images(), catalog.names(), catalog.holds()]);
+    const images = records.map(async (record) => ({
+      ...this.imageOf(record),
+      names: names
+        .flatMap(({ id, name }) => (id === record.id ? [name] : []))
+        .sort((a, b) => Number(b.includes("@")) - Number(a.includes("@")) || (a < b ? -1 : 1)),
+      holders: holds.flatMap(({ id, holder }) => (id === record.id ? [holder] : [])),
+      lastUsed: await catalog.lastUsed(record.id),
+    }));
+    return (await Promise.all(images)).sort((a, b) => b.sizeBytes - a.sizeBytes);
   }
 
   /** Adds an image whole, or leaves nothing of it. */

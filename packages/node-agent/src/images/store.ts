@@ -1,15 +1,13 @@
-import { statfs } from "node:fs/promises";
 import { join } from "node:path";
-import { UserError } from "@reddwarf/daemon";
 import type { NameRecord } from "./catalog";
 import type { Credential } from "./credentials";
-import { hexOf } from "./digest";
 import { ImageError, isDiskFull, messageOf, quote } from "./errors";
 import { IMAGE_DEFAULTS, type ImageFlags } from "./flags";
 import type { Image, LayerProgress, ListedImage, OnProgress } from "./image";
 import { hostPlatforms, type Platform, samePlatform } from "./platform";
 import { formatReference, parseReference, type Reference } from "./reference";
 import type { Patience } from "./registry/http";
+import { freeSpace, removeByName } from "./removal";
 import { SharedWork } from "./shared-work";
 import { Shelf } from "./shelf";
 
@@ -39,9 +37,6 @@ export interface ImportOptions {
   readonly name?: string;
   readonly onProgress?: OnProgress;
 }
-
-/** Spares an image between its import and its first pod, and between one job and the next. */
-const UNUSED_MS_MIN = 120_000;
 
 /** A node's images. Any number of processes may use one store at once. */
 export class ImageStore {
@@ -112,18 +107,8 @@ export class ImageStore {
   }
 
   /** The largest first, as a node's status has them. */
-  async list(): Promise<ListedImage[]> {
-    const { catalog } = this.shelf;
-    const [records, names, holds] = await Promise.all([catalog.images(), catalog.names(), catalog.holds()]);
-    const images = records.map(async (record) => ({
-      ...this.shelf.imageOf(record),
-      names: names
-        .flatMap(({ id, name }) => (id === record.id ? [name] : []))
-        .sort((a, b) => Number(b.includes("@")) - Number(a.includes("@")) || (a < b ? -1 : 1)),
-      holders: holds.flatMap(({ id, holder }) => (id === record.id ? [holder] : [])),
-      lastUsed: await catalog.lastUsed(record.id),
-    }));
-    return (await Promise.all(images)).sort((a, b) => b.sizeBytes - a.sizeBytes);
+  list(): Promise<ListedImage[]> {
+    return this.shelf.list();
   }
 
   /** Everyone who holds an image, so that a restarted agent can release the pods that are gone. */
@@ -142,49 +127,13 @@ export class ImageStore {
   }
 
   /** Takes a name, or an id or its start. Of an image with several tags, a tag alone is removed. */
-  async remove(nameOrId: string): Promise<"removed" | "untagged"> {
-    const images = await this.list();
-    const prefix = /^(?:sha256:)?([0-9a-f]{6,})$/.exec(nameOrId)?.[1];
-    const byId = images.filter(({ id }) => prefix !== undefined && hexOf(id).startsWith(prefix));
-    if (byId.length > 1) throw new UserError(`${byId.length} images have an id that starts with ${nameOrId}`);
-    const name = byId.length === 0 ? formatReference(parseReference(nameOrId)) : "";
-    const image = byId[0] ?? images.find(({ names }) => names.includes(name));
-    if (!image) throw new UserError(`there is no image ${nameOrId}`);
-    const tags = image.names.filter((one) => !one.includes("@"));
-    if (tags.length > 1 && tags.includes(name)) {
-      await this.shelf.catalog.removeName(name);
-      return "untagged";
-    }
-    const holders = await this.shelf.remove(image.id);
-    if (holders.length > 0) throw new UserError(`${nameOrId} is in use by ${holders.join(", ")}`);
-    return "removed";
+  remove(nameOrId: string): Promise<"removed" | "untagged"> {
+    return removeByName(this.shelf, nameOrId);
   }
 
   /** If the disk is past the high threshold, removes unused images, least recently used first, and gives them. */
-  async freeSpace(): Promise<ListedImage[]> {
-    const {
-      imageGcHighThreshold: high = IMAGE_DEFAULTS.imageGcHighThreshold,
-      imageGcLowThreshold: low = IMAGE_DEFAULTS.imageGcLowThreshold,
-    } = this.options;
-    await this.shelf.workspaces.sweep();
-    if ((await this.diskPercent()) <= high) return [];
-    await this.shelf.prune();
-    const unused = (await this.list())
-      .filter(
-        ({ holders, lastUsed }) => holders.length === 0 && Date.now() - lastUsed.getTime() > UNUSED_MS_MIN,
-      )
-      .sort((a, b) => a.lastUsed.getTime() - b.lastUsed.getTime());
-    const removed = [];
-    for (const image of unused) {
-      if ((await this.diskPercent()) <= Math.min(low, high)) break;
-      if ((await this.shelf.remove(image.id)).length === 0) removed.push(image);
-    }
-    return removed;
-  }
-
-  private async diskPercent(): Promise<number> {
-    const { blocks, bfree, bavail } = await statfs(this.shelf.root);
-    return (100 * (blocks - bfree)) / (blocks - bfree + bavail || 1);
+  freeSpace(): Promise<ListedImage[]> {
+    return freeSpace(this.shelf, this.options);
   }
 
   /** What the name stands for here, unless that was chosen from an index for other platforms. */

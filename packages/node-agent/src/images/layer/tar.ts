@@ -17,14 +17,15 @@ const BLOCK_BYTES = 512;
 const MAGIC_BYTES = 6;
 /** Four bytes of zstd can stand for 128 KiB, and the decoder gives all its output at once. */
 const ZSTD_SLICE_BYTES = 1024;
+const ZSTD_WINDOW_BYTES_MAX = 32 * 2 ** 20;
 
 /** Calls `visit` for each entry in turn, and reads the input to its end. */
 export async function readTar(input: Bytes, visit: (entry: TarEntry) => Promise<void>): Promise<void> {
   const tar = extract();
   let visiting = Promise.resolve();
   tar.on("entry", (header, stream, next) => {
-    const content = stream as unknown as Bytes;
-    visiting = visit({ ...withLargeIds(header), linkname: header.linkname || "", content }).then(
+    visiting = visit(entryOf(header, stream as unknown as Bytes));
+    visiting.then(
       () => {
         stream.resume();
         next();
@@ -32,21 +33,26 @@ export async function readTar(input: Bytes, visit: (entry: TarEntry) => Promise<
       (error: unknown) => tar.destroy(error as Error),
     );
   });
-  try {
-    await new Promise<void>((resolve, reject) => {
-      pipeline(padded(input), tar as unknown as NodeJS.WritableStream, (error) =>
-        error ? reject(error) : resolve(),
-      );
-    });
-  } finally {
-    await visiting;
-  }
+  const failure = await new Promise<Error | null | undefined>((resolve) => {
+    pipeline(padded(input), tar as unknown as NodeJS.WritableStream, resolve);
+  });
+  // When a visit fails, the stream knows only that it was closed early.
+  await visiting;
+  if (failure) throw failure;
 }
 
-/** Ids that don't fit the header are in an extension, which the reader leaves to us. */
-function withLargeIds(header: Header): Header {
-  const { uid = header.uid, gid = header.gid } = (header.pax ?? {}) as Record<string, string | undefined>;
-  return { ...header, uid: Number(uid), gid: Number(gid) };
+/** The reader leaves two extensions to us: ids that don't fit the header, and sparse files, which it would garble. */
+function entryOf(header: Header, content: Bytes): TarEntry {
+  const pax = (header.pax ?? {}) as Record<string, string | undefined>;
+  const isSparse = Object.keys(pax).some((key) => key.startsWith("GNU.sparse."));
+  return {
+    ...header,
+    type: isSparse ? null : header.type,
+    uid: Number(pax.uid ?? header.uid),
+    gid: Number(pax.gid ?? header.gid),
+    linkname: header.linkname || "",
+    content,
+  };
 }
 
 /** Some builders stop right after the last file's content. Digests tell that from a cut. */
@@ -88,7 +94,14 @@ export async function* decompress(input: Bytes): Bytes {
 async function* unzstd(input: Bytes): Bytes {
   const { Decompress } = await import("fzstd");
   const output: Uint8Array[] = [];
-  const decoder = new Decompress((data) => output.push(data));
+  const decoder = new Decompress((data) => {
+    // The decoder moves its whole window after each block, and has no limit but 2 GiB.
+    const { s: frame } = decoder as unknown as { s?: { w?: Uint8Array } };
+    if ((frame?.w?.length ?? 0) > ZSTD_WINDOW_BYTES_MAX) {
+      throw new ImageError(`its zstd needs a window of over ${ZSTD_WINDOW_BYTES_MAX / 2 ** 20} MiB`);
+    }
+    output.push(data);
+  });
   for await (const chunk of input) {
     for (let at = 0; at < chunk.length; at += ZSTD_SLICE_BYTES) {
       decoder.push(chunk.subarray(at, at + ZSTD_SLICE_BYTES));

@@ -108,7 +108,7 @@ async function clear(parent: Directory, name: string): Promise<void> {
 
 /** Devices and pipes are left out: the runtime provides /dev. */
 async function writeLeaf(path: string, entry: TarEntry): Promise<Leaf | undefined> {
-  if (entry.type === null) throw new ImageError("its type is not supported");
+  if (entry.type === null) throw new ImageError("it is sparse, or of an unknown type");
   if (entry.type === "symlink") await symlink(entry.linkname, path);
   else if (entry.type.endsWith("file")) await writeFile(path, entry.content, { flag: "wx", mode: 0o600 });
   else return undefined;
