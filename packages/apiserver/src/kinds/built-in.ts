@@ -1,5 +1,10 @@
+import { controllerRevisionKind } from "./apps/controller-revision";
+import { daemonSetKind } from "./apps/daemon-set";
 import { deploymentKind } from "./apps/deployment";
 import { replicaSetKind } from "./apps/replica-set";
+import { statefulSetKind } from "./apps/stateful-set";
+import { cronJobKind } from "./batch/cron-job";
+import { jobKind } from "./batch/job";
 import { signingRequestKind } from "./certificates/signing-request";
 import { leaseKind } from "./coordination/lease";
 import { configMapKind } from "./core/config-map";
@@ -7,6 +12,8 @@ import { eventKind } from "./core/event";
 import { limitRangeKind } from "./core/limit-range";
 import { namespaceKind } from "./core/namespace";
 import { nodeKind } from "./core/node";
+import { podTemplateKind } from "./core/pod-template";
+import { replicationControllerKind } from "./core/replication-controller";
 import { resourceQuotaKind } from "./core/resource-quota";
 import { secretKind } from "./core/secret";
 import { serviceAccountKind } from "./core/service-account";
@@ -26,14 +33,22 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   namespaceKind,
   nodeKind,
   podKind,
+  podTemplateKind,
+  replicationControllerKind,
   secretKind,
   serviceAccountKind,
   serviceKind,
   limitRangeKind,
   resourceQuotaKind,
 
+  controllerRevisionKind,
+  daemonSetKind,
   deploymentKind,
   replicaSetKind,
+  statefulSetKind,
+
+  cronJobKind,
+  jobKind,
 
   leaseKind,
 

@@ -5,7 +5,7 @@ import type { Field } from "../validation/field";
  * All that is particular to one kind. Routes, discovery, OpenAPI, patching and storage are generic over it.
  *
  * A write passes the hooks in this order: setDefaults, prepareCreate or prepareUpdate, allocate, validate,
- * validateUpdate, warnings. They get a normalized object (see schema/normalize.ts), may change it until it is
+ * validateCreate or validateUpdate, warnings. They get a normalized object (see schema/normalize.ts), may change it until it is
  * validated, and never change `old`. Metadata is prepared and validated for them.
  */
 export interface Kind<T extends ApiObject = ApiObject> {
@@ -31,6 +31,7 @@ export interface Kind<T extends ApiObject = ApiObject> {
   /** Fills in what must be unique in the cluster, such as an address. Runs again if another write wins it. */
   allocate?(object: T, old: T | undefined, allocation: Allocation): void;
   validate?(object: T, root: Field): void;
+  validateCreate?(object: T, root: Field): void;
   validateUpdate?(object: T, old: T, root: Field): void;
   /** Sent as Warning headers: fields that are stored but not acted on, and likely mistakes. */
   warnings?(object: T): string[];

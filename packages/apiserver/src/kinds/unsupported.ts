@@ -1,5 +1,6 @@
 // What the API stores but nothing acts on. docs/unsupported.md lists the same, and a test holds it to that.
-import { allContainers, type Container, type PodSpec, type Resource } from "@reddwarf/core";
+import { allContainers, type ApiObject, type Container, type PodSpec } from "@reddwarf/core";
+import type { Kind } from "./kind";
 import { sourcesOf } from "./pod/volume-defaults";
 
 /** By kind: what a user would expect of it, and doesn't get. */
@@ -9,6 +10,11 @@ export const UNSUPPORTED_KINDS: Readonly<Record<string, string>> = {
   Job: "no pods are created for it",
   ReplicationController: "no pods are created for it",
   StatefulSet: "no pods are created for it",
+};
+
+export const UNSUPPORTED_SUBRESOURCES = {
+  "pods/ephemeralcontainers": "the containers are not started",
+  "pods/resize": "running containers keep the resources that they started with",
 };
 
 interface UnsupportedField {
@@ -56,11 +62,6 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     consequence: "running containers are not resized",
     isUsed: inAnyContainer(({ resizePolicy }) => resizePolicy),
   },
-  {
-    path: "ephemeralContainers",
-    consequence: "they are not started",
-    isUsed: (spec) => spec.ephemeralContainers,
-  },
   { path: "resourceClaims", consequence: "no devices are allocated", isUsed: (spec) => spec.resourceClaims },
   {
     path: "subdomain",
@@ -79,9 +80,15 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
   },
 ];
 
-export function unsupportedKindWarnings({ kind }: Pick<Resource, "kind">): string[] {
-  const consequence = UNSUPPORTED_KINDS[kind];
-  return consequence ? [notActedOn(kind, consequence)] : [];
+/** All that the author of an object is warned of. */
+export function warningsFor<T extends ApiObject>(kind: Kind<T>, object: T): string[] {
+  const warnings = kind.warnings?.(object) ?? [];
+  const consequence = UNSUPPORTED_KINDS[kind.resource.kind];
+  return consequence ? [notActedOn(kind.resource.kind, consequence), ...warnings] : warnings;
+}
+
+export function unsupportedSubresourceWarning(name: keyof typeof UNSUPPORTED_SUBRESOURCES): string {
+  return notActedOn(`a change through ${name}`, UNSUPPORTED_SUBRESOURCES[name]);
 }
 
 export function unsupportedFieldWarnings(spec: PodSpec, specPath: string): string[] {

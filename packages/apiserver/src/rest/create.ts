@@ -4,6 +4,7 @@ import { admit, type Attempt } from "../admission/admission";
 import type { Kind } from "../kinds/kind";
 import { toStored } from "../kinds/storage";
 import { fieldManagerFor, managerName } from "../managed-fields/managers";
+import { warningsFor } from "../kinds/unsupported";
 import { normalize } from "../schema/normalize";
 import { structNamed, structOf } from "../schema/table";
 import type { Mutation } from "../store/store";
@@ -69,9 +70,12 @@ export async function planCreate<T extends ApiObject>(
   kind.prepareCreate?.(object);
   kind.allocate?.(object, undefined, services.allocation);
 
-  validateObject(kind, object, undefined, (root) => kind.validate?.(object, root));
+  validateObject(kind, object, undefined, (root) => {
+    kind.validate?.(object, root);
+    kind.validateCreate?.(object, root);
+  });
   await admit(services.admission, "validate", attempt);
-  for (const warning of kind.warnings?.(object) ?? []) options.warnings.add(warning);
+  for (const warning of warningsFor(kind, object)) options.warnings.add(warning);
   return { op: "put", object: toStored(kind, object), relyingOn: attempt.relyingOn };
 }
 

@@ -1,6 +1,7 @@
 import { Namespaces, type Pod, Pods } from "@reddwarf/core";
 import { finalizePart, namespaceKind } from "../kinds/core/namespace";
 import type { Kind } from "../kinds/kind";
+import { POD_PARTS } from "../kinds/pod/subresources";
 import type { AgentConnector } from "./agent-connector";
 import { Lister } from "./list";
 import { collectionHandlers, partHandlers } from "./object-handlers";
@@ -22,6 +23,11 @@ export function allEndpoints(services: Services, kinds: readonly Kind[], agents:
       subresource: "finalize",
       handlers: { update: partHandlers(services, namespaceKind, finalizePart).update },
     },
+    ...POD_PARTS.map((part) => ({
+      resource: Pods,
+      subresource: part.subresource,
+      handlers: partHandlers(services, podKind, part),
+    })),
     ...bindingEndpoints(services, podKind),
     logEndpoint(services, podKind, agents),
   ];

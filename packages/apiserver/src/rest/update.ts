@@ -4,6 +4,7 @@ import { accessTo } from "../auth/access";
 import { authorize } from "../auth/authorizer";
 import type { Kind } from "../kinds/kind";
 import { fromStored, toStored } from "../kinds/storage";
+import { warningsFor } from "../kinds/unsupported";
 import { isSameButForTimes } from "../managed-fields/entries";
 import { fieldManagerFor, managerName } from "../managed-fields/managers";
 import type { Mutation } from "../store/store";
@@ -22,6 +23,7 @@ export interface Part<T> {
   /** Returns what is to be stored: `given`, with all that lies outside this part as it was. */
   prepare(given: T, old: T, services: Services): T;
   validate(object: T, old: T, root: Field): void;
+  warnings?(object: T): string[];
 }
 
 export interface Update<T> {
@@ -52,6 +54,7 @@ export function mainPart<T extends ApiObject>(kind: Kind<T>, subresource?: strin
       kind.validate?.(object, root);
       kind.validateUpdate?.(object, old, root);
     },
+    warnings: (object) => (subresource ? [] : warningsFor(kind, object)),
   };
 }
 
@@ -131,7 +134,7 @@ async function planUpdate<T extends ApiObject>(
   }
   validateObject(kind, object, old, (root) => part.validate(object, old, root));
   await admit(services.admission, "validate", { ...attempt, object });
-  if (!part.subresource) for (const warning of kind.warnings?.(object) ?? []) options.warnings.add(warning);
+  for (const warning of part.warnings?.(object) ?? []) options.warnings.add(warning);
 
   // Taking away the last finalizer completes a deletion that was waiting for it.
   const op = isReadyToGo(kind, object) ? "delete" : "put";

@@ -1,13 +1,20 @@
-import { type Deployment, Deployments } from "@reddwarf/core";
+import { type Deployment, Deployments, type DeploymentStrategy } from "@reddwarf/core";
+import type { Field } from "../../validation/field";
+import { validateFinalizerDomains } from "../../validation/metadata";
+import { validateNotNegative, validateOneOf } from "../../validation/rules";
 import { ageColumn, nameColumn } from "../columns";
 import type { Kind } from "../kind";
-import { defaultPodSpec } from "../pod/defaults";
+import { defaultTemplate } from "../pod/template";
+import { READINESS_PARTS, validateCollisionCount, validateCounts } from "./counts";
+import { validatePodAmount } from "./rolling-update";
 import {
   countColumn,
+  readyColumn,
   selectorText,
   validateSelectorKept,
   validateWorkload,
   WORKLOAD_COLUMNS,
+  workloadWarnings,
 } from "./workload";
 
 export const deploymentKind: Kind<Deployment> = {
@@ -15,7 +22,7 @@ export const deploymentKind: Kind<Deployment> = {
   shortNames: ["deploy"],
   categories: ["all"],
 
-  setDefaults({ spec }) {
+  setDefaults({ spec, status }) {
     spec.replicas ??= 1;
     spec.revisionHistoryLimit ??= 10;
     spec.progressDeadlineSeconds ??= 600;
@@ -23,28 +30,44 @@ export const deploymentKind: Kind<Deployment> = {
     strategy.type ??= "RollingUpdate";
     if (strategy.type === "RollingUpdate")
       strategy.rollingUpdate = { maxUnavailable: "25%", maxSurge: "25%", ...strategy.rollingUpdate };
-    defaultPodSpec(spec.template.spec);
+    defaultTemplate(spec.template);
+    // Its feature is switched off in Kubernetes 1.34.
+    delete status.terminatingReplicas;
   },
   validate(deployment, root) {
-    if ((deployment.spec.replicas ?? 0) < 0)
-      root.at("spec").at("replicas").invalid(deployment.spec.replicas, "must not be negative");
-    validateWorkload(deployment, root.at("spec"));
+    const {
+      strategy = {},
+      revisionHistoryLimit,
+      progressDeadlineSeconds = 0,
+      minReadySeconds = 0,
+    } = deployment.spec;
+    const field = root.at("spec");
+    validateFinalizerDomains(deployment.metadata.finalizers, root.at("metadata").at("finalizers"));
+    validateWorkload(deployment, field);
+    validateStrategy(strategy, field.at("strategy"));
+    validateNotNegative(revisionHistoryLimit, field.at("revisionHistoryLimit"));
+    if (progressDeadlineSeconds <= Math.max(minReadySeconds, -1)) {
+      field
+        .at("progressDeadlineSeconds")
+        .invalid(progressDeadlineSeconds, "must be greater than minReadySeconds");
+    }
   },
   validateUpdate: validateSelectorKept,
+  warnings: workloadWarnings,
 
   // Its annotations are copied to its ReplicaSets, so the controller must see them change.
   desiredState: ({ spec, metadata }) => [spec, metadata.annotations],
   status: {
     keptMetadata: ["labels"],
+    validate(deployment, old, root) {
+      validateCounts(deployment.status, [["updatedReplicas", "replicas"], ...READINESS_PARTS], root);
+      validateCollisionCount(deployment, old, root);
+    },
   },
   scaleSelector: selectorText,
   columns: [
     nameColumn,
-    {
-      name: "Ready",
-      description: "How many of the pods that it should have are ready.",
-      cell: ({ spec, status }) => `${status.readyReplicas ?? 0}/${spec.replicas ?? 0}`,
-    },
+    readyColumn(),
     {
       name: "Up-to-date",
       description: "How many pods have the newest template.",
@@ -59,3 +82,15 @@ export const deploymentKind: Kind<Deployment> = {
     ...WORKLOAD_COLUMNS,
   ],
 };
+
+function validateStrategy({ type, rollingUpdate }: DeploymentStrategy, field: Field): void {
+  const at = field.at("rollingUpdate");
+  validateOneOf(type, ["Recreate", "RollingUpdate"], field);
+  if (type === "Recreate" && rollingUpdate)
+    at.forbidden("may not be specified when strategy `type` is 'Recreate'");
+  if (type !== "RollingUpdate") return;
+  const unavailable = validatePodAmount(rollingUpdate?.maxUnavailable, at.at("maxUnavailable"), 100);
+  const surge = validatePodAmount(rollingUpdate?.maxSurge, at.at("maxSurge"));
+  if (unavailable === 0 && surge === 0)
+    at.at("maxUnavailable").invalid(rollingUpdate?.maxUnavailable, "may not be 0 when maxSurge is 0");
+}

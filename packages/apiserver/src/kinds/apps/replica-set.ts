@@ -1,18 +1,23 @@
-import { type ReplicaSet, ReplicaSets } from "@reddwarf/core";
+import { type ReplicaSet, ReplicaSets, type ReplicationControllerStatus } from "@reddwarf/core";
+import type { Field } from "../../validation/field";
+import { validateFinalizerDomains } from "../../validation/metadata";
 import { ageColumn, nameColumn } from "../columns";
 import type { Column, Kind } from "../kind";
-import { defaultPodSpec } from "../pod/defaults";
+import { defaultTemplate } from "../pod/template";
+import { READINESS_PARTS, validateCounts } from "./counts";
 import {
   countColumn,
   selectorText,
   validateSelectorKept,
   validateWorkload,
   WORKLOAD_COLUMNS,
+  workloadWarnings,
 } from "./workload";
 
+/** A ReplicaSet, or its forerunner the ReplicationController. */
 interface Replicated {
   spec: { replicas?: number };
-  status: { replicas: number; readyReplicas?: number };
+  status: ReplicationControllerStatus;
 }
 
 export const REPLICA_COLUMNS: readonly Column<Replicated>[] = [
@@ -21,24 +26,30 @@ export const REPLICA_COLUMNS: readonly Column<Replicated>[] = [
   countColumn("Ready", "How many of its pods are ready.", ({ status }) => status.readyReplicas),
 ];
 
+export function validateReplicaCounts({ status }: Replicated, _old: Replicated, root: Field): void {
+  validateCounts(status, [["fullyLabeledReplicas", "replicas"], ...READINESS_PARTS], root);
+}
+
 export const replicaSetKind: Kind<ReplicaSet> = {
   resource: ReplicaSets,
   shortNames: ["rs"],
   categories: ["all"],
 
-  setDefaults({ spec }) {
+  setDefaults({ spec, status }) {
     spec.replicas ??= 1;
-    defaultPodSpec(spec.template.spec);
+    defaultTemplate(spec.template);
+    // Its feature is switched off in Kubernetes 1.34.
+    delete status.terminatingReplicas;
   },
   validate(set, root) {
-    if ((set.spec.replicas ?? 0) < 0)
-      root.at("spec").at("replicas").invalid(set.spec.replicas, "must not be negative");
+    validateFinalizerDomains(set.metadata.finalizers, root.at("metadata").at("finalizers"));
     validateWorkload(set, root.at("spec"));
   },
   validateUpdate: validateSelectorKept,
+  warnings: workloadWarnings,
 
   desiredState: ({ spec }) => spec,
-  status: {},
+  status: { validate: validateReplicaCounts },
   scaleSelector: selectorText,
   selectableFields: { "status.replicas": ({ status }) => String(status.replicas) },
   columns: [nameColumn, ...REPLICA_COLUMNS, ageColumn, ...WORKLOAD_COLUMNS],

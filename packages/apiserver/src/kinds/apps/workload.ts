@@ -1,7 +1,6 @@
 // What the kinds that keep pods running have in common.
 import {
   formatLabelSelector,
-  jsonEqual,
   type LabelSelector,
   matchesLabels,
   type PodTemplateSpec,
@@ -9,21 +8,34 @@ import {
 } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import { isEmptySelector, isValidSelector, validateLabelSelector } from "../../validation/label-selector";
+import { validateImmutable, validateNotNegative } from "../../validation/rules";
 import { selectorCell } from "../columns";
 import type { Column } from "../kind";
-import { validateTemplate } from "../pod/template";
+import { containerColumns, validateTemplate } from "../pod/template";
+import { podSpecWarnings } from "../pod/warnings";
 
 interface Workload {
-  spec: { selector?: LabelSelector | null; template: PodTemplateSpec };
+  spec: {
+    selector?: LabelSelector | null;
+    template: PodTemplateSpec;
+    replicas?: number;
+    minReadySeconds?: number;
+  };
 }
 
-export function validateWorkload({ spec: { selector, template } }: Workload, field: Field): void {
+export function validateWorkload({ spec }: Workload, field: Field): void {
+  const { selector, template } = spec;
+  for (const key of ["replicas", "minReadySeconds"] as const) validateNotNegative(spec[key], field.at(key));
   if (!selector) field.at("selector").required();
-  else if (isEmptySelector(selector)) field.at("selector").invalid(selector, "must not be empty");
-  validateLabelSelector(selector, field.at("selector"));
+  validateSelector(selector, field.at("selector"));
   if (!isValidSelector(selector)) return field.at("selector").invalid(selector, "invalid label selector");
   validateSelects(selector, template, field.at("template"));
   validateLastingTemplate(template, field.at("template"));
+}
+
+export function validateSelector(selector: LabelSelector | null | undefined, field: Field): void {
+  if (selector && isEmptySelector(selector)) field.invalid(selector, "must not be empty");
+  validateLabelSelector(selector, field);
 }
 
 export function validateSelects(
@@ -50,8 +62,11 @@ export function validateLastingTemplate(template: PodTemplateSpec, field: Field)
 }
 
 export function validateSelectorKept({ spec }: Workload, old: Workload, root: Field): void {
-  if (!jsonEqual(spec.selector, old.spec.selector))
-    root.at("spec").at("selector").invalid(spec.selector, "field is immutable");
+  validateImmutable(spec, old.spec, ["selector"], root.at("spec"));
+}
+
+export function workloadWarnings({ spec }: Workload): string[] {
+  return podSpecWarnings(spec.template.spec, "spec.template.spec");
 }
 
 export function selectorText({ spec }: Workload): string {
@@ -66,23 +81,14 @@ export function countColumn<T>(
   return { name, description, type: "integer", cell: (object) => count(object) ?? 0 };
 }
 
-export function containerColumns<T>(templateOf: (object: T) => PodTemplateSpec | undefined): Column<T>[] {
-  const list = (key: "name" | "image") => (object: T) =>
-    (templateOf(object)?.spec.containers ?? []).map((container) => container[key]).join();
-  return [
-    {
-      name: "Containers",
-      wide: true,
-      description: "The names of the template's containers.",
-      cell: list("name"),
-    },
-    {
-      name: "Images",
-      wide: true,
-      description: "The images of the template's containers.",
-      cell: list("image"),
-    },
-  ];
+export function readyColumn<
+  T extends { spec: { replicas?: number }; status: { readyReplicas?: number } },
+>(): Column<T> {
+  return {
+    name: "Ready",
+    description: "How many of the pods that it should have are ready.",
+    cell: ({ spec, status }) => `${status.readyReplicas ?? 0}/${spec.replicas ?? 0}`,
+  };
 }
 
 export function selectorColumn<T>(selectorOf: (object: T) => LabelSelector | null | undefined): Column<T> {

@@ -1,10 +1,13 @@
 import { isPodFinished, type Pod, Pods } from "@reddwarf/core";
 import type { Kind } from "../kind";
 import { POD_COLUMNS } from "./columns";
-import { defaultPod, syncServiceAccount } from "./defaults";
-import { qosClassOf } from "./qos";
-import { validatePodSpec } from "./spec/spec";
+import { defaultPod } from "./defaults";
+import { dropGatedFields } from "./feature-gates";
+import { preparePodCreate } from "./prepare";
+import { podStatusRules } from "./status";
 import { validatePodUpdate } from "./update";
+import { validateNewPod, validatePod } from "./validate";
+import { podSpecWarnings } from "./warnings";
 
 export const podKind: Kind<Pod> = {
   resource: Pods,
@@ -13,14 +16,12 @@ export const podKind: Kind<Pod> = {
   returnsDeleted: true,
 
   setDefaults: defaultPod,
-  prepareCreate(pod) {
-    const { spec } = pod;
-    // Admission may have chosen the account.
-    syncServiceAccount(spec);
-    pod.status = { phase: "Pending", qosClass: qosClassOf(spec) };
-  },
-  validate: (pod, root) => validatePodSpec(pod.spec, root.at("spec")),
+  prepareCreate: preparePodCreate,
+  prepareUpdate: ({ spec }) => dropGatedFields(spec),
+  validate: validatePod,
+  validateCreate: validateNewPod,
   validateUpdate: validatePodUpdate,
+  warnings: ({ spec }) => podSpecWarnings(spec, "spec"),
 
   desiredState: ({ spec }) => spec,
   gracePeriodSeconds(pod, requested) {
@@ -29,12 +30,7 @@ export const podKind: Kind<Pod> = {
     return requested ?? pod.spec.terminationGracePeriodSeconds ?? 0;
   },
 
-  status: {
-    keptMetadata: ["ownerReferences"],
-    prepare(pod, old) {
-      pod.status.qosClass ??= old.status.qosClass;
-    },
-  },
+  status: podStatusRules,
   selectableFields: {
     "spec.nodeName": ({ spec }) => spec.nodeName ?? "",
     "spec.restartPolicy": ({ spec }) => spec.restartPolicy ?? "",

@@ -3,7 +3,7 @@ import { allContainers, type PodSpec, type PodStatus, Quantity } from "@reddwarf
 const COUNTED = ["cpu", "memory"] as const;
 
 export function qosClassOf(spec: PodSpec): PodStatus["qosClass"] {
-  const holders = spec.resources?.limits || spec.resources?.requests ? [spec] : allContainers(spec);
+  const holders = spec.resources ? [spec] : allContainers(spec);
   let asksForAny = false;
   let isGuaranteed = true;
   for (const { resources } of holders) {

@@ -4,7 +4,7 @@ import { roundToMillis } from "./resource-defaults";
 const FILE_MODE = 0o644;
 const TOKEN_SECONDS = 3600;
 
-const SOURCE_DEFAULTS: { readonly [Source in keyof Volume]?: Partial<Volume[Source]> } = {
+export const SOURCE_DEFAULTS: { readonly [Source in keyof Volume]?: Partial<Volume[Source]> } = {
   hostPath: { type: "" },
   secret: { defaultMode: FILE_MODE },
   configMap: { defaultMode: FILE_MODE },
@@ -47,8 +47,10 @@ export function defaultClaimSpec(spec: PersistentVolumeClaimSpec): void {
   roundToMillis(spec.resources?.requests);
 }
 
-function defaultProjections({ sources }: ProjectedVolumeSource): void {
-  for (const { downwardAPI, serviceAccountToken } of sources ?? []) {
+function defaultProjections(projected: ProjectedVolumeSource): void {
+  // An empty list comes back from Kubernetes' store as null.
+  if (projected.sources?.length === 0) Object.assign(projected, { sources: null });
+  for (const { downwardAPI, serviceAccountToken } of projected.sources ?? []) {
     downwardAPI?.items?.forEach(defaultDownwardRefs);
     if (serviceAccountToken) serviceAccountToken.expirationSeconds ??= TOKEN_SECONDS;
   }

@@ -1,0 +1,108 @@
+import {
+  checkDnsSubdomain,
+  checkQualifiedName,
+  type ContainerStatus,
+  findCondition,
+  isSidecar,
+  type Pod,
+  type PodSpec,
+} from "@reddwarf/core";
+import type { Field } from "../../validation/field";
+import { checkIp, familyOf } from "../../validation/network";
+import {
+  eachItem,
+  INT32_MAX,
+  repeatFinder,
+  validateImmutable,
+  validateNotNegative,
+  validateRange,
+  validateText,
+} from "../../validation/rules";
+import type { StatusRules } from "../kind";
+import { validatePodAnnotations, validatePodAnnotationsKept } from "./annotations";
+import { dropGatedStatusFields } from "./feature-gates";
+
+const STATUS_LISTS = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"] as const;
+type StatusList = (typeof STATUS_LISTS)[number];
+
+export const podStatusRules: StatusRules<Pod> = {
+  keptMetadata: ["ownerReferences"],
+  prepare({ status }, old) {
+    dropGatedStatusFields(status);
+    // A writer that doesn't know these fields must not erase them.
+    status.qosClass ??= old.status.qosClass;
+    status.observedGeneration ??= old.status.observedGeneration;
+    for (const condition of status.conditions ?? []) {
+      condition.observedGeneration ??= findCondition(
+        old.status.conditions,
+        condition.type,
+      )?.observedGeneration;
+    }
+  },
+
+  validate(pod, old, root) {
+    const { status } = pod;
+    const field = root.at("status");
+    validatePodAnnotations(pod.metadata.annotations, pod.spec, root.at("metadata").at("annotations"));
+    validatePodAnnotationsKept(pod, old, root.at("metadata").at("annotations"));
+    validateImmutable(status, old.status, ["qosClass"], field);
+    validateNotNegative(status.observedGeneration, field.at("observedGeneration"));
+    validateText(status.nominatedNodeName, field.at("nominatedNodeName"), checkDnsSubdomain);
+    eachItem(status.conditions, field.at("conditions"), ({ type, observedGeneration }, at) => {
+      at.at("Type").check(type, checkQualifiedName);
+      validateNotNegative(observedGeneration, at.at("observedGeneration"));
+    });
+    validateAddresses(status.podIPs, field.at("podIPs"));
+    validateAddresses(status.hostIPs, field.at("hostIPs"));
+    if (status.hostIPs && status.hostIPs[0]?.ip !== status.hostIP)
+      field.at("hostIPs").at(0).at("ip").invalid(status.hostIPs[0]?.ip, "must be the same as hostIP");
+    for (const list of STATUS_LISTS) validateContainerStatuses(pod, old, list, field.at(list));
+    validateClaimStatuses(pod, field.at("resourceClaimStatuses"));
+  },
+};
+
+function validateAddresses(addresses: readonly { ip: string }[] | undefined, field: Field): void {
+  eachItem(addresses, field, ({ ip }, at) => at.check(ip, checkIp));
+  if (!addresses || addresses.length < 2) return;
+  const families = new Set(addresses.map(({ ip }) => familyOf(ip)));
+  if (addresses.length > 2 || families.size < 2)
+    field.invalid(addresses, "may have no more than one address of each family");
+}
+
+function validateContainerStatuses({ spec, status }: Pod, old: Pod, list: StatusList, field: Field): void {
+  const ended = new Set(
+    old.status[list]?.filter((container) => hasEndedForGood(container, spec, list)).map(({ name }) => name),
+  );
+  eachItem(status[list], field, ({ name, state, user }, at) => {
+    if (ended.has(name) && !state?.terminated)
+      at.at("state").forbidden("a container that will not restart stays terminated");
+    if (!user?.linux) return;
+    const linux = at.at("user").at("linux");
+    const validateId = (id: number, idField: Field) => validateRange(id, 0, INT32_MAX, idField);
+    validateId(user.linux.uid, linux.at("uid"));
+    validateId(user.linux.gid, linux.at("gid"));
+    eachItem(user.linux.supplementalGroups, linux.at("supplementalGroups"), validateId);
+  });
+}
+
+function hasEndedForGood({ name, state }: ContainerStatus, spec: PodSpec, list: StatusList): boolean {
+  if (!state?.terminated) return false;
+  if (list === "ephemeralContainerStatuses") return true;
+  if (
+    spec.restartPolicy === "Always" ||
+    spec.initContainers?.some((each) => each.name === name && isSidecar(each))
+  )
+    return false;
+  return spec.restartPolicy === "Never" || state.terminated.exitCode === 0;
+}
+
+function validateClaimStatuses({ spec, status }: Pod, field: Field): void {
+  if (!status.resourceClaimStatuses) return;
+  const claims = new Set(spec.resourceClaims?.map(({ name }) => name));
+  const isRepeat = repeatFinder();
+  eachItem(status.resourceClaimStatuses, field, ({ name, resourceClaimName }, at) => {
+    if (!claims.has(name)) at.at("name").invalid(name, "must be one of spec.resourceClaims");
+    if (isRepeat(name)) at.at("name").duplicate(name);
+    validateText(resourceClaimName, at.at("name"), checkDnsSubdomain);
+  });
+}
