@@ -21,11 +21,15 @@ export function writeYaml(value: unknown): string {
   visit(document, {
     Scalar(_key, scalar) {
       const { value: text } = scalar;
-      if (typeof text === "string" && (text === "<<" || resolvePlain(text) !== text))
-        scalar.type = "QUOTE_DOUBLE";
+      if (typeof text === "string" && needsQuotes(text)) scalar.type = "QUOTE_DOUBLE";
     },
   });
-  return document.toString({ lineWidth: 0, indentSeq: false });
+  return document.toString({ lineWidth: 0, indentSeq: false, doubleQuotedAsJSON: true });
+}
+
+/** Where Kubernetes would read something else, or white space would be lost in a block. */
+function needsQuotes(text: string): boolean {
+  return text === "<<" || resolvePlain(text) !== text || /^\s|[ \t]\n/.test(text);
 }
 
 /** The documents of a YAML or JSON file, less the empty ones. Throws a DecodeError that says where the fault is. */
@@ -61,8 +65,8 @@ function* readInSteps(utf8: Buffer): Generator<Decoded | undefined> {
   if (!isUtf8(utf8)) throw new DecodeError("it is neither UTF-8 nor UTF-16 with a byte order mark");
   const text = utf8.toString().replace(/\r\n?/g, "\n");
   const parser = new Parser();
-  const composer = new Composer({ schema: "failsafe", resolveKnownTags: false, uniqueKeys: false });
-  let tokens = 0;
+  const composer = strictComposer(text);
+  let [tokens, steps] = [0, 0];
 
   function* finish(documents: Iterable<Document.Parsed>): Generator<Decoded> {
     for (const { errors, contents } of documents) {
@@ -84,11 +88,34 @@ function* readInSteps(utf8: Buffer): Generator<Decoded | undefined> {
   for (const token of new Lexer().lex(text)) {
     yield* compose(parser.next(token));
     if (parser.stack.length > PARSER_DEPTH_MAX) throw tooDeep();
-    if (++tokens > TOKENS_MAX) throw new DecodeError(`it has more than ${TOKENS_MAX} tokens; use JSON`);
-    if (tokens % TOKENS_PER_TURN === 0) yield;
+    tokens += 1 + innerLineBreaks(token);
+    if (tokens > TOKENS_MAX) throw new DecodeError(`it has more than ${TOKENS_MAX} tokens; use JSON`);
+    if (++steps % TOKENS_PER_TURN === 0) yield;
   }
   yield* compose(parser.end());
   yield* finish(composer.end());
+}
+
+type Position = number | readonly [number, number] | { readonly offset: number };
+
+/** Stops at the first fault. Left alone, a composer builds an Error for each of what may be a million. */
+function strictComposer(text: string): Composer {
+  let first: DecodeError | undefined;
+  const onError = (at: Position, _code: string, problem: string, isWarning?: boolean) => {
+    if (isWarning) return;
+    const offset = typeof at === "number" ? at : "offset" in at ? at.offset : at[0];
+    throw (first ??= syntaxError(text, offset, problem));
+  };
+  const composer = new Composer({ schema: "failsafe", resolveKnownTags: false, uniqueKeys: false });
+  Object.assign(composer, { onError });
+  return composer;
+}
+
+/** Each line of a long scalar costs about as much as a token. */
+function innerLineBreaks(token: string): number {
+  let count = 0;
+  for (let at = 0; (at = token.indexOf("\n", at + 1)) > 0;) count++;
+  return count;
 }
 
 function syntaxError(text: string, offset: number, problem: string): DecodeError {

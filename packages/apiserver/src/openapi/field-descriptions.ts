@@ -13,6 +13,10 @@ const WORKLOAD: Descriptions = {
   selector: "Which pods are its own. It must match the template's labels, and can't change.",
   template: "The pattern for its pods.",
   minReadySeconds: "How long a pod must stay ready before it counts as available.",
+};
+
+const ROLLING_WORKLOAD: Descriptions = {
+  ...WORKLOAD,
   revisionHistoryLimit: "How many old versions to keep for rollbacks.",
 };
 
@@ -84,15 +88,14 @@ export const FIELDS: Record<string, Descriptions> = {
     podIP: "Its address.",
   },
   DeploymentSpec: {
-    ...WORKLOAD,
+    ...ROLLING_WORKLOAD,
     strategy: "How new pods replace old ones.",
     paused: "Hold back changes to the template.",
     progressDeadlineSeconds: "How long a rollout may stand still before it is reported as failed.",
   },
   ReplicaSetSpec: WORKLOAD,
-  DaemonSetSpec: WORKLOAD,
   StatefulSetSpec: {
-    ...WORKLOAD,
+    ...ROLLING_WORKLOAD,
     serviceName: "The headless Service under which its pods get their DNS names.",
     volumeClaimTemplates: "The claims that each pod gets for itself.",
   },

@@ -15,6 +15,8 @@ import { badRequest } from "../rest/errors";
 const OPERATIONS_MAX = 10_000;
 /** Each copy can double the object, and each move can double its depth. */
 const CARRIED_BYTES_MAX = 3 * 1024 * 1024;
+/** An insertion or a removal shifts the rest of its list. */
+const SHIFTED_ITEMS_MAX = 20_000_000;
 
 class Refusal extends Error {}
 
@@ -49,6 +51,7 @@ class Patcher {
   /** Gives the root a parent, so that the empty pointer is no special case. */
   readonly holder: JsonObject;
   private carriedBytes = 0;
+  private shiftedItems = 0;
 
   constructor(original: JsonObject) {
     this.holder = { root: cloneJson(original) };
@@ -83,6 +86,9 @@ class Patcher {
         throw new Refusal(`there is no object or list at ${JSON.stringify(place.key)}`);
       place = { parent, key: step.replaceAll("~1", "/").replaceAll("~0", "~"), depth: place.depth + 1 };
     }
+    if (Array.isArray(place.parent) && place.key !== "-") this.shiftedItems += place.parent.length;
+    if (this.shiftedItems > SHIFTED_ITEMS_MAX)
+      throw new Refusal("the patch works too often on very long lists");
     return place;
   }
 }
