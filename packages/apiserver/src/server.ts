@@ -57,12 +57,12 @@ export async function startApiserver(
   // The store outlives the signal, so that the requests in flight can finish.
   const closeStore = new AbortController();
   const following = store.run(closeStore.signal, () => {
-    seed(services, BUILT_IN_KINDS).catch((err: unknown) =>
+    seed(services, BUILT_IN_KINDS, options.port).catch((err: unknown) =>
       logger.error({ err }, "could not create the system's objects"),
     );
   });
   try {
-    await seed(services, BUILT_IN_KINDS);
+    await seed(services, BUILT_IN_KINDS, options.port);
     const { listener, url, configs } = await serve(options, services, context);
     logger.info({ url, kubeconfig: join(options.dataDir, "kubeconfig") }, "serving the API");
     const stopped = Promise.race([aborted(signal), following]).finally(async () => {

@@ -60,7 +60,7 @@ export const createdAtColumn: Column<ApiObject> = {
 };
 
 /** `a,b,c + 2 more...` */
-export function shortList(items: readonly string[], shownMax = 3): string {
-  const more = items.length - shownMax;
-  return items.slice(0, shownMax).join() + (more > 0 ? ` + ${more} more...` : "");
+export function shortList(items: readonly string[], count = items.length): string {
+  const more = count - 3;
+  return items.slice(0, 3).join() + (more > 0 ? ` + ${more} more...` : "");
 }

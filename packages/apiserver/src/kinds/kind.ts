@@ -5,8 +5,8 @@ import type { Field } from "../validation/field";
  * All that is particular to one kind. Routes, discovery, OpenAPI, patching and storage are generic over it.
  *
  * A write passes the hooks in this order: setDefaults, prepareCreate or prepareUpdate, allocate, validate,
- * validateCreate or validateUpdate, warnings. They get a normalized object (see schema/normalize.ts), may change it until it is
- * validated, and never change `old`. Metadata is prepared and validated for them.
+ * validateCreate or validateUpdate, warnings. They get a normalized object (see schema/normalize.ts), may change
+ * it until it is validated, and never change `old`. Metadata is prepared and validated for them.
  */
 export interface Kind<T extends ApiObject = ApiObject> {
   readonly resource: Resource<T>;

@@ -6,10 +6,31 @@ import { sourcesOf } from "./pod/volume-defaults";
 /** By kind: what a user would expect of it, and doesn't get. */
 export const UNSUPPORTED_KINDS: Readonly<Record<string, string>> = {
   CronJob: "no Jobs are started for it",
+  CSIDriver: "CSI drivers are not called",
+  CSINode: "CSI drivers are not called",
+  CSIStorageCapacity: "the scheduler ignores it",
   DaemonSet: "no pods are created for it",
+  DeviceClass: "no devices are allocated",
+  Endpoints: "no traffic is routed to them",
+  EndpointSlice: "no traffic is routed to its endpoints",
+  HorizontalPodAutoscaler: "nothing is scaled",
+  Ingress: "no ingress controller serves it",
+  IngressClass: "no ingress controller serves it",
+  IPAddress: "it does not keep Services from getting the address",
   Job: "no pods are created for it",
+  NetworkPolicy: "it is not enforced, so no traffic is blocked",
+  PersistentVolume: "it is neither bound nor mounted",
+  PersistentVolumeClaim: "it is neither bound nor mounted",
   ReplicationController: "no pods are created for it",
+  ResourceClaim: "no devices are allocated",
+  ResourceClaimTemplate: "no claims are made from it",
+  ResourceSlice: "no devices are allocated",
+  Service: "no traffic is routed to it, and there is no cluster DNS",
+  ServiceCIDR: "Services get their addresses from --service-cidr alone",
   StatefulSet: "no pods are created for it",
+  StorageClass: "no volumes are provisioned",
+  VolumeAttachment: "no volumes are attached",
+  VolumeAttributesClass: "no volumes are modified",
 };
 
 export const UNSUPPORTED_SUBRESOURCES = {

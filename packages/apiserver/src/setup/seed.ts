@@ -4,17 +4,22 @@ import {
   ClusterRoleBindings,
   ClusterRoles,
   Namespaces,
+  PriorityClasses,
+  ServiceCIDRs,
+  Services as ServicesResource,
   NODE_LEASE_NAMESPACE,
   type Resource,
 } from "@reddwarf/core";
 import { DEFAULT_BINDINGS, DEFAULT_ROLES, mendBinding, mendRole } from "../auth/rbac/defaults";
 import { API_SERVER } from "../auth/user";
+import { SYSTEM_PRIORITY_CLASSES } from "../kinds/scheduling/priority-class";
 import type { Kind } from "../kinds/kind";
 import { fromStored, keyFor } from "../kinds/storage";
 import { planCreate } from "../rest/create";
 import { decodeObject } from "../rest/decode";
 import type { WriteOptions } from "../rest/options";
 import { type Services, transact } from "../rest/services";
+import { apiService, defaultServiceCidr, mendServiceCidr } from "./service-network";
 
 const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", NODE_LEASE_NAMESPACE];
 
@@ -31,10 +36,10 @@ export function ownWriteOptions(): WriteOptions {
 }
 
 /**
- * Creates the objects that every cluster has, and mends those that have lost a part. All go into one commit.
+ * Creates the objects that every cluster has, and mends those that have lost a part. Most go into one commit.
  * Several servers may do so at once.
  */
-export async function seed(services: Services, kinds: readonly Kind[]): Promise<void> {
+export async function seed(services: Services, kinds: readonly Kind[], port: number): Promise<void> {
   async function ensure<T extends ApiObject>(
     resource: Resource<T>,
     draft: Draft<T> & { metadata: { name: string } },
@@ -52,11 +57,19 @@ export async function seed(services: Services, kinds: readonly Kind[]): Promise<
     });
   }
 
+  const { serviceCidr } = services.allocation;
+  const range = defaultServiceCidr(serviceCidr);
   await Promise.all([
     ...SYSTEM_NAMESPACES.map((name) => ensure(Namespaces, { metadata: { name } })),
     ...DEFAULT_ROLES.map((role) => ensure(ClusterRoles, role, (present) => mendRole(present, role))),
     ...DEFAULT_BINDINGS.map((binding) =>
       ensure(ClusterRoleBindings, binding, (present) => mendBinding(present, binding)),
     ),
+    ...Object.entries(SYSTEM_PRIORITY_CLASSES).map(([name, rest]) =>
+      ensure(PriorityClasses, { metadata: { name }, ...rest }),
+    ),
+    ensure(ServiceCIDRs, range, (present) => mendServiceCidr(present, range)),
   ]);
+  // It needs its namespace.
+  await ensure(ServicesResource, apiService(serviceCidr, port));
 }

@@ -69,8 +69,8 @@ export class Field {
     );
   }
 
-  tooLong(bytesMax: number): void {
-    this.report("FieldValueTooLong", "Too long", `may not be more than ${bytesMax} bytes`);
+  tooLong(lengthMax: number, unit = "bytes"): void {
+    this.report("FieldValueTooLong", "Too long", `may not be more than ${lengthMax} ${unit}`);
   }
 
   tooMany(count: number, countMax: number): void {

@@ -30,6 +30,9 @@ export function parseCidr(text: string): Cidr | undefined {
 export const checkIp: SyntaxCheck = (text) =>
   familyOf(text) ? undefined : "must be a valid IP address, such as 10.1.2.3 or 2001:db8::1";
 
+export const checkCanonicalIp: SyntaxCheck = (text) =>
+  checkIp(text) ?? (canonicalIp(text) === text ? undefined : `must be written as ${canonicalIp(text)}`);
+
 export const checkCidr: SyntaxCheck = (text) =>
   parseCidr(text) ? undefined : "must be a valid CIDR range, such as 10.1.2.0/24 or 2001:db8::/64";
 
@@ -60,7 +63,7 @@ export function addressValue(address: string): bigint {
 }
 
 /** The one way of writing a valid address that RFC 5952 recommends. */
-export function canonicalIp(address: string): string {
+function canonicalIp(address: string): string {
   return address.includes(":") ? new URL(`http://[${address}]`).hostname.slice(1, -1) : address;
 }
 

@@ -36,3 +36,10 @@ export function validateAmount(name: string, amount: string, field: Field): void
   const isCounted = COUNTED.includes(name) || isExtendedResource(name);
   if (isCounted && !Quantity.parse(amount).isWhole) field.invalid(amount, "must be an integer");
 }
+
+export const checkContainerResourceName: SyntaxCheck = (name) => {
+  const isKnown = name.includes("/")
+    ? name.includes("kubernetes.io/") || isExtendedResource(name)
+    : ["cpu", "memory", "ephemeral-storage"].includes(name) || name.startsWith("hugepages-");
+  return checkQualifiedName(name) ?? (isKnown ? undefined : "must be a resource that a container can have");
+};

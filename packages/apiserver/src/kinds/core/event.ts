@@ -11,7 +11,7 @@ import { requireText } from "../../validation/rules";
 import { ageOf, nameColumn } from "../columns";
 import type { Column, Kind } from "../kind";
 
-const REFERENCE_FIELDS = [
+export const REFERENCE_FIELDS = [
   "kind",
   "namespace",
   "name",

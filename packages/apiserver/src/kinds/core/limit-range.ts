@@ -8,7 +8,7 @@ import {
   type SyntaxCheck,
 } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
-import { checkResourceName, isExtendedResource } from "../../validation/resource-lists";
+import { checkContainerResourceName, checkResourceName } from "../../validation/resource-lists";
 import { eachItem, repeatFinder } from "../../validation/rules";
 import { createdAtColumn, nameColumn } from "../columns";
 import type { Kind } from "../kind";
@@ -100,10 +100,3 @@ function validateBounds(item: Partial<LimitRangeItem>, name: string, field: Fiel
     refuse("defaultRequest", "must equal the default limit, since this resource cannot be overcommitted");
   }
 }
-
-const checkContainerResourceName: SyntaxCheck = (name) => {
-  const isKnown = name.includes("/")
-    ? name.includes("kubernetes.io/") || isExtendedResource(name)
-    : ["cpu", "memory", "ephemeral-storage"].includes(name) || isHugePages(name);
-  return checkQualifiedName(name) ?? (isKnown ? undefined : "must be a resource that a container can have");
-};

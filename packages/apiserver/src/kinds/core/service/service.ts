@@ -1,15 +1,24 @@
-import { checkDnsLabel, type LoadBalancerIngress, type Service, Services } from "@reddwarf/core";
+import {
+  checkDnsLabel,
+  type LoadBalancerIngress,
+  type Service,
+  Services,
+  type SyntaxCheck,
+} from "@reddwarf/core";
 import { ageColumn, nameColumn, NONE, selectorCell } from "../../columns";
 import type { Kind } from "../../kind";
 import { allocateService, serviceClaims } from "./allocate";
 import { prepareServiceCreate, prepareServiceUpdate, setServiceDefaults } from "./prepare";
 import { validateService, validateServiceStatus, validateServiceUpdate } from "./validate";
 
+export const checkServiceName: SyntaxCheck = (name) =>
+  checkDnsLabel(name) ?? (/^\d/.test(name) ? "must start with a letter" : undefined);
+
 export const serviceKind: Kind<Service> = {
   resource: Services,
   shortNames: ["svc"],
   categories: ["all"],
-  checkName: (name) => checkDnsLabel(name) ?? (/^\d/.test(name) ? "must start with a letter" : undefined),
+  checkName: checkServiceName,
   createsOnUpdate: true,
   returnsDeleted: true,
 

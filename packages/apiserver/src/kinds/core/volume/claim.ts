@@ -1,0 +1,177 @@
+import {
+  checkQualifiedName,
+  cloneJson,
+  jsonEqual,
+  type PersistentVolumeClaim,
+  PersistentVolumeClaims,
+  type PersistentVolumeClaimSpec,
+  Quantity,
+  type SyntaxCheck,
+} from "@reddwarf/core";
+import type { Field } from "../../../validation/field";
+import { isExtendedResource } from "../../../validation/resource-lists";
+import { validateImmutable, validateNotNegative, validateOneOf } from "../../../validation/rules";
+import { ageColumn, nameColumn } from "../../columns";
+import type { Kind } from "../../kind";
+import { roundToMillis } from "../../pod/resource-defaults";
+import { validateClaimSpec } from "./claim-spec";
+import { defaultClaimSpec } from "../../pod/volume-defaults";
+import { accessModesCell, CLASS_ANNOTATION, CLASS_COLUMNS, phaseColumn, volumeModeColumn } from "./columns";
+
+const RESIZE_STATES = [
+  "ControllerResizeInProgress",
+  "ControllerResizeInfeasible",
+  "NodeResizeInProgress",
+  "NodeResizeInfeasible",
+  "NodeResizePending",
+];
+
+export const persistentVolumeClaimKind: Kind<PersistentVolumeClaim> = {
+  resource: PersistentVolumeClaims,
+  shortNames: ["pvc"],
+  returnsDeleted: true,
+
+  setDefaults({ spec, status }) {
+    defaultClaimSpec(spec);
+    status.phase ??= "Pending";
+    [status.capacity, status.allocatedResources].forEach(roundToMillis);
+  },
+  prepareCreate({ spec, status }) {
+    status.phase = "Pending";
+    mirrorDataSource(spec);
+  },
+  prepareUpdate: ({ spec }) => mirrorDataSource(spec),
+  validate: ({ spec }, root) => validateClaimSpec(spec, root.at("spec")),
+  validateUpdate(claim, old, root) {
+    validateSpecKept(claim, old, root);
+    validateSize(claim, old, root.at("spec").at("resources").at("requests").at("storage"));
+    validateImmutable(claim.spec, old.spec, ["volumeMode"], root);
+    if (
+      old.status.currentVolumeAttributesClassName !== undefined &&
+      old.spec.volumeAttributesClassName &&
+      !claim.spec.volumeAttributesClassName
+    ) {
+      root.at("spec").at("volumeAttributesClassName").forbidden("may not be unset once it has been applied");
+    }
+  },
+
+  status: { validate: validateStatus },
+  selectableFields: { name: ({ metadata }) => metadata.name },
+  columns: [
+    nameColumn,
+    phaseColumn,
+    {
+      name: "Volume",
+      description: "The volume that it is bound to.",
+      cell: ({ spec }) => spec.volumeName ?? "",
+    },
+    {
+      name: "Capacity",
+      description: "The size of that volume.",
+      cell: ({ spec, status }) => (spec.volumeName ? (status.capacity?.storage ?? "0") : ""),
+    },
+    {
+      name: "Access Modes",
+      description: "How that volume can be mounted.",
+      cell: ({ spec, status }) => (spec.volumeName ? accessModesCell(status.accessModes) : ""),
+    },
+    ...CLASS_COLUMNS,
+    ageColumn,
+    volumeModeColumn,
+  ],
+};
+
+/** The two fields say the same, but alone the older one can name only a claim or a snapshot. */
+function mirrorDataSource(spec: PersistentVolumeClaimSpec): void {
+  const { dataSource, dataSourceRef } = spec;
+  if (dataSourceRef) {
+    // Sources in other namespaces are an alpha feature, whose reference Kubernetes 1.34 drops too.
+    if (dataSourceRef.namespace) spec.dataSourceRef = undefined;
+    else {
+      spec.dataSource ??= {
+        apiGroup: dataSourceRef.apiGroup,
+        kind: dataSourceRef.kind,
+        name: dataSourceRef.name,
+      };
+      return;
+    }
+  }
+  const type = `${dataSource?.apiGroup ?? ""}/${dataSource?.kind ?? ""}`;
+  const isKnown = type === "/PersistentVolumeClaim" || type === "snapshot.storage.k8s.io/VolumeSnapshot";
+  spec.dataSource = spec.dataSourceRef = isKnown ? dataSource : undefined;
+}
+
+function validateSpecKept(
+  { metadata, spec, status }: PersistentVolumeClaim,
+  old: PersistentVolumeClaim,
+  root: Field,
+): void {
+  const [annotated, oldAnnotated] = [metadata, old.metadata].map(
+    ({ annotations }) => annotations?.[CLASS_ANNOTATION],
+  );
+  // A class can be given to a claim that has none, and can move from the old annotation to the field.
+  const gainsClass =
+    old.spec.storageClassName === undefined &&
+    spec.storageClassName !== undefined &&
+    (oldAnnotated ?? spec.storageClassName) === spec.storageClassName;
+  const dropsAnnotation = gainsClass && annotated === undefined;
+  if (!dropsAnnotation && (annotated ?? "") !== (oldAnnotated ?? "")) {
+    root
+      .at("metadata")
+      .at("annotations")
+      .at(CLASS_ANNOTATION)
+      .invalid(annotated ?? "", "field is immutable");
+  }
+  const allowed = cloneJson(old.spec);
+  allowed.volumeName ??= spec.volumeName;
+  if (gainsClass) allowed.storageClassName = spec.storageClassName;
+  if (status.phase === "Bound") {
+    allowed.volumeAttributesClassName = spec.volumeAttributesClassName;
+    const storage = spec.resources?.requests?.storage;
+    if (storage && allowed.resources?.requests) allowed.resources.requests.storage = storage;
+  }
+  if (!jsonEqual(inBaseUnits(spec), inBaseUnits(allowed))) {
+    root
+      .at("spec")
+      .forbidden(
+        "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims",
+      );
+  }
+}
+
+/** 1Gi and 1073741824 are the same request. */
+function inBaseUnits({ resources, ...rest }: PersistentVolumeClaimSpec): object {
+  const exact = (amounts = {}) =>
+    Object.entries<string>(amounts).map(([name, amount]) => [name, String(Quantity.parse(amount).nanos)]);
+  return { ...rest, limits: exact(resources?.limits), requests: exact(resources?.requests) };
+}
+
+/** A request can come down again, after a resize that failed, but not to the size that the volume has. */
+function validateSize({ spec }: PersistentVolumeClaim, old: PersistentVolumeClaim, field: Field): void {
+  const sizeIn = (amounts: Record<string, string> | undefined) => Quantity.parse(amounts?.storage ?? 0);
+  const size = sizeIn(spec.resources?.requests);
+  if (
+    size.compare(sizeIn(old.spec.resources?.requests)) < 0 &&
+    size.compare(sizeIn(old.status.capacity)) <= 0
+  ) {
+    field.forbidden("may not be less than status.capacity");
+  }
+}
+
+function validateStatus({ status }: PersistentVolumeClaim, _old: unknown, root: Field): void {
+  const field = root.at("status");
+  for (const [name, amount] of Object.entries(status.capacity ?? {}))
+    validateNotNegative(amount, field.at("capacity").key(name));
+  for (const [name, amount] of Object.entries(status.allocatedResources ?? {})) {
+    field.at("allocatedResources").check(name, checkClaimedResource);
+    validateNotNegative(amount, field.at("allocatedResources").key(name));
+  }
+  for (const [name, state] of Object.entries(status.allocatedResourceStatuses ?? {})) {
+    field.at("allocatedResourceStatuses").check(name, checkClaimedResource);
+    validateOneOf(state, RESIZE_STATES, field.at("allocatedResourceStatuses"));
+  }
+}
+
+const checkClaimedResource: SyntaxCheck = (name) =>
+  checkQualifiedName(name) ??
+  (name === "storage" || isExtendedResource(name) ? undefined : "must be storage, or have a domain");
