@@ -1,6 +1,7 @@
 import { pipeline } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
+import { errorCode } from "@reddwarf/daemon";
 import { extract, type Header } from "tar-stream";
 import { ImageError } from "../errors";
 
@@ -36,8 +37,9 @@ export async function readTar(input: Bytes, visit: (entry: TarEntry) => Promise<
   const failure = await new Promise<Error | null | undefined>((resolve) => {
     pipeline(padded(input), tar as unknown as NodeJS.WritableStream, resolve);
   });
-  // When a visit fails, the stream knows only that it was closed early.
-  await visiting;
+  // When one of the two fails, the other knows only that it was closed early.
+  const isCause = failure && errorCode(failure) !== "ERR_STREAM_PREMATURE_CLOSE";
+  await (isCause ? visiting.catch(() => undefined) : visiting);
   if (failure) throw failure;
 }
 
