@@ -5,6 +5,7 @@ import { runNodeLifecycle } from "./node-lifecycle/controller";
 import type { ControllerOptions } from "./options";
 import { runPodEviction } from "./pod-eviction/controller";
 import { runReplicaSets } from "./replica-set/controller";
+import { runResourceQuotas } from "./resource-quota/controller";
 import { runDefaultServiceAccounts } from "./service-account/controller";
 
 /** Each asks for its watches at once, and runs until the context's signal fires. */
@@ -14,6 +15,7 @@ const CONTROLLERS: readonly ((context: ControllerContext, options: ControllerOpt
   runDeployments,
   runNodeLifecycle,
   runPodEviction,
+  runResourceQuotas,
 ];
 
 /** Resolves once the controllers' caches are filled. */

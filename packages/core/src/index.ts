@@ -16,6 +16,8 @@ export * from "./names";
 export * from "./node";
 export * from "./pod";
 export * from "./quantity";
+export * from "./quota/charge";
+export * from "./quota/usage";
 export * from "./resource-quantities";
 export * from "./taints";
 export * from "./version";

@@ -1,5 +1,6 @@
 import { isConditionTrue } from "./api/conditions";
 import type { Container, Pod, PodSpec } from "./api/types.generated";
+import { Quantity } from "./quantity";
 import { ResourceQuantities } from "./resource-quantities";
 
 export const DEFAULT_SCHEDULER_NAME = "default-scheduler";
@@ -44,4 +45,27 @@ export function podRequests(spec: PodSpec): ResourceQuantities {
   return peakOverContainers(spec, (container) => ResourceQuantities.from(container.resources?.requests))
     .overriddenBy(ResourceQuantities.from(spec.resources?.requests))
     .plus(ResourceQuantities.from(spec.overhead));
+}
+
+/** The most that the containers need at one time. It is exact, and keeps the units that they were given in. */
+export function containerTotals(spec: PodSpec, side: "requests" | "limits"): Map<string, Quantity> {
+  const running = new Map<string, Quantity>();
+  const peak = new Map<string, Quantity>();
+  allContainers(spec).forEach((container, index) => {
+    const keepsRunning = index >= (spec.initContainers?.length ?? 0) || isSidecar(container);
+    for (const [name, text] of Object.entries(container.resources?.[side] ?? {})) {
+      const total = (running.get(name) ?? Quantity.ZERO).plus(Quantity.parse(text));
+      if (keepsRunning) running.set(name, total);
+      if (total.compare(peak.get(name) ?? total) >= 0) peak.set(name, total);
+    }
+  });
+  return peak;
+}
+
+/** Like `containerTotals`, but with what `spec.resources` sets for the pod as a whole in their place. */
+export function podTotals(spec: PodSpec, side: "requests" | "limits"): Map<string, Quantity> {
+  const totals = containerTotals(spec, side);
+  for (const [name, text] of Object.entries(spec.resources?.[side] ?? {}))
+    totals.set(name, Quantity.parse(text));
+  return totals;
 }

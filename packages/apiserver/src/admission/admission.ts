@@ -1,15 +1,16 @@
 import type { ApiObject, Resource } from "@reddwarf/core";
+import { forbidden } from "../rest/errors";
 import type { WriteOptions } from "../rest/options";
 import type { StoredObject } from "../store/stored-object";
 
 /** A write that is about to be committed. If the commit loses a race, admission sees the write again. */
-export interface Attempt {
+export interface Attempt<T extends ApiObject = ApiObject> {
   readonly operation: "create" | "update" | "delete";
   readonly resource: Resource;
   readonly subresource?: string;
   /** The new state. For a delete, the state that is deleted. */
-  readonly object: ApiObject;
-  readonly old?: ApiObject;
+  readonly object: T;
+  readonly old?: T;
   readonly options: WriteOptions;
   /** Add the objects that a verdict rests on: the write is committed only while they are unchanged. */
   readonly relyingOn: StoredObject[];
@@ -32,4 +33,17 @@ export async function admit(
     const pending = plugin[phase]?.(attempt);
     if (pending) await pending;
   }
+}
+
+/** Whether it creates or updates an object of this kind, through whichever subresource. */
+export function writes<T extends ApiObject>(attempt: Attempt, resource: Resource<T>): attempt is Attempt<T> {
+  return attempt.resource === resource && attempt.operation !== "delete";
+}
+
+export function creates<T extends ApiObject>(attempt: Attempt, resource: Resource<T>): attempt is Attempt<T> {
+  return attempt.resource === resource && attempt.operation === "create";
+}
+
+export function refuse({ resource, object }: Attempt, why: string): never {
+  throw forbidden(resource, object.metadata.name, why);
 }

@@ -3,15 +3,33 @@ import { signingRequests } from "../auth/certificates/admission";
 import { noEscalation } from "../auth/rbac/no-escalation";
 import type { Store } from "../store/store";
 import type { AdmissionPlugin } from "./admission";
+import { defaultClasses } from "./default-classes";
+import { defaultTolerations } from "./default-tolerations";
+import { limitRanger } from "./limit-ranger";
 import { namespaceLifecycle } from "./namespace-lifecycle";
+import { newNodeTaint } from "./new-node-taint";
 import { nodeRestriction } from "./node-restriction";
+import { podSecurity } from "./pod-security/pod-security";
+import { priority } from "./priority";
+import { resourceQuota } from "./quota/resource-quota";
+import { runtimeClass } from "./runtime-class";
+import { serviceAccount } from "./service-account";
 
 /** In the order in which they see a write. */
 export function admissionPlugins(store: Store, authorizer: Authorizer): AdmissionPlugin[] {
   return [
     namespaceLifecycle(store),
+    limitRanger(store),
+    serviceAccount(store),
     nodeRestriction,
+    newNodeTaint,
+    podSecurity(store),
+    priority(store),
+    defaultTolerations,
+    defaultClasses(store),
+    runtimeClass(store),
     noEscalation(store, authorizer),
     signingRequests(authorizer),
+    resourceQuota(store),
   ];
 }

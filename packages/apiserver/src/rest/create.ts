@@ -1,4 +1,4 @@
-import { randomInt, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { type ApiObject, cloneJson, isAlreadyExists, timestamp } from "@reddwarf/core";
 import { admit, type Attempt } from "../admission/admission";
 import type { Kind } from "../kinds/kind";
@@ -10,14 +10,11 @@ import { structNamed, structOf } from "../schema/table";
 import type { Mutation } from "../store/store";
 import type { StoredObject } from "../store/stored-object";
 import { alreadyExists, badRequest } from "./errors";
+import { withSuffix } from "./generate-name";
 import type { WriteOptions } from "./options";
 import { type Services, transact } from "./services";
 import { explainClaim, validateObject } from "./validate";
 
-/** No vowels and no digits that look like them, so that no word comes out. */
-const SUFFIX_ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
-const SUFFIX_LENGTH = 5;
-const PREFIX_LENGTH_MAX = 63 - SUFFIX_LENGTH;
 const NAME_ATTEMPTS_MAX = 8;
 
 /** Stores a normalized object that doesn't exist yet. */
@@ -81,11 +78,4 @@ export async function planCreate<T extends ApiObject>(
 
 function emptyStatus({ resource }: Kind): object {
   return normalize(structNamed(structOf(resource).fields.status?.type ?? ""), null).object;
-}
-
-function withSuffix(prefix: string): string {
-  let name = prefix.slice(0, PREFIX_LENGTH_MAX);
-  for (let count = 0; count < SUFFIX_LENGTH; count++)
-    name += SUFFIX_ALPHABET.charAt(randomInt(SUFFIX_ALPHABET.length));
-  return name;
 }

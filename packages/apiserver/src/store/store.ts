@@ -38,6 +38,7 @@ const ATTEMPTS_MAX = 64;
 export class Store {
   private readonly committer: Committer;
   private readonly locks = new KeyLocks();
+  private readonly endListeners = new Map<string, (isSettled: boolean) => void>();
   private syncInFlight: Promise<unknown> = Promise.resolve();
   private nextSync: Promise<void> | undefined;
 
@@ -127,30 +128,57 @@ export class Store {
    */
   transact(key: string, transaction: Transaction, plan: Plan): Promise<StoredObject | undefined> {
     return this.locks.run(key, async () => {
-      let isCurrent = false;
-      let takenClaim: string | undefined;
-      for (let attempt = 0; attempt < ATTEMPTS_MAX; attempt++, isCurrent = true) {
-        if (isCurrent) await this.sync();
-        const current = this.get(key);
-        let mutation;
-        try {
-          mutation = await plan(current);
-        } catch (error) {
-          if (isCurrent) throw error;
-          continue;
-        }
-        if (!mutation || transaction.dryRun) {
-          if (isCurrent) return mutation ? this.preview(key, current, mutation) : current;
-          continue;
-        }
-        const result = await this.commit(key, current, mutation, transaction.author);
-        if (result instanceof StoredObject) return result;
-        // A plan that chose the claim freely picks another, now that the cache shows this one taken.
-        if (result.kind === "claimed" && result.claim === takenClaim) throw new ClaimTaken(result.claim);
-        if (result.kind === "claimed") takenClaim = result.claim;
+      let isSettled = false;
+      try {
+        const stored = await this.planAndCommit(key, transaction, plan);
+        isSettled = (stored?.revision ?? 0) <= this.revision;
+        return stored;
+      } catch (error) {
+        isSettled = error instanceof StatusError && error.code < 500;
+        throw error;
+      } finally {
+        this.endListeners.get(key)?.(isSettled);
+        this.endListeners.delete(key);
       }
-      throw new StatusError(409, "Conflict", `${key} keeps being changed by others; try again`);
     });
+  }
+
+  /**
+   * For a plan that holds something while its write is under way. `listener` replaces an earlier one, and is
+   * called when the transaction on `key` ends. Unless that is settled, the cache may not show what it did.
+   */
+  whenEnded(key: string, listener: (isSettled: boolean) => void): void {
+    this.endListeners.set(key, listener);
+  }
+
+  private async planAndCommit(
+    key: string,
+    transaction: Transaction,
+    plan: Plan,
+  ): Promise<StoredObject | undefined> {
+    let isCurrent = false;
+    let takenClaim: string | undefined;
+    for (let attempt = 0; attempt < ATTEMPTS_MAX; attempt++, isCurrent = true) {
+      if (isCurrent) await this.sync();
+      const current = this.get(key);
+      let mutation;
+      try {
+        mutation = await plan(current);
+      } catch (error) {
+        if (isCurrent) throw error;
+        continue;
+      }
+      if (!mutation || transaction.dryRun) {
+        if (isCurrent) return mutation ? this.preview(key, current, mutation) : current;
+        continue;
+      }
+      const result = await this.commit(key, current, mutation, transaction.author);
+      if (result instanceof StoredObject) return result;
+      // A plan that chose the claim freely picks another, now that the cache shows this one taken.
+      if (result.kind === "claimed" && result.claim === takenClaim) throw new ClaimTaken(result.claim);
+      if (result.kind === "claimed") takenClaim = result.claim;
+    }
+    throw new StatusError(409, "Conflict", `${key} keeps being changed by others; try again`);
   }
 
   private async catchUp(): Promise<void> {

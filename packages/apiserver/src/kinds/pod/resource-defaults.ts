@@ -1,4 +1,6 @@
-import { allContainers, isSidecar, type PodSpec, Quantity, setOwn } from "@reddwarf/core";
+import { allContainers, containerTotals, type PodSpec, Quantity, setOwn } from "@reddwarf/core";
+
+export { containerTotals };
 
 type Amounts = Record<string, string>;
 
@@ -44,19 +46,4 @@ export function defaultPodRequests(spec: PodSpec): void {
   for (const [name, limit] of Object.entries(resources.limits)) {
     if (isPodLevel(name)) (resources.requests ??= {})[name] ??= limit;
   }
-}
-
-/** The most that the containers need at one time. It is exact, and keeps the units that they were given in. */
-export function containerTotals(spec: PodSpec, side: "requests" | "limits"): Map<string, Quantity> {
-  const running = new Map<string, Quantity>();
-  const peak = new Map<string, Quantity>();
-  allContainers(spec).forEach((container, index) => {
-    const keepsRunning = index >= (spec.initContainers?.length ?? 0) || isSidecar(container);
-    for (const [name, text] of Object.entries(container.resources?.[side] ?? {})) {
-      const total = (running.get(name) ?? Quantity.ZERO).plus(Quantity.parse(text));
-      if (keepsRunning) running.set(name, total);
-      if (total.compare(peak.get(name) ?? total) >= 0) peak.set(name, total);
-    }
-  });
-  return peak;
 }
