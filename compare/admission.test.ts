@@ -62,6 +62,12 @@ const securedPod = fc.record({
   init: fc.option(securedContainer, { freq: 2 }),
 });
 
+/** Chance alone would hardly ever make one. */
+const RESTRICTED_POD = {
+  securityContext: { runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } },
+  container: { securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } } },
+};
+
 const amounts = fc.record({ cpu: seldom(2, "50m", "200m", "1", "3"), memory: seldom(2, "100M", "1Gi") });
 const sizedContainer = fc.record({ resources: fc.record({ requests: amounts, limits: amounts }) });
 const sizedPod = fc.record({
@@ -83,7 +89,10 @@ const secured = (mode, level, version) => ({
     [`pod-security.kubernetes.io/${mode}`]: level,
     [`pod-security.kubernetes.io/${mode}-version`]: version,
   },
-  pods: securedPod,
+  pods: fc.oneof(
+    { weight: 19, arbitrary: securedPod },
+    { weight: 1, arbitrary: fc.constant(RESTRICTED_POD) },
+  ),
 });
 const ranged = (...limits) => ({ plural: "limitranges", spec: { limits }, pods: sizedPod });
 const rationed = (hard, scopes) => ({ plural: "resourcequotas", spec: { hard, ...scopes }, pods: sizedPod });

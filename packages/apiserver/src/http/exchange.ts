@@ -2,7 +2,8 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:
 import type { StatusError } from "@reddwarf/core";
 
 const WARNINGS_MAX = 32;
-const WARNING_LENGTH_MAX = 256;
+/** Shared among an answer's warnings, since clients limit the size of headers. */
+const WARNINGS_LENGTH_MAX = 8192;
 
 /** One request, and the means to answer it. */
 export class Exchange {
@@ -28,8 +29,10 @@ export class Exchange {
       "content-type": contentType,
       ...more,
     };
-    if (this.warnings.size > 0)
-      headers.Warning = [...this.warnings].slice(0, WARNINGS_MAX).map(warningHeader);
+    if (this.warnings.size > 0) {
+      const shown = [...this.warnings].slice(0, WARNINGS_MAX);
+      headers.Warning = shown.map((text) => warningHeader(text.slice(0, WARNINGS_LENGTH_MAX / shown.length)));
+    }
     return this.response.writeHead(code, headers);
   }
 
@@ -55,6 +58,6 @@ export class Exchange {
 
 /** Warnings quote users' text, which must stay inside the header's quotes. */
 function warningHeader(text: string): string {
-  const printable = text.slice(0, WARNING_LENGTH_MAX).replace(/[^ -~]/g, "?");
+  const printable = text.replace(/[^ -~]/g, "?");
   return `299 - "${printable.replace(/["\\]/g, "\\$&")}"`;
 }

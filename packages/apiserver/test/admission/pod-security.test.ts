@@ -78,7 +78,9 @@ describe("in a namespace", () => {
     );
     const plain = await api.post(Pods, "plain", aPod());
     expect(plain.code).toBe(201);
-    expect(plain.headers.warning).toMatch(/would violate PodSecurity .*restricted:v1.30.*container .*main/);
+    expect(plain.headers.warning).toMatch(
+      /would violate PodSecurity .*restricted:v1.30.*container .*main.*, seccompProfile \(/,
+    );
     expect((await api.post(Pods, "safe", safePod())).headers.warning).toBeUndefined();
   });
 

@@ -1,7 +1,5 @@
 import { allContainers, containerTotals, type PodSpec, Quantity, setOwn } from "@reddwarf/core";
 
-export { containerTotals };
-
 type Amounts = Record<string, string>;
 
 /** Only such a canonical quantity can be finer than a thousandth. */

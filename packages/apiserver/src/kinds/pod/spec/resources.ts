@@ -1,4 +1,5 @@
 import {
+  containerTotals,
   checkQualifiedName,
   type Container,
   getOwn,
@@ -11,7 +12,7 @@ import {
 import type { Field } from "../../../validation/field";
 import { checkResourceName, validateAmount } from "../../../validation/resource-lists";
 import { eachItem, repeatFinder, requireOneOf, validateText } from "../../../validation/rules";
-import { containerTotals, isHugePages, isPodLevel } from "../resource-defaults";
+import { isHugePages, isPodLevel } from "../resource-defaults";
 import type { Scope } from "./scope";
 
 const STANDARD = ["cpu", "memory", "ephemeral-storage"];
