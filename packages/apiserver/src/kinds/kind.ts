@@ -15,6 +15,8 @@ export interface Kind<T extends ApiObject = ApiObject> {
 
   /** A DNS subdomain unless given. */
   readonly checkName?: SyntaxCheck;
+  /** Whether a finalizer may lack a domain. */
+  readonly takesAnyFinalizer?: boolean;
   /** Whether a PUT creates an object that doesn't exist. */
   readonly createsOnUpdate?: boolean;
   /** Whether a PUT without a resourceVersion is refused. */

@@ -2,7 +2,8 @@ import { type ApiObject, checkDnsSubdomain } from "@reddwarf/core";
 import type { Kind } from "../kinds/kind";
 import { ClaimTaken } from "../store/errors";
 import { Field } from "../validation/field";
-import { validateMetadata, validateMetadataUpdate } from "../validation/metadata";
+import { checkFinalizerDomain, validateMetadata, validateMetadataUpdate } from "../validation/metadata";
+import { eachItem } from "../validation/rules";
 import { invalid } from "./errors";
 
 /** Throws 422 with all that is wrong in the metadata, and all that `validateRest` reports. */
@@ -15,6 +16,11 @@ export function validateObject<T extends ApiObject>(
   const causes = Field.collect((root) => {
     validateMetadata(object.metadata, kind.checkName ?? checkDnsSubdomain, root.at("metadata"));
     if (old) validateMetadataUpdate(object.metadata, old.metadata, root.at("metadata"));
+    if (!kind.takesAnyFinalizer) {
+      eachItem(object.metadata.finalizers, root.at("metadata").at("finalizers"), (name, field) =>
+        field.check(name, checkFinalizerDomain),
+      );
+    }
     validateRest(root);
   });
   if (causes.length > 0) throw invalid(kind.resource, object.metadata.name, causes);

@@ -85,10 +85,8 @@ function validateFinalizers(finalizers: readonly string[], field: Field): void {
   }
 }
 
-/** Most kinds of the core group take a finalizer without a domain only if it is one of Kubernetes' own. */
-export function validateFinalizerDomains(finalizers: readonly string[] | undefined, field: Field): void {
-  finalizers?.forEach((name, index) => {
-    if (name.includes("/") || BUILT_IN_FINALIZERS.includes(name)) return;
-    field.at(index).invalid(name, "must be a standard finalizer, or have a domain, as example.com/name has");
-  });
-}
+/** Most kinds take a finalizer without a domain only if it is one of Kubernetes' own. */
+export const checkFinalizerDomain: SyntaxCheck = (name) =>
+  name.includes("/") || BUILT_IN_FINALIZERS.includes(name)
+    ? undefined
+    : "must be a standard finalizer, or have a domain, as example.com/name has";

@@ -1,5 +1,4 @@
 import { controllerOf, type ControllerRevision, ControllerRevisions, isJsonObject } from "@reddwarf/core";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { validateImmutable, validateNotNegative } from "../../validation/rules";
 import { ageColumn, nameColumn, NONE } from "../columns";
 import type { Kind } from "../kind";
@@ -8,8 +7,7 @@ import { countColumn } from "./workload";
 export const controllerRevisionKind: Kind<ControllerRevision> = {
   resource: ControllerRevisions,
 
-  validate({ metadata, revision }, root) {
-    validateFinalizerDomains(metadata.finalizers, root.at("metadata").at("finalizers"));
+  validate({ revision }, root) {
     validateNotNegative(revision, root.at("revision"));
   },
   validateCreate({ data }, root) {

@@ -1,7 +1,6 @@
 import { type DaemonSet, DaemonSets, type DaemonSetUpdateStrategy, jsonEqual } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import { isValidSelector } from "../../validation/label-selector";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { validateNotNegative, validateOneOf } from "../../validation/rules";
 import { ageColumn, nameColumn, selectorCell } from "../columns";
 import type { Kind } from "../kind";
@@ -46,7 +45,6 @@ export const daemonSetKind: Kind<DaemonSet> = {
   validate(set, root) {
     const { selector, template, minReadySeconds } = set.spec;
     const field = root.at("spec");
-    validateFinalizerDomains(set.metadata.finalizers, root.at("metadata").at("finalizers"));
     validateNotNegative(minReadySeconds, field.at("minReadySeconds"));
     // Unlike its siblings, it reports a missing selector as one that doesn't match.
     validateSelector(selector, field.at("selector"));

@@ -1,6 +1,5 @@
 import { type Deployment, Deployments, type DeploymentStrategy } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { validateNotNegative, validateOneOf } from "../../validation/rules";
 import { ageColumn, nameColumn } from "../columns";
 import type { Kind } from "../kind";
@@ -42,7 +41,6 @@ export const deploymentKind: Kind<Deployment> = {
       minReadySeconds = 0,
     } = deployment.spec;
     const field = root.at("spec");
-    validateFinalizerDomains(deployment.metadata.finalizers, root.at("metadata").at("finalizers"));
     validateWorkload(deployment, field);
     validateStrategy(strategy, field.at("strategy"));
     validateNotNegative(revisionHistoryLimit, field.at("revisionHistoryLimit"));

@@ -1,6 +1,5 @@
 import { type ReplicaSet, ReplicaSets, type ReplicationControllerStatus } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { ageColumn, nameColumn } from "../columns";
 import type { Column, Kind } from "../kind";
 import { defaultTemplate } from "../pod/template";
@@ -42,7 +41,6 @@ export const replicaSetKind: Kind<ReplicaSet> = {
     delete status.terminatingReplicas;
   },
   validate(set, root) {
-    validateFinalizerDomains(set.metadata.finalizers, root.at("metadata").at("finalizers"));
     validateWorkload(set, root.at("spec"));
   },
   validateUpdate: validateSelectorKept,

@@ -7,7 +7,6 @@ import {
   type StatefulSetUpdateStrategy,
 } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { eachItem, validateNotNegative, validateOneOf } from "../../validation/rules";
 import { ageColumn, nameColumn } from "../columns";
 import { validateClaimSpec } from "../core/volume/claim-spec";
@@ -27,9 +26,8 @@ export const statefulSetKind: Kind<StatefulSet> = {
   checkName: checkDnsLabel,
 
   setDefaults: ({ spec }) => defaultSpec(spec),
-  validate({ metadata, spec }, root) {
+  validate({ spec }, root) {
     const field = root.at("spec");
-    validateFinalizerDomains(metadata.finalizers, root.at("metadata").at("finalizers"));
     validateWorkload({ spec: withClaimedVolumes(spec) }, field);
     validatePolicies(spec, field);
     validateStrategy(spec.updateStrategy ?? {}, field.at("updateStrategy"));

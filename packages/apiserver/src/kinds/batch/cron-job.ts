@@ -1,6 +1,5 @@
 import { type CronJob, CronJobs, type JobSpec } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { requireText, validateNotNegative, validateOneOf, validateText } from "../../validation/rules";
 import { countColumn, selectorColumn } from "../apps/workload";
 import { ageColumn, ageOf, nameColumn, NONE } from "../columns";
@@ -28,7 +27,6 @@ export const cronJobKind: Kind<CronJob> = {
   },
   validate({ metadata, spec }, root) {
     const field = root.at("spec");
-    validateFinalizerDomains(metadata.finalizers, root.at("metadata").at("finalizers"));
     if (metadata.name.length > NAME_LENGTH_MAX)
       root
         .at("metadata")

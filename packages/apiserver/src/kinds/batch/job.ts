@@ -11,7 +11,6 @@ import {
 } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import { isValidSelector, validateLabelSelector } from "../../validation/label-selector";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { INT32_MAX, validateImmutable } from "../../validation/rules";
 import { validateSelects, WORKLOAD_COLUMNS, workloadWarnings } from "../apps/workload";
 import { ageColumn, formatAge, nameColumn } from "../columns";
@@ -54,9 +53,8 @@ export const jobKind: Kind<Job> = {
     ((spec.selector ??= {}).matchLabels ??= {})[UID_LABEL] ??= metadata.uid;
     metadata.labels ??= labels;
   },
-  validate({ metadata, spec }, root) {
+  validate({ spec }, root) {
     const field = root.at("spec");
-    validateFinalizerDomains(metadata.finalizers, root.at("metadata").at("finalizers"));
     validateJobSpec(spec, field);
     if (!spec.selector) field.at("selector").required();
     validateLabelSelector(spec.selector, field.at("selector"));

@@ -5,6 +5,7 @@ import type { Kind } from "../kind";
 
 export const leaseKind: Kind<Lease> = {
   resource: Leases,
+  takesAnyFinalizer: true,
   createsOnUpdate: true,
   updateNeedsVersion: true,
 

@@ -71,6 +71,7 @@ export const eventKind: Kind<Event> = {
   resource: Events,
   shortNames: ["ev"],
   checkName: checkPathSegment,
+  takesAnyFinalizer: true,
   createsOnUpdate: true,
 
   validate: validateEvent,

@@ -1,7 +1,7 @@
 import { checkDnsLabel, checkQualifiedName, type Namespace, Namespaces } from "@reddwarf/core";
 import type { Part } from "../../rest/update";
 import type { Field } from "../../validation/field";
-import { validateFinalizerDomains } from "../../validation/metadata";
+import { checkFinalizerDomain } from "../../validation/metadata";
 import { ageColumn, nameColumn } from "../columns";
 import type { Kind } from "../kind";
 
@@ -56,6 +56,6 @@ export const finalizePart: Part<Namespace> = {
 
 function validateFinalizers({ spec }: Namespace, root: Field): void {
   const field = root.at("spec").at("finalizers");
-  for (const name of spec.finalizers ?? []) field.check(name, checkQualifiedName);
-  validateFinalizerDomains(spec.finalizers, field);
+  for (const name of spec.finalizers ?? [])
+    field.check(name, (text) => checkQualifiedName(text) ?? checkFinalizerDomain(text));
 }

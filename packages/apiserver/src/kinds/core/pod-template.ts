@@ -1,5 +1,4 @@
 import { type PodTemplate, PodTemplates } from "@reddwarf/core";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { nameColumn, selectorCell } from "../columns";
 import type { Kind } from "../kind";
 import { containerColumns, defaultTemplate, validateTemplate } from "../pod/template";
@@ -10,8 +9,7 @@ export const podTemplateKind: Kind<PodTemplate> = {
   returnsDeleted: true,
 
   setDefaults: ({ template }) => defaultTemplate(template),
-  validate({ metadata, template }, root) {
-    validateFinalizerDomains(metadata.finalizers, root.at("metadata").at("finalizers"));
+  validate({ template }, root) {
     validateTemplate(template, root.at("template"));
   },
   warnings: ({ template }) => podSpecWarnings(template.spec, "template.spec"),

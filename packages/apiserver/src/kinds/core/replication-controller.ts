@@ -1,5 +1,4 @@
 import { type ReplicationController, ReplicationControllers } from "@reddwarf/core";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { validateNotNegative } from "../../validation/rules";
 import { REPLICA_COLUMNS, validateReplicaCounts } from "../apps/replica-set";
 import { selectorColumn, validateLastingTemplate, validateSelects } from "../apps/workload";
@@ -21,9 +20,8 @@ export const replicationControllerKind: Kind<ReplicationController> = {
     metadata.labels ??= labels && { ...labels };
     if (spec.template) defaultTemplate(spec.template);
   },
-  validate({ metadata, spec }, root) {
+  validate({ spec }, root) {
     const field = root.at("spec");
-    validateFinalizerDomains(metadata.finalizers, root.at("metadata").at("finalizers"));
     for (const key of ["replicas", "minReadySeconds"] as const) validateNotNegative(spec[key], field.at(key));
     if (!spec.selector) field.at("selector").required();
     if (!spec.template) return field.at("template").required();

@@ -8,6 +8,7 @@ import { validateToleration } from "../pod/spec/scheduling";
 
 export const runtimeClassKind: Kind<RuntimeClass> = {
   resource: RuntimeClasses,
+  takesAnyFinalizer: true,
   createsOnUpdate: true,
   updateNeedsVersion: true,
 

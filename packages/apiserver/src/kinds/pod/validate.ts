@@ -1,6 +1,5 @@
 import type { Pod, PodSpec } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
-import { validateFinalizerDomains } from "../../validation/metadata";
 import { eachItem } from "../../validation/rules";
 import { validatePodAnnotations, validateProfilesAgree } from "./annotations";
 import { eachContainer } from "./spec/each-container";
@@ -8,7 +7,6 @@ import { validatePodSpec } from "./spec/spec";
 
 export function validatePod({ metadata, spec }: Pod, root: Field): void {
   const field = root.at("spec");
-  validateFinalizerDomains(metadata.finalizers, root.at("metadata").at("finalizers"));
   validatePodAnnotations(metadata.annotations, spec, root.at("metadata").at("annotations"));
   validatePodSpec(spec, field, metadata.name);
   // A template may hold a placeholder, for something else to fill in.

@@ -10,6 +10,7 @@ export const podDisruptionBudgetKind: Kind<PodDisruptionBudget> = {
   resource: PodDisruptionBudgets,
   shortNames: ["pdb"],
   checkName: checkPathSegment,
+  takesAnyFinalizer: true,
   updateNeedsVersion: true,
   desiredState: ({ spec }) => spec,
 
