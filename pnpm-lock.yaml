@@ -223,9 +223,6 @@ importers:
       '@reddwarf/daemon':
         specifier: workspace:*
         version: link:../daemon
-      express:
-        specifier: ^5
-        version: 5.3.0
       fzstd:
         specifier: ^0.1.1
         version: 0.1.1

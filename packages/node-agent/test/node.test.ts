@@ -13,7 +13,14 @@ let node;
 beforeAll(async () => {
   node = await TestNode.start([
     ...FLAGS,
-    ...["--supported-brands", "reddwarf, LX", "--node-labels", "disk=ssd", "--register-with-taints", "a=b:NoSchedule"],
+    ...[
+      "--supported-brands",
+      "reddwarf, LX",
+      "--node-labels",
+      "disk=ssd",
+      "--register-with-taints",
+      "a=b:NoSchedule",
+    ],
   ]);
 });
 afterAll(() => node.stop());
@@ -41,7 +48,10 @@ test("registers with its brands, labels, taints and real capacity, and takes a l
 });
 
 test("says that it is ready again when it was marked otherwise, and keeps resources that others add", async () => {
-  const status = { capacity: { "example.com/dongle": "2" }, conditions: [{ type: "Ready", status: "Unknown" }] };
+  const status = {
+    capacity: { "example.com/dongle": "2" },
+    conditions: [{ type: "Ready", status: "Unknown" }],
+  };
   await node.client.patch(Nodes, { name: node.name }, { status }, { subresource: "status" });
   await until(async () => isConditionTrue((await stored()).status.conditions, "Ready"));
   expect((await stored()).status.allocatable["example.com/dongle"]).toBe("2");
@@ -49,8 +59,14 @@ test("says that it is ready again when it was marked otherwise, and keeps resour
 
 test("runs a pod past its init container, honours its readiness gate, and deletes it", async () => {
   const readinessGates = [{ conditionType: "example.com/gate" }];
-  await node.create("gated", { initContainers: [shell("true", { name: "init" })], containers, readinessGates });
-  const pod = await node.until("gated", ({ status }) => isConditionTrue(status.conditions, "ContainersReady"));
+  await node.create("gated", {
+    initContainers: [shell("true", { name: "init" })],
+    containers,
+    readinessGates,
+  });
+  const pod = await node.until("gated", ({ status }) =>
+    isConditionTrue(status.conditions, "ContainersReady"),
+  );
   expect(isPodReady(pod)).toBe(false);
   const status = { conditions: [{ type: "example.com/gate", status: "True" }] };
   await node.client.patch(Pods, pod.metadata, { status }, { type: "strategic", subresource: "status" });
@@ -61,13 +77,22 @@ test("runs a pod past its init container, honours its readiness gate, and delete
 
 test("restarts a container whose image is changed", async () => {
   const { metadata } = await node.run("changed", { containers });
-  await node.client.patch(Pods, metadata, { spec: { containers: [{ name: "main", image: "other" }] } }, { type: "strategic" });
+  await node.client.patch(
+    Pods,
+    metadata,
+    { spec: { containers: [{ name: "main", image: "other" }] } },
+    { type: "strategic" },
+  );
   const pod = await node.until("changed", (pod) => mainOf(pod).image === "other" && isPodReady(pod));
   expect(mainOf(pod).restartCount).toBe(1);
 });
 
 test("refuses a pod of another brand", async () => {
-  const { status } = await node.complete("vm", { containers }, { annotations: { "reddwarf.io/zone-brand": "bhyve" } });
+  const { status } = await node.complete(
+    "vm",
+    { containers },
+    { annotations: { "reddwarf.io/zone-brand": "bhyve" } },
+  );
   expect(status).toMatchObject({ phase: "Failed", reason: "UnsupportedBrand" });
   expect(status.message).toMatch(/bhyve.*reddwarf, lx/);
 });
@@ -84,14 +109,25 @@ test("serves only the cluster's masters", async () => {
   const { status } = await stored();
   const server = `https://127.0.0.1:${status.daemonEndpoints.kubeletEndpoint.Port}`;
   const codeAs = async ({ cert, key }) =>
-    (await rawRequest({ server, cert, key, insecureSkipVerify: true }, "GET", "/containerLogs/default/none/main")).code;
+    (
+      await rawRequest(
+        { server, cert, key, insecureSkipVerify: true },
+        "GET",
+        "/containerLogs/default/none/main",
+      )
+    ).code;
   const request = { usage: "client", commonName: "someone", lifetimeDays: 1 };
-  const read = (name) => readFileSync(join(node.cluster.directory, "pki", name), "utf8");
-  const authority = { cert: read("ca.crt"), key: read("ca.key") };
+  const pem = readFileSync(join(node.cluster.directory, "pki", "ca.pem"), "utf8");
+  const [cert, key] = ["CERTIFICATE", "PRIVATE KEY"].map(
+    (label) => new RegExp(`-----BEGIN ${label}[^]*?END ${label}-----`).exec(pem)[0],
+  );
+  const authority = { cert, key };
   const masters = { ...request, organizations: ["others", "system:masters"] };
   expect(await codeAs({})).toBe(401);
   expect(await codeAs(await createKeyPair(masters))).toBe(401);
-  expect(await codeAs(await createKeyPair({ ...request, organizations: ["not:system:masters"] }, authority))).toBe(403);
+  expect(
+    await codeAs(await createKeyPair({ ...request, organizations: ["not:system:masters"] }, authority)),
+  ).toBe(403);
   expect(await codeAs(await createKeyPair(masters, authority))).toBe(404);
 });
 
@@ -107,7 +143,10 @@ test.each([
   const dataDir = flags.length > 0 ? join(directory, "other") : node.dataDir;
   const common = ["--kubeconfig", join(directory, "agent.kubeconfig"), "--data-dir", dataDir, ...FLAGS];
   const { code, stderr } = await run([...built("node-agent"), ...common, ...flags]);
-  expect({ code, lines: stderr.trim().split("\n") }).toEqual({ code: 1, lines: [expect.stringMatching(complaint)] });
+  expect({ code, lines: stderr.trim().split("\n") }).toEqual({
+    code: 1,
+    lines: [expect.stringMatching(complaint)],
+  });
 });
 
 test("stops on SIGTERM, and comes back with its pods and without a brand that it has dropped", async () => {

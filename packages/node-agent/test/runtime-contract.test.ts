@@ -23,7 +23,13 @@ const CONTRACTS = [
 const never = new AbortController().signal;
 const identity = { name: "main", attempt: 3, crashes: 1, image: "i", imageId: "id", stopSignal: "SIGTERM" };
 const capabilities = { add: [], drop: [] };
-const confinement = { privileged: false, capabilities, readOnlyRoot: false, noNewPrivileges: false, seccomp: "unconfined" };
+const confinement = {
+  privileged: false,
+  capabilities,
+  readOnlyRoot: false,
+  noNewPrivileges: false,
+  seccomp: "unconfined",
+};
 
 function containerSpec(script, more = {}) {
   return {
@@ -92,7 +98,7 @@ for (const { name, needs, features } of CONTRACTS) {
 
     beforeAll(async () => {
       scratch = scratchDirectory();
-      directory = join(scratch, "it's a: $(path), really");
+      directory = join(scratch, "it's a: $(path)");
       await reopen();
     });
     beforeEach(async () => (sandbox = await createSandbox()));
@@ -126,7 +132,9 @@ for (const { name, needs, features } of CONTRACTS) {
       await removed.remove();
       const [found] = await reopen();
       expect(found).toMatchObject({ spec: sandbox.spec, isRunning: true });
-      expect(found.recovered).toMatchObject([{ id: kept.id, identity, startedAtMs: kept.startedAtMs, exit: undefined }]);
+      expect(found.recovered).toMatchObject([
+        { id: kept.id, identity, startedAtMs: kept.startedAtMs, exit: undefined },
+      ]);
       found.recovered[0].signal("SIGTERM");
       expect((await found.recovered[0].exited).code).toBe(0);
     });
@@ -142,13 +150,19 @@ for (const { name, needs, features } of CONTRACTS) {
       await found.destroy();
     });
 
-    given("processes", "passes arguments and variables as they are, and keeps the exit code and the log", async () => {
-      const command = ["sh", "-c", 'printf "%s|%s|" "$0" "$A"; pwd; exit 7', "a 'b' $c"];
-      const env = { PATH: STANDARD_PATH, A: "x\ny" };
-      const container = await sandbox.startContainer(containerSpec("", { command, env, workingDirectory: "/usr" }));
-      expect(await container.exited).toMatchObject({ code: 7, reason: "Error" });
-      expect(await logOf(container)).toBe("a 'b' $c|x\ny|/usr\n");
-    });
+    given(
+      "processes",
+      "passes arguments and variables as they are, and keeps the exit code and the log",
+      async () => {
+        const command = ["sh", "-c", 'printf "%s|%s|" "$0" "$A"; pwd; exit 7', "a 'b' $c"];
+        const env = { PATH: STANDARD_PATH, A: "x\ny" };
+        const container = await sandbox.startContainer(
+          containerSpec("", { command, env, workingDirectory: "/usr" }),
+        );
+        expect(await container.exited).toMatchObject({ code: 7, reason: "Error" });
+        expect(await logOf(container)).toBe("a 'b' $c|x\ny|/usr\n");
+      },
+    );
 
     given("processes", "says why a command can't be started", async () => {
       const { exit } = await sandbox.startContainer(containerSpec("", { command: ["no-such-program"] }));
@@ -157,7 +171,9 @@ for (const { name, needs, features } of CONTRACTS) {
     });
 
     given("processes", "keeps the log and the exit code while no agent runs", async () => {
-      const container = await sandbox.startContainer(containerSpec(`trap 'echo bye; exit 9' TERM; echo up; sleep 1000 & wait`));
+      const container = await sandbox.startContainer(
+        containerSpec(`trap 'echo bye; exit 9' TERM; echo up; sleep 1000 & wait`),
+      );
       await until(async () => (await logOf(container)) === "up\n");
       agent.abort();
       container.signal("SIGTERM");
@@ -193,7 +209,11 @@ for (const { name, needs, features } of CONTRACTS) {
       const container = await idle({ env: { PATH: STANDARD_PATH, A: "b" } });
       const session = await container.exec({ command: ["sh", "-c", "cat; echo $A >&2; exit 3"] });
       session.stdin.end("typed");
-      expect(await Promise.all([text(session.stdout), text(session.stderr), session.exited])).toEqual(["typed", "b\n", 3]);
+      expect(await Promise.all([text(session.stdout), text(session.stderr), session.exited])).toEqual([
+        "typed",
+        "b\n",
+        3,
+      ]);
     });
 
     given("processes", "executes on a terminal that can be resized", async () => {
@@ -213,7 +233,9 @@ for (const { name, needs, features } of CONTRACTS) {
       const container = await idle();
       const marker = String(1e6 + Math.floor(Math.random() * 1e6));
       const count = async () => {
-        const { stdout, stderr, stdin } = await container.exec({ command: ["sh", "-c", "cat /proc/[0-9]*/cmdline"] });
+        const { stdout, stderr, stdin } = await container.exec({
+          command: ["sh", "-c", "cat /proc/[0-9]*/cmdline"],
+        });
         stdin.end();
         stderr.resume();
         return (await text(stdout)).split(`sleep\0${marker}`).length - 1;
@@ -242,7 +264,8 @@ for (const { name, needs, features } of CONTRACTS) {
 
     given("limits", "sets the CPU limit and weight, and limits processes", async () => {
       const resources = { cpuRequestMillis: 250, cpuLimitMillis: 500, oomScoreAdjustment: 0 };
-      const script = "cd /sys/fs/cgroup; cat cpu.max cpu.weight cpu/cpu.cfs_quota_us cpu/cpu.shares 2>/dev/null";
+      const script =
+        "cd /sys/fs/cgroup; cat cpu.max cpu.weight cpu/cpu.cfs_quota_us cpu/cpu.shares 2>/dev/null";
       expect(await outputOf(script, { resources })).toMatch(/^50000( 100000)?\n(256|10|35)\n$/);
       expect(await outputOf("for i in $(seq 120); do sleep 1000 & done; echo unlimited")).toMatch(/fork/);
     });
@@ -260,7 +283,8 @@ for (const { name, needs, features } of CONTRACTS) {
     });
 
     given("isolation", "confines as asked", async () => {
-      const script = "grep -E '^(CapBnd|NoNewPrivs|Seccomp):' /proc/self/status | cut -f2; touch /a && echo wrote; unshare -U true && echo unshared";
+      const script =
+        "grep -E '^(CapBnd|NoNewPrivs|Seccomp):' /proc/self/status | cut -f2; touch /a && echo wrote; unshare -U true && echo unshared";
       const strict = {
         ...confinement,
         capabilities: { drop: ["ALL"], add: ["CHOWN", "cap_kill"] },
@@ -268,10 +292,14 @@ for (const { name, needs, features } of CONTRACTS) {
         noNewPrivileges: true,
         seccomp: "default",
       };
-      expect(await outputOf(`exec 2>&-; ${script}`, { confinement: strict })).toBe("0000000000000021\n1\n2\n");
+      expect(await outputOf(`exec 2>&-; ${script}`, { confinement: strict })).toBe(
+        "0000000000000021\n1\n2\n",
+      );
       expect(await outputOf(script)).toMatch(/^00000000a80425fb\n.*wrote/s);
       const privileged = { ...confinement, privileged: true };
-      expect(await outputOf("mount -t tmpfs none /tmp && echo mounted", { confinement: privileged })).toBe("mounted\n");
+      expect(await outputOf("mount -t tmpfs none /tmp && echo mounted", { confinement: privileged })).toBe(
+        "mounted\n",
+      );
     });
 
     given("isolation", "stacks layers, mounts, and reads the termination message", async () => {
@@ -282,7 +310,12 @@ for (const { name, needs, features } of CONTRACTS) {
       }
       writeFileSync(join(lower, "busybox"), readFileSync("/bin/busybox"), { mode: 0o755 });
       const spec = {
-        command: ["/busybox", "sh", "-c", "read a </which; read b </v/which; echo $a $b; echo new >/which; (: >/v/new) 2>&- || echo last words >/message"],
+        command: [
+          "/busybox",
+          "sh",
+          "-c",
+          "read a </which; read b </v/which; echo $a $b; echo new >/which; (: >/v/new) 2>&- || echo last words >/message",
+        ],
         root: { kind: "image", layers: [lower, upper] },
         mounts: [{ source: volume, target: "/v", readOnly: true }],
         terminationMessagePath: "/message",
@@ -293,10 +326,14 @@ for (const { name, needs, features } of CONTRACTS) {
     });
 
     given("isolation", "shares a sandbox's memory, and its processes if asked", async () => {
-      const within = await createSandbox({ processNamespace: "pod", sysctls: { "net.ipv4.tcp_fin_timeout": "17" } });
+      const within = await createSandbox({
+        processNamespace: "pod",
+        sysctls: { "net.ipv4.tcp_fin_timeout": "17" },
+      });
       await outputOf("echo shared >/dev/shm/a", {}, within);
       await idle({}, within);
-      const script = "cat /dev/shm/a /proc/sys/net/ipv4/tcp_fin_timeout; grep -l 'echo u[p]' /proc/[0-9]*/cmdline | wc -l";
+      const script =
+        "cat /dev/shm/a /proc/sys/net/ipv4/tcp_fin_timeout; grep -l 'echo u[p]' /proc/[0-9]*/cmdline | wc -l";
       expect(await outputOf(script, {}, within)).toMatch(/^shared\n17\n[1-9]\n$/);
     });
 

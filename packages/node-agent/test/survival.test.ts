@@ -1,7 +1,15 @@
-import {  chownSync, cpSync,  readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isPodReady } from "@reddwarf/core";
-import { built, busyboxImage, describeWith, scratchDirectory, TestCluster, TestRegistry, until } from "@reddwarf/testing";
+import {
+  built,
+  busyboxImage,
+  describeWith,
+  scratchDirectory,
+  TestCluster,
+  TestRegistry,
+  until,
+} from "@reddwarf/testing";
 import { stopAllPods } from "../src";
 import { IDLE, leftovers, mainOf, quiet, RUNC, shell, TestNode } from "./test-node";
 
@@ -10,12 +18,18 @@ const NOBODY = 65534;
 /** A node whose agent runs as nobody if the tests run as root, from a copy of the program that it may read. */
 class UnprivilegedNode extends TestNode {
   static async start() {
-    const node = Object.assign(new UnprivilegedNode(), { cluster: await TestCluster.start(), dataDir: scratchDirectory() });
+    const node = Object.assign(new UnprivilegedNode(), {
+      cluster: await TestCluster.start(),
+      dataDir: scratchDirectory(),
+    });
     node.client = node.cluster.client;
     const [, program] = built("node-agent");
     cpSync(dirname(program), join(node.dataDir, "program"), { recursive: true });
     writeFileSync(join(node.dataDir, "package.json"), '{"type": "module"}');
-    writeFileSync(join(node.dataDir, "kubeconfig"), readFileSync(join(node.cluster.directory, "agent.kubeconfig")));
+    writeFileSync(
+      join(node.dataDir, "kubeconfig"),
+      readFileSync(join(node.cluster.directory, "agent.kubeconfig")),
+    );
     node.command = [process.execPath, join(node.dataDir, "program", basename(program))];
     if (process.getuid() === 0) {
       chownSync(node.dataDir, NOBODY, NOBODY);
@@ -26,12 +40,17 @@ class UnprivilegedNode extends TestNode {
   }
 
   async startAgent() {
-    const flags = ["--kubeconfig", join(this.dataDir, "kubeconfig"), "--data-dir", this.dataDir, "--node-name", this.name];
+    const flags = [
+      "--kubeconfig",
+      join(this.dataDir, "kubeconfig"),
+      "--data-dir",
+      this.dataDir,
+      "--node-name",
+      this.name,
+    ];
     this.agent = this.cluster.spawn([...this.command, ...flags]);
     await this.agent.printed(/the node is ready/);
   }
-
-  
 
   async stop() {
     await super.stop();
@@ -46,7 +65,10 @@ function survivalTests(runtime, current) {
     const marker = `ends-${Date.now()}`;
     const [steady] = await Promise.all([
       node.run("steady", { containers: [shell(`echo once; ${IDLE}`, { readinessProbe })] }),
-      node.run("ends", { restartPolicy: "Never", containers: [shell(`trap 'exit 42' USR1; echo ${marker}; sleep 1000 & wait`)] }),
+      node.run("ends", {
+        restartPolicy: "Never",
+        containers: [shell(`trap 'exit 42' USR1; echo ${marker}; sleep 1000 & wait`)],
+      }),
       node.run("deleted", { terminationGracePeriodSeconds: 1, containers: [shell(IDLE)] }),
       node.run("orphan", { containers: [shell(IDLE)] }),
     ]);
@@ -102,7 +124,9 @@ describeWith(["busybox", "docker-registry"], "without root", () => {
   survivalTests("process", () => node);
 
   test("a pod runs as a process, with a warning for its limit", async () => {
-    const pod = await node.complete("plain", { containers: [shell("id -u", { resources: { limits: { memory: "64Mi" } } })] });
+    const pod = await node.complete("plain", {
+      containers: [shell("id -u", { resources: { limits: { memory: "64Mi" } } })],
+    });
     expect(mainOf(pod).containerID).toMatch(/^process:/);
     expect(await node.logs("plain")).toBe(`${process.getuid() || NOBODY}\n`);
     await node.event("plain", /NotEnforced: The process runtime does not act on resources.limits/);
@@ -111,13 +135,19 @@ describeWith(["busybox", "docker-registry"], "without root", () => {
   test("a pod that asks to be confined fails", async () => {
     const securityContext = { readOnlyRootFilesystem: true };
     const { status } = await node.complete("strict", { containers: [shell("true", { securityContext })] });
-    expect(status).toMatchObject({ reason: "UnsupportedSecurityContext", message: expect.stringMatching(/readOnlyRoot/) });
+    expect(status).toMatchObject({
+      reason: "UnsupportedSecurityContext",
+      message: expect.stringMatching(/readOnlyRoot/),
+    });
   });
 
   test("a program runs from a copy of its image, which is removed with the pod", async () => {
     const registry = await TestRegistry.start();
     try {
-      const files = [{ name: "app/", mode: 0o555 }, { name: "app/note", content: "from the image\n" }];
+      const files = [
+        { name: "app/", mode: 0o555 },
+        { name: "app/note", content: "from the image\n" },
+      ];
       const config = { Cmd: ["/bin/cat", "note"], WorkingDir: "/app" };
       const image = await registry.push("app:1", await busyboxImage({ files, config }));
       await node.complete("image", { containers: [{ name: "main", image }] });

@@ -110,7 +110,10 @@ export function leftovers(runtimeDirectory) {
   };
   const processes = readdirSync("/proc")
     .filter((pid) => /^\d+$/.test(pid) && read(`/proc/${pid}/cmdline`))
-    .filter((pid) => read(`/proc/${pid}/cmdline`).includes(directory) || read(`/proc/${pid}/cgroup`).includes(owner))
+    .filter(
+      (pid) =>
+        read(`/proc/${pid}/cmdline`).includes(directory) || read(`/proc/${pid}/cgroup`).includes(owner),
+    )
     .map((pid) => read(`/proc/${pid}/cmdline`));
   const mounts = read("/proc/self/mounts")
     .split("\n")

@@ -31,6 +31,8 @@ export async function inspectHost(directory: string): Promise<RuncHost> {
   if (process.platform !== "linux" || process.getuid?.() !== 0) {
     throw new UserError("the runc runtime needs root on Linux; --runtime process needs neither");
   }
+  if (directory.includes(","))
+    throw new UserError("runc can't use a data directory with a comma in its path");
   const missing = new Set(Object.entries(TOOLS).flatMap(([tool, from]) => (findTool(tool) ? [] : [from])));
   const [runc, conmon] = [findTool("runc"), findTool("conmon")];
   if (!runc || !conmon || missing.size > 0) {
