@@ -1,9 +1,8 @@
-import { readFileSync, statfsSync } from "node:fs";
+import { statfsSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { join } from "node:path";
 import { isConditionTrue, isPodReady, Leases, Nodes, Pods, ResourceQuantities } from "@reddwarf/core";
-import { createKeyPair } from "@reddwarf/daemon";
-import { built, rawRequest, run, until } from "@reddwarf/testing";
+import { built, describeWith, rawRequest, run, until } from "@reddwarf/testing";
 import { mainOf, shell, TestNode } from "./test-node";
 
 const FLAGS = ["--runtime", "simulated", "--max-pods", "9"];
@@ -105,30 +104,31 @@ test("refuses a pod that doesn't fit, until there is room", async () => {
   await node.run("third", { containers: large });
 });
 
-test("serves only the cluster's masters", async () => {
-  const { status } = await stored();
-  const server = `https://127.0.0.1:${status.daemonEndpoints.kubeletEndpoint.Port}`;
-  const codeAs = async ({ cert, key }) =>
-    (
-      await rawRequest(
-        { server, cert, key, insecureSkipVerify: true },
-        "GET",
-        "/containerLogs/default/none/main",
-      )
-    ).code;
-  const request = { usage: "client", commonName: "someone", lifetimeDays: 1 };
-  const pem = readFileSync(join(node.cluster.directory, "pki", "ca.pem"), "utf8");
-  const [cert, key] = ["CERTIFICATE", "PRIVATE KEY"].map(
-    (label) => new RegExp(`-----BEGIN ${label}[^]*?END ${label}-----`).exec(pem)[0],
-  );
-  const authority = { cert, key };
-  const masters = { ...request, organizations: ["others", "system:masters"] };
-  expect(await codeAs({})).toBe(401);
-  expect(await codeAs(await createKeyPair(masters))).toBe(401);
-  expect(
-    await codeAs(await createKeyPair({ ...request, organizations: ["not:system:masters"] }, authority)),
-  ).toBe(403);
-  expect(await codeAs(await createKeyPair(masters, authority))).toBe(404);
+describeWith(["openssl"], "the agent's port", () => {
+  async function certificate(groups, issuer = []) {
+    const subject = `${groups.map((group) => `/O=${group}`).join("")}/CN=someone`;
+    const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "-"];
+    const { stdout } = await run(["openssl", "req", "-x509", "-subj", subject, ...key, ...issuer]);
+    return { cert: stdout, key: stdout };
+  }
+
+  test("serves only the cluster's masters", async () => {
+    const server = `https://127.0.0.1:${(await stored()).status.daemonEndpoints.kubeletEndpoint.Port}`;
+    const codeAs = async (pair) =>
+      (
+        await rawRequest(
+          { server, ...pair, insecureSkipVerify: true },
+          "GET",
+          "/containerLogs/default/none/main",
+        )
+      ).code;
+    const authority = join(node.cluster.directory, "pki", "ca.pem");
+    const issuer = ["-CA", authority, "-CAkey", authority];
+    expect(await codeAs({})).toBe(401);
+    expect(await codeAs(await certificate(["system:masters"]))).toBe(401);
+    expect(await codeAs(await certificate(["not:system:masters"], issuer))).toBe(403);
+    expect(await codeAs(await certificate(["others", "system:masters"], issuer))).toBe(404);
+  });
 });
 
 test.each([
