@@ -10,7 +10,8 @@ import {
   type Resource,
 } from "@reddwarf/core";
 import type { ClientConfig } from "./kubeconfig";
-import { resourcePath, type Scope } from "./paths";
+import { resourcePath } from "./paths";
+import { type ListOptions, METADATA_LIST, type WatchOptions, watchRequest } from "./reads";
 import { Transport } from "./transport";
 import { readWatch, type WatchListener } from "./watch-socket";
 
@@ -24,12 +25,6 @@ export interface PatchOptions {
   /** `merge` unless given. */
   readonly type?: keyof typeof PATCH_TYPES;
   readonly subresource?: string;
-}
-
-export interface WatchOptions extends Scope {
-  /** Events after this version are sent. Without it, the watch begins with an ADDED for every object. */
-  readonly resourceVersion?: string;
-  readonly signal: AbortSignal;
 }
 
 /** Typed calls to Reddwarf, or to any Kubernetes. A refusal is thrown as a StatusError. */
@@ -51,10 +46,10 @@ export class Client {
 
   async list<T>(
     resource: Resource<T>,
-    { namespace, labelSelector, fieldSelector }: Scope = {},
+    { namespace, labelSelector, fieldSelector, metadataOnly }: ListOptions = {},
   ): Promise<ApiList<T>> {
     const path = resourcePath(resource, { namespace }, { labelSelector, fieldSelector });
-    return (await this.transport.request("GET", path)) as ApiList<T>;
+    return (await this.transport.read(path, metadataOnly ? METADATA_LIST : undefined)) as ApiList<T>;
   }
 
   async create<T>(resource: Resource<T>, draft: Draft<T>): Promise<T> {
@@ -100,13 +95,8 @@ export class Client {
 
   /** One watch over one WebSocket, until it ends. A WatchSet adds resuming, a cache and sharing. */
   watch<T>(resource: Resource<T>, options: WatchOptions, listener: WatchListener<T>): Promise<void> {
-    const { namespace, labelSelector, fieldSelector, resourceVersion, signal } = options;
-    const query = { watch: true, allowWatchBookmarks: true, resourceVersion, labelSelector, fieldSelector };
-    return readWatch(
-      this.transport.openSocket(resourcePath(resource, { namespace }, query)),
-      listener,
-      signal,
-    );
+    const { path, accept } = watchRequest(resource, options);
+    return readWatch(this.transport.openSocket(path, accept), listener, options.signal);
   }
 
   close(): void {

@@ -11,7 +11,7 @@ import type { EventRecorder } from "./event-recorder";
 import type { Logger } from "./logger";
 import type { Scope } from "./paths";
 import type { WatchSet } from "./watch-set";
-import { WorkQueue } from "./work-queue";
+import { WorkQueue, type WorkQueueOptions } from "./work-queue";
 
 /** What the controllers of one process share. */
 export interface ControllerContext {
@@ -31,6 +31,8 @@ export interface Controller<T extends ApiObject> {
   readonly name: string;
   /** The kind whose keys are reconciled. */
   readonly for: Resource<T>;
+  /** Narrows that to some of its objects. */
+  readonly scope?: Scope;
   /** Kinds whose changes reconcile the object that controls them. */
   readonly owns?: readonly Resource[];
   readonly watches?: readonly Trigger[];
@@ -59,28 +61,19 @@ export async function runController<T extends ApiObject>(
   controller: Controller<T>,
   context: ControllerContext,
 ): Promise<void> {
-  const { watchSet, logger, signal } = context;
-  const { cache } = watchSet.watch(controller.for);
-  const queue = new WorkQueue({
-    concurrency: controller.concurrency ?? 4,
-    signal,
-    async work(key) {
-      await synced;
-      if (signal.aborted) return;
-      const outcome = await controller.reconcile(cache.get(key), key);
-      if (outcome) queue.addAfter(key, outcome.requeueAfterMs);
-    },
-    onError(key, error) {
-      // A conflict only means that the cache was behind.
-      logger[isConflict(error) ? "debug" : "warn"](
-        { controller: controller.name, key, error: String(error) },
-        "reconcile failed; retrying",
-      );
-    },
-  });
+  const { watchSet, signal } = context;
+  const { name, scope, concurrency = 4 } = controller;
+  const { cache } = watchSet.watch(controller.for, scope);
+  const work = async (key: string) => {
+    await synced;
+    if (signal.aborted) return;
+    const outcome = await controller.reconcile(cache.get(key), key);
+    if (outcome) queue.addAfter(key, outcome.requeueAfterMs);
+  };
+  const queue = workQueueFor({ name, concurrency, work }, context);
 
   const triggers = [
-    trigger(controller.for, ({ object }) => [keyOf(object.metadata)]),
+    trigger(controller.for, ({ object }) => [keyOf(object.metadata)], scope),
     ...(controller.owns ?? []).map((owned) => trigger(owned, (event) => ownerKeys(controller.for, event))),
     ...(controller.watches ?? []),
   ];
@@ -91,6 +84,19 @@ export async function runController<T extends ApiObject>(
   }
   const synced = watchSet.synced();
   await queue.stopped;
+}
+
+/** The queue of a controller whose keys are not those of one kind. */
+export function workQueueFor(
+  { name, concurrency, work }: { name: string } & Pick<WorkQueueOptions, "concurrency" | "work">,
+  { logger, signal }: ControllerContext,
+): WorkQueue {
+  const onError = (key: string, error: unknown) => {
+    // A conflict only means that the cache was behind.
+    const level = isConflict(error) ? "debug" : "warn";
+    logger[level]({ controller: name, key, error: String(error) }, "reconcile failed; retrying");
+  };
+  return new WorkQueue({ concurrency, signal, work, onError });
 }
 
 /** The former owner too, which has to notice that it lost the object. */

@@ -7,6 +7,7 @@ import type { ClientConfig } from "./kubeconfig";
 
 const SILENCE_MS_MAX = 30_000;
 const CONNECTIONS_MAX = 64;
+const JSON_TYPE = "application/json";
 const CLOSED = "the client is closed";
 
 /** The connections to one API server, under one identity. */
@@ -39,20 +40,37 @@ export class Transport {
       timeout: SILENCE_MS_MAX,
     });
     this.headers = {
-      accept: "application/json",
+      accept: JSON_TYPE,
       "user-agent": userAgent,
       ...(token && { authorization: `Bearer ${token}` }),
     };
   }
 
   /** Resolves with the answer's JSON, or rejects with a StatusError or the connection's error. */
-  request(method: string, path: string, body?: unknown, contentType = "application/json"): Promise<unknown> {
+  request(method: string, path: string, body?: unknown, contentType = JSON_TYPE): Promise<unknown> {
+    if (body === undefined) return this.send(method, path, this.headers);
+    const payload = JSON.stringify(body);
+    const headers = {
+      ...this.headers,
+      "content-type": contentType,
+      "content-length": Buffer.byteLength(payload),
+    };
+    return this.send(method, path, headers, payload);
+  }
+
+  /** A GET of JSON in another form than the usual. */
+  read(path: string, accept = JSON_TYPE): Promise<unknown> {
+    return this.send("GET", path, { ...this.headers, accept });
+  }
+
+  private send(
+    method: string,
+    path: string,
+    headers: http.OutgoingHttpHeaders,
+    payload?: string,
+  ): Promise<unknown> {
     if (this.closed) return Promise.reject(new Error(CLOSED));
     return new Promise((resolve, reject) => {
-      const payload = body === undefined ? undefined : JSON.stringify(body);
-      const headers = payload
-        ? { ...this.headers, "content-type": contentType, "content-length": Buffer.byteLength(payload) }
-        : this.headers;
       const host = this.server.hostname.replace(/^\[|\]$/g, "");
       const options = {
         host,
@@ -74,12 +92,12 @@ export class Transport {
     });
   }
 
-  openSocket(path: string): WebSocket {
+  openSocket(path: string, accept = JSON_TYPE): WebSocket {
     const { origin } = this.server;
     const options = {
       ...this.tls,
       origin,
-      headers: this.headers,
+      headers: { ...this.headers, accept },
       handshakeTimeout: SILENCE_MS_MAX,
       perMessageDeflate: false,
     };
@@ -104,7 +122,7 @@ export async function readAnswer(response: IncomingMessage): Promise<unknown> {
     });
   });
   const code = response.statusCode ?? 0;
-  const isJson = response.headers["content-type"]?.startsWith("application/json");
+  const isJson = response.headers["content-type"]?.startsWith(JSON_TYPE);
   const answer: unknown = isJson ? JSON.parse(text) : text;
   if (code >= 200 && code < 300) return answer;
   if (isJsonObject(answer) && answer.kind === "Status") throw StatusError.from({ code, ...answer });

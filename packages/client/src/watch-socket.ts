@@ -6,13 +6,31 @@ const PING_INTERVAL_MS = 15_000;
 
 export type WatchListener<T> = (event: Exclude<WatchEvent<T>, { type: "ERROR" }>) => void;
 
-/**
- * Hands a socket's events to `listener` until the server or the signal ends the watch.
- * Rejects when the server refuses it, sends an ERROR event, or falls silent.
- */
+export function deliver<T>(event: WatchEvent<T>, listener: WatchListener<T>): void {
+  if (event.type === "ERROR") throw StatusError.from(event.object);
+  listener(event);
+}
+
+/** Hands a socket's events to `listener`. Rejects on an ERROR event too. */
 export function readWatch<T>(
   socket: WebSocket,
   listener: WatchListener<T>,
+  signal: AbortSignal,
+): Promise<void> {
+  return readSocket(
+    socket,
+    (data) => deliver(JSON.parse(data.toString()) as WatchEvent<T>, listener),
+    signal,
+  );
+}
+
+/**
+ * Hands on a socket's messages until the server or the signal ends it.
+ * Rejects when the server refuses it or falls silent, or `onMessage` throws.
+ */
+export function readSocket(
+  socket: WebSocket,
+  onMessage: (data: Buffer) => void,
   signal: AbortSignal,
 ): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -22,8 +40,8 @@ export function readWatch<T>(
       clearInterval(pinger);
       signal.removeEventListener("abort", stop);
       socket.terminate();
-      if (error instanceof Error) reject(error);
-      else resolve();
+      if (error === undefined) resolve();
+      else reject(error as Error);
     };
     const stop = () => {
       end();
@@ -43,9 +61,7 @@ export function readWatch<T>(
       // Messages that were already read still arrive after `terminate`, and would follow a gap.
       if (ended) return;
       try {
-        const event = JSON.parse(data.toString()) as WatchEvent<T>;
-        if (event.type === "ERROR") throw StatusError.from(event.object);
-        listener(event);
+        onMessage(data);
       } catch (error) {
         end(error);
       }

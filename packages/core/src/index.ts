@@ -3,6 +3,7 @@ export * from "./api/conditions";
 export * from "./api/object";
 export * from "./api/resource";
 export * from "./api/resources.generated";
+export * from "./api/shared-socket";
 export * from "./api/status-error";
 export * from "./api/time";
 export type * from "./api/types.generated";

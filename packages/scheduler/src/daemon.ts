@@ -1,4 +1,4 @@
-import { type ClientConfig, connect, EventRecorder, SharedWatch } from "@reddwarf/client";
+import { type ClientConfig, connect, EventRecorder } from "@reddwarf/client";
 import { DEFAULT_SCHEDULER_NAME, Nodes, Pods } from "@reddwarf/core";
 import type { DaemonContext, RunningDaemon } from "@reddwarf/daemon";
 import { Binder, offersBatches } from "./binder";
@@ -22,8 +22,8 @@ export async function startScheduler(
 ): Promise<RunningDaemon> {
   const source = { component: schedulerName };
   const context = connect(config, { source, logger, signal });
-  const nodes = new SharedWatch(Nodes, {}, context, trimNode);
-  const pods = new SharedWatch(Pods, { fieldSelector: UNFINISHED }, context, trimPod);
+  const nodes = context.watchSet.watchTrimmed(Nodes, {}, trimNode);
+  const pods = context.watchSet.watchTrimmed(Pods, { fieldSelector: UNFINISHED }, trimPod);
   const [inBatches] = await Promise.all([offersBatches(context.client), nodes.synced, pods.synced]);
 
   const binder = new Binder(context, inBatches);

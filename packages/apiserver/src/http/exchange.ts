@@ -17,10 +17,7 @@ export class Exchange {
     /** If the client asked to switch protocols: what it has sent after its headers. */
     readonly upgradeHead?: Buffer,
   ) {
-    const url = request.url ?? "/";
-    const mark = url.indexOf("?");
-    this.path = mark < 0 ? url : url.slice(0, mark);
-    this.query = new URLSearchParams(mark < 0 ? undefined : url.slice(mark + 1));
+    ({ path: this.path, query: this.query } = splitTarget(request.url ?? "/"));
   }
 
   writeHead(code: number, contentType: string, more?: OutgoingHttpHeaders): ServerResponse {
@@ -54,6 +51,13 @@ export class Exchange {
       retryAfter ? { "retry-after": String(retryAfter) } : undefined,
     );
   }
+}
+
+export function splitTarget(target: string): { path: string; query: URLSearchParams } {
+  const mark = target.indexOf("?");
+  return mark < 0
+    ? { path: target, query: new URLSearchParams() }
+    : { path: target.slice(0, mark), query: new URLSearchParams(target.slice(mark + 1)) };
 }
 
 /** Warnings quote users' text, which must stay inside the header's quotes. */

@@ -1,18 +1,20 @@
 import type { RequestListener } from "node:http";
-import { StatusError } from "@reddwarf/core";
+import { SHARED_SOCKET_PATH, StatusError } from "@reddwarf/core";
 import type { DaemonContext } from "@reddwarf/daemon";
 import type { Gate } from "../auth/gate";
 import type { User } from "../auth/user";
 import { decodeBody } from "../codec/decode";
-import type { ApiRequest } from "../rest/request";
+import { badRequest, methodNotAllowed } from "../rest/errors";
+import type { ApiRequest, Verb } from "../rest/request";
 import { chooseForm } from "./accept";
 import { mediaTypeOf, readBody } from "./body";
-import type { Exchange } from "./exchange";
+import { type Exchange, splitTarget } from "./exchange";
 import { presenterFor } from "./presenter";
 import { accessOf, parseResourceUrl, type ResourceUrl, verbOf } from "./resource-url";
 import type { Router } from "./router";
 import { sendReply } from "./send-reply";
 import { serveWatch } from "./watch/serve-watch";
+import { serveSharedSocket } from "./watch/shared-socket";
 
 export interface FrontDoorOptions {
   readonly gate: Gate;
@@ -22,6 +24,8 @@ export interface FrontDoorOptions {
   /** Watches and logs don't count once they stream. */
   readonly requestsInFlightMax: number;
 }
+
+type Asked = Pick<Exchange, "request" | "query" | "warnings">;
 
 const USER_AGENT_LENGTH_MAX = 256;
 
@@ -50,7 +54,9 @@ export class FrontDoor {
     this.countRequest();
     try {
       const url = parseResourceUrl(path);
-      if (url) {
+      if (path === SHARED_SOCKET_PATH) {
+        await this.serveSharedSocket(exchange);
+      } else if (url) {
         await this.serveResource(exchange, url);
       } else {
         await this.options.gate.admit(request, { verb: request.method?.toLowerCase() ?? "", path });
@@ -70,31 +76,46 @@ export class FrontDoor {
   private async serveResource(exchange: Exchange, url: ResourceUrl): Promise<void> {
     const { request, query } = exchange;
     const verb = verbOf(request, url, query);
+    const lastEventId = verb === "watch" && request.headers["last-event-id"];
+    if (lastEventId) resumeFrom(query, String(lastEventId));
+    const { reply, form, tenure } = await this.call(exchange, url, verb, request.headers.accept);
+    if (reply.type === "watch") serveWatch(exchange, reply, presenterFor(reply.kind, form), tenure);
+    else await sendReply(exchange, reply, form);
+  }
+
+  /** Each watch on the socket passes the gate by itself, with the credentials that opened the socket. */
+  private async serveSharedSocket(exchange: Exchange): Promise<void> {
+    const { request, path, warnings } = exchange;
+    await this.options.gate.admit(request, { verb: "get", path });
+    serveSharedSocket(exchange, this.context.signal, async (target, accept) => {
+      this.countRequest();
+      const { path, query } = splitTarget(target);
+      const url = parseResourceUrl(path);
+      if (!url || url.name) throw badRequest(`${JSON.stringify(path)} is not the path of a list`);
+      const { reply, form, tenure } = await this.call({ request, query, warnings }, url, "watch", accept);
+      if (reply.type !== "watch") throw methodNotAllowed();
+      return { reply, presenter: presenterFor(reply.kind, form), tenure };
+    });
+  }
+
+  private async call(asked: Asked, url: ResourceUrl, verb: Verb | undefined, accept: string | undefined) {
+    const { request, query } = asked;
     const access = accessOf(url, verb ?? request.method?.toLowerCase() ?? "", query);
     const { user, holds } = await this.options.gate.admit(request, access);
     const handler = this.options.router.handlerFor(url, verb);
-    const form = chooseForm(request.headers.accept, query);
-    const lastEventId = verb === "watch" && request.headers["last-event-id"];
-    if (lastEventId) resumeFrom(query, String(lastEventId));
-
+    const form = chooseForm(accept, query);
     if (this.requestsInFlight >= this.options.requestsInFlightMax) {
       throw new StatusError(429, "TooManyRequests", "too many requests are in flight; try again", {
         retryAfterSeconds: 1,
       });
     }
     this.requestsInFlight++;
-    let reply;
     try {
-      reply = await handler(apiRequest(exchange, user, url));
+      const reply = await handler(apiRequest(asked, user, url));
+      return { reply, form, tenure: { signal: this.context.signal, isAllowed: holds } };
     } finally {
       this.requestsInFlight--;
     }
-    if (reply.type === "watch")
-      serveWatch(exchange, reply, presenterFor(reply.kind, form), {
-        signal: this.context.signal,
-        isAllowed: holds,
-      });
-    else await sendReply(exchange, reply, form);
   }
 }
 
@@ -106,7 +127,7 @@ function resumeFrom(query: URLSearchParams, revision: string): void {
 }
 
 function apiRequest(
-  { request, query, warnings }: Exchange,
+  { request, query, warnings }: Asked,
   user: User,
   { namespace, name }: ResourceUrl,
 ): ApiRequest {

@@ -46,7 +46,7 @@ export function serveWatch(
   });
 }
 
-function pump(
+export function pump(
   transport: WatchTransport,
   reply: WatchReply,
   presenter: Presenter,

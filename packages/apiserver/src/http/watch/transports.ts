@@ -1,6 +1,6 @@
 // The three ways in which a watch's events travel.
 import type { Writable } from "node:stream";
-import { WebSocketServer } from "ws";
+import { type WebSocket, WebSocketServer } from "ws";
 import { TOKEN_PROTOCOL_PREFIX } from "../../auth/authenticator";
 import type { Exchange } from "../exchange";
 import { wantsEventStream } from "../resource-url";
@@ -25,8 +25,8 @@ const BLANK_LINE = Buffer.from("\n\n");
 
 /** Calls `use` once the transport is open, or never if the client's handshake is wrong. */
 export function openTransport(exchange: Exchange, use: (transport: WatchTransport) => void): void {
-  if (exchange.upgradeHead && exchange.request.headers.upgrade?.toLowerCase() === "websocket")
-    webSocket(exchange, exchange.upgradeHead, use);
+  if (asksForWebSocket(exchange))
+    acceptWebSocket(exchange, (socket) => use(overWebSocket(socket, exchange.request.socket)));
   else if (wantsEventStream(exchange.request))
     use(overResponse(exchange, "text/event-stream", serverSentEvent));
   else use(overResponse(exchange, "application/json", jsonLine));
@@ -64,29 +64,35 @@ function overResponse(
 const handshakes = new WebSocketServer({
   noServer: true,
   clientTracking: false,
-  // A watcher has nothing to say.
-  maxPayload: 1024,
+  // The most that a client has to say is the path of a watch.
+  maxPayload: 64 * 1024,
   handleProtocols: (offered) => [...offered].find((name) => !name.startsWith(TOKEN_PROTOCOL_PREFIX)) ?? false,
 });
 
-function webSocket(
-  { request, response }: Exchange,
-  head: Buffer,
-  use: (transport: WatchTransport) => void,
+export function asksForWebSocket({ request, upgradeHead }: Exchange): boolean {
+  return upgradeHead !== undefined && request.headers.upgrade?.toLowerCase() === "websocket";
+}
+
+/** Calls `use` after the handshake, or never if the client's part of it is wrong. */
+export function acceptWebSocket(
+  { request, response, upgradeHead = Buffer.alloc(0) }: Exchange,
+  use: (socket: WebSocket) => void,
 ): void {
-  const stream = request.socket;
-  response.detachSocket(stream);
-  handshakes.handleUpgrade(request, stream, head, (socket) => {
-    socket.on("error", () => stream.destroy());
-    use({
-      stream,
-      send(frames) {
-        stream.cork();
-        for (const { json } of frames)
-          if (json.length > 0) socket.send(Buffer.concat(json), { binary: false });
-        stream.uncork();
-      },
-      end: () => socket.close(1000),
-    });
+  response.detachSocket(request.socket);
+  handshakes.handleUpgrade(request, request.socket, upgradeHead, (socket) => {
+    socket.on("error", () => request.socket.destroy());
+    use(socket);
   });
+}
+
+function overWebSocket(socket: WebSocket, stream: Writable): WatchTransport {
+  return {
+    stream,
+    send(frames) {
+      stream.cork();
+      for (const { json } of frames) if (json.length > 0) socket.send(Buffer.concat(json), { binary: false });
+      stream.uncork();
+    },
+    end: () => socket.close(1000),
+  };
 }

@@ -1,0 +1,49 @@
+import type { Resource } from "@reddwarf/core";
+import type { Client } from "./client";
+
+export interface ServedResource extends Resource {
+  readonly verbs: readonly string[];
+}
+
+interface GroupList {
+  items: {
+    metadata?: { name?: string };
+    /** The preferred one first. */
+    versions?: {
+      version: string;
+      freshness?: string;
+      resources?: { resource: string; responseKind?: { kind: string }; scope: string; verbs?: string[] }[];
+    }[];
+  }[];
+}
+
+const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+
+/** Every resource that the server has, each in its preferred version, and the groups that could not say. */
+export async function discover({
+  transport,
+}: Client): Promise<{ resources: ServedResource[]; staleGroups: string[] }> {
+  const resources = new Map<string, ServedResource>();
+  const staleGroups = new Set<string>();
+  for (const path of ["/api", "/apis"]) {
+    for (const { metadata, versions = [] } of ((await transport.read(path, AGGREGATED)) as GroupList).items) {
+      const group = metadata?.name ?? "";
+      for (const { version, freshness, resources: served = [] } of versions) {
+        if (freshness === "Stale") staleGroups.add(group);
+        for (const { resource: plural, responseKind, scope, verbs = [] } of served) {
+          const key = `${group}/${plural}`;
+          if (!responseKind || resources.has(key)) continue;
+          resources.set(key, {
+            group,
+            version,
+            plural,
+            kind: responseKind.kind,
+            namespaced: scope === "Namespaced",
+            verbs,
+          });
+        }
+      }
+    }
+  }
+  return { resources: [...resources.values()], staleGroups: [...staleGroups] };
+}
