@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { type ApiserverFlags, apiserverFlags } from "@reddwarf/apiserver/command";
 import { startPrivateRedis } from "@reddwarf/apiserver/private-redis";
-import { nodeMonitorGracePeriodFlag } from "@reddwarf/controller/command";
+import { eventTtlFlag, nodeMonitorGracePeriodFlag } from "@reddwarf/controller/command";
 import {
   type Command,
   daemonCommand,
@@ -22,6 +22,7 @@ interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
   readonly agent: boolean;
   readonly defaultBrand: string;
   readonly nodeMonitorGracePeriod: number;
+  readonly eventTtl: number;
 }
 
 export function upCommand(): Command {
@@ -31,6 +32,7 @@ export function upCommand(): Command {
     ...agentFlags(),
     defaultBrandFlag(),
     nodeMonitorGracePeriodFlag(),
+    eventTtlFlag(),
     flag("--redis-url <url>", "use this Redis, not a private one in the data directory"),
     flag("--no-agent", "run the control plane alone"),
   ]) {
@@ -64,7 +66,10 @@ async function startDaemons(flags: UpFlags, stages: Stages): Promise<StartedClus
   );
   await stages.start("controller", async (context) => {
     const { startController } = await import("@reddwarf/controller");
-    return startController({ config: configs.controller, nodeMonitorGraceMs }, context);
+    return startController(
+      { config: configs.controller, nodeMonitorGraceMs, eventTtlMs: flags.eventTtl },
+      context,
+    );
   });
   await stages.start("scheduler", async (context) => {
     const { startScheduler } = await import("@reddwarf/scheduler");

@@ -1,21 +1,37 @@
-import { connect, type ControllerContext } from "@reddwarf/client";
+import { connect } from "@reddwarf/client";
 import type { DaemonContext, RunningDaemon } from "@reddwarf/daemon";
+import type { Context } from "./context";
 import { runDeployments } from "./deployment/controller";
+import { runDisruptionBudgets } from "./disruption-budget/controller";
+import { runEventExpiry } from "./event-expiry/controller";
+import { runGarbageCollector } from "./garbage-collector/controller";
+import { runNamespaceTermination } from "./namespace/controller";
 import { runNodeLifecycle } from "./node-lifecycle/controller";
 import type { ControllerOptions } from "./options";
 import { runPodEviction } from "./pod-eviction/controller";
 import { runReplicaSets } from "./replica-set/controller";
 import { runResourceQuotas } from "./resource-quota/controller";
+import { runRoleAggregation } from "./role-aggregation/controller";
+import { runRootCaPublisher } from "./root-ca/controller";
 import { runDefaultServiceAccounts } from "./service-account/controller";
+import { EveryKind } from "./shared/every-kind";
+import { runTokenSecrets } from "./token-secret/controller";
 
 /** Each asks for its watches at once, and runs until the context's signal fires. */
-const CONTROLLERS: readonly ((context: ControllerContext, options: ControllerOptions) => Promise<void>)[] = [
+const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => Promise<void>)[] = [
   runDefaultServiceAccounts,
   runReplicaSets,
   runDeployments,
   runNodeLifecycle,
   runPodEviction,
   runResourceQuotas,
+  runDisruptionBudgets,
+  runGarbageCollector,
+  runNamespaceTermination,
+  runEventExpiry,
+  runRoleAggregation,
+  runRootCaPublisher,
+  runTokenSecrets,
 ];
 
 /** Resolves once the controllers' caches are filled. */
@@ -23,11 +39,18 @@ export async function startController(
   options: ControllerOptions,
   { logger, metrics, signal }: DaemonContext,
 ): Promise<RunningDaemon> {
-  const context = connect(options.config, { source: { component: "reddwarf-controller" }, logger, signal });
+  const connection = connect(options.config, {
+    source: { component: "reddwarf-controller" },
+    logger,
+    signal,
+  });
+  const context = { ...connection, kinds: new EveryKind(connection) };
   const { watchSet } = context;
   metrics.gauge("reddwarf_controller_watches", "Watches that the controllers share.", () => watchSet.size);
   const running = Promise.all(CONTROLLERS.map((run) => run(context, options)));
   await Promise.race([watchSet.synced(), running]);
+  // Only deletions need the other kinds, so readiness does not wait for them.
+  context.kinds.start();
   if (!signal.aborted) logger.info({ server: options.config.server }, "the controllers are running");
   return { stopped: running.then(() => watchSet.stopped()) };
 }

@@ -8,6 +8,7 @@ import { collectionHandlers, partHandlers } from "./object-handlers";
 import type { Endpoint } from "./request";
 import type { Services } from "./services";
 import { bindingEndpoints } from "./subresources/binding";
+import { evictionEndpoint } from "./subresources/eviction";
 import { logEndpoint } from "./subresources/log";
 import { scaleEndpoint } from "./subresources/scale";
 import { mainPart, statusPart } from "./update";
@@ -29,6 +30,7 @@ export function allEndpoints(services: Services, kinds: readonly Kind[], agents:
       handlers: partHandlers(services, podKind, part),
     })),
     ...bindingEndpoints(services, podKind),
+    evictionEndpoint(services, podKind),
     logEndpoint(services, podKind, agents),
   ];
 }

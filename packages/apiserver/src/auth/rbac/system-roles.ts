@@ -45,6 +45,8 @@ const CONTROLLER_RULES = [
   rule("create", "apps", "controllerrevisions replicasets"),
   rule("create", "batch", "jobs"),
   rule("create", "discovery.k8s.io", "endpointslices"),
+  // To fill the Secrets that ask for a token.
+  rule("create", "", "serviceaccounts/token"),
   // To gather the rules of aggregated roles.
   rule("escalate", Roles.group, "clusterroles"),
   ...WRITE_EVENTS,
