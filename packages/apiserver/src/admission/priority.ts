@@ -33,7 +33,10 @@ export function priority(store: Store): AdmissionPlugin {
     mutate(attempt) {
       if (attempt.subresource || !writes(attempt, Pods)) return;
       const { object, old } = attempt;
-      if (!old) return resolve(attempt);
+      if (!old) {
+        resolve(attempt);
+        return;
+      }
       // The manifest that made the pod lacks these, and must still be able to replace it.
       object.spec.priority ??= old.spec.priority;
       object.spec.preemptionPolicy ??= old.spec.preemptionPolicy;

@@ -30,6 +30,15 @@ test("the manifest that made a pod can replace it, and a copy of the stored pod 
   expect((await create(Pods, "copy", { spec })).spec).toEqual(spec);
 });
 
+test.each([
+  {},
+  { spec: { containers: null, tolerations: [null] } },
+  { spec: { containers: [null, { volumeMounts: [{}] }], volumes: [{}, null] } },
+])("the malformed pod %j passes the plugins, and is refused by validation", async (pod) => {
+  await create(LimitRanges, "range", { spec: { limits: [{ type: "Container", max: { cpu: "1" } }] } });
+  expect((await api.post(Pods, "pod", pod)).code).toBe(422);
+});
+
 describe("ServiceAccount", () => {
   test("a pod gets the default account and its token, even before that account exists", async () => {
     const own = { name: "init", image: "app:1", volumeMounts: [{ name: "own", mountPath: TOKEN_PATH }] };
