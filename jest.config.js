@@ -1,9 +1,11 @@
 export default {
   testMatch: ["<rootDir>/{apps,packages}/*/test/**/*.test.ts"],
   transform: {
-    "\\.ts$": ["@swc/jest", { jsc: { target: "es2022", parser: { syntax: "typescript" } } }],
+    "\\.[jt]s$": ["@swc/jest", { jsc: { target: "es2022", parser: { syntax: "typescript" } } }],
     "\\.(lua|sh)$": "<rootDir>/packages/testing/jest/text-transform.cjs",
   },
+  // The X.509 library comes as ES modules alone.
+  transformIgnorePatterns: ["/node_modules/\\.pnpm/(?!@peculiar|asn1js)"],
   modulePathIgnorePatterns: ["/dist/", "<rootDir>/.tools/"],
   reporters: ["default", "<rootDir>/packages/testing/jest/totals-reporter.cjs"],
   // A bound for hangs. No test measures speed.

@@ -4,6 +4,7 @@ import { DEFAULT_BRAND } from "@reddwarf/core";
 import { type DaemonContext, type RunningDaemon, UserError } from "@reddwarf/daemon";
 import type { AgentFlags } from "./flags";
 import { claimAgentDirectory } from "./host/directory";
+import { nodeCredentials } from "./identity";
 import { nodeAddress } from "./node/address";
 import { describeNode } from "./node/description";
 import { keepNodeAlive } from "./node/heartbeat";
@@ -49,12 +50,13 @@ async function start(
   directory: string,
   context: DaemonContext,
 ): Promise<RunningAgent> {
-  const { nodeName, config } = options;
+  const { nodeName } = options;
   const { logger, metrics, signal } = context;
   const runtimeName = options.runtime === "auto" ? automaticRuntime() : options.runtime;
   const runtime = await RUNTIMES[runtimeName]({ directory: join(directory, runtimeName), logger, signal });
   const brands = offeredBrands(options, runtime);
 
+  const config = await nodeCredentials(options.config, { nodeName, directory }, context);
   const api = connect(config, { source: { component: "reddwarf-agent", host: nodeName }, logger, signal });
   const address = await nodeAddress(config.server, options.bind);
   const server = await AgentServer.listen(

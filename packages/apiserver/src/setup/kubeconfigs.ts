@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import type { ClientConfig } from "@reddwarf/client";
 import { readFileIfPresent, writeFileAtomically } from "@reddwarf/daemon";
-import { CONTROLLER, MASTERS_GROUP, SCHEDULER } from "../auth/user";
+import { CONTROLLER, NEW_AGENT, SCHEDULER } from "../auth/user";
 import type { Credentials } from "./credentials";
 
 const DAEMON_IDENTITIES = {
   scheduler: SCHEDULER,
   controller: CONTROLLER,
-  agent: { username: "system:reddwarf-agent", groups: [MASTERS_GROUP] },
+  agent: NEW_AGENT,
 };
 
 export type ClientConfigs = Record<keyof typeof DAEMON_IDENTITIES | "admin", ClientConfig>;

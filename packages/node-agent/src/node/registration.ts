@@ -1,4 +1,4 @@
-import { backoffMs, type Client, type ControllerContext, pause } from "@reddwarf/client";
+import type { Client, ControllerContext } from "@reddwarf/client";
 import {
   BRAND_LABEL_PREFIX,
   BRANDS_LABEL,
@@ -11,28 +11,13 @@ import {
   timestamp,
   withCondition,
 } from "@reddwarf/core";
-import { UserError } from "@reddwarf/daemon";
 import type { NodeDescription } from "./description";
-
-const RETRY = { firstMs: 100, maxMs: 5000 };
-const REFUSALS = [400, 401, 403, 422];
+import { persist } from "./persist";
 
 /** Creates the Node or brings it up to date, waiting for as long as the API server is away. */
-export async function registerNode(node: NodeDescription, api: ControllerContext): Promise<void> {
-  const { client, logger, signal } = api;
-  for (let failures = 1; ; failures++) {
-    try {
-      await reportStatus(node, await writeNode(node, client), client);
-      return;
-    } catch (error) {
-      signal.throwIfAborted();
-      if (error instanceof StatusError && REFUSALS.includes(error.code)) {
-        throw new UserError(`the API server refuses the node ${node.name}: ${error.message}`);
-      }
-      logger.warn({ error: String(error) }, "could not register the node; retrying");
-      await pause(backoffMs(RETRY, failures), signal);
-    }
-  }
+export function registerNode(node: NodeDescription, api: ControllerContext): Promise<void> {
+  const { client } = api;
+  return persist(node.name, api, async () => reportStatus(node, await writeNode(node, client), client));
 }
 
 /** Writes the status, unless the stored one says the same. */

@@ -1,0 +1,164 @@
+// Every route that discovery lists, and every path beside them, against three callers.
+import { ClusterRoleBindings, ClusterRoles, type PolicyRule } from "@reddwarf/core";
+import { openRequest, RawWatch, TestCluster, WATCH_FORMS } from "@reddwarf/testing";
+import { certified, grant, NOBODY } from "./fixture";
+
+const METHODS = {
+  get: "GET",
+  list: "GET",
+  watch: "GET",
+  create: "POST",
+  update: "PUT",
+  patch: "PATCH",
+  delete: "DELETE",
+  deletecollection: "DELETE",
+};
+
+/** What a handler answers to these requests. */
+const LET_IN = [200, 400, 404, 415];
+
+interface Route {
+  readonly title: string;
+  /** The one right that it takes. */
+  readonly rule: PolicyRule;
+  /** Resolves with the status code. */
+  call(as: object): Promise<number>;
+}
+
+let cluster: TestCluster;
+let caller;
+beforeAll(async () => {
+  cluster = await TestCluster.start();
+  caller = await certified(cluster, "caller");
+  // So that even the routes that are usually open to all need a right of their own.
+  for (const name of ["system:discovery", "system:basic-user", "system:public-info-viewer"])
+    await cluster.client.delete(ClusterRoleBindings, { name });
+  const roleRef = { apiGroup: ClusterRoles.group, kind: ClusterRoles.kind, name: "caller" };
+  const subjects = [{ kind: "User", name: "caller" }];
+  await cluster.client.create(ClusterRoleBindings, { metadata: { name: "caller" }, roleRef, subjects });
+});
+afterAll(() => cluster.stop());
+
+const read = async (path: string) => (await cluster.request("GET", path)).body;
+
+function plain(method: string, path: string) {
+  return async (as) => {
+    const response = await openRequest({ ...cluster.config, ...as }, method, path);
+    await response.toArray();
+    return response.statusCode ?? 0;
+  };
+}
+
+function watching(form, path: string) {
+  return (as) =>
+    RawWatch.open({ ...cluster.config, ...as }, form, path).then(
+      (watch) => (watch.close(), 200),
+      (error) => Number(/\d{3}$/.exec(error.message)?.[0]),
+    );
+}
+
+async function groupVersions(): Promise<string[]> {
+  const { groups } = await read("/apis");
+  return [
+    "/api/v1",
+    ...groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => `/apis/${groupVersion}`)),
+  ];
+}
+
+function routesOf(base: string, { name, namespaced, verbs }): Route[] {
+  const [plural, subresource] = name.split("/");
+  const apiGroups = [base === "/api/v1" ? "" : base.split("/")[2]];
+  const collection = `${base}${namespaced ? "/namespaces/default" : ""}/${plural}`;
+  // Writes have no body or name nothing that exists, so those that are let in change nothing.
+  const object = `${collection}/absent${subresource ? `/${subresource}` : ""}`;
+  return verbs.flatMap((verb) => {
+    const rule = { verbs: [verb], apiGroups, resources: [name] };
+    const route = (how, path, call) => ({ title: `${verb} ${path} ${how}`, rule, call });
+    const takesName = subresource || ["get", "update", "patch", "delete"].includes(verb);
+    const paths = takesName ? [object] : [collection];
+    if (namespaced && (verb === "list" || verb === "watch")) paths.push(`${base}/${plural}`);
+    if (verb !== "watch")
+      return paths.map((path) => route("", path, plain(METHODS[verb], `${path}?labelSelector=absent`)));
+    const older = `${base}/watch/${plural}`;
+    return [
+      ...paths.flatMap((path) => WATCH_FORMS.map((form) => route(form, path, watching(form, path)))),
+      route("lines", older, watching("lines", older)),
+    ];
+  });
+}
+
+/** Rules that differ from the right one in one respect each. */
+function nearMisses(rule: PolicyRule): PolicyRule[] {
+  const otherVerbs = { ...rule, verbs: Object.keys(METHODS).filter((verb) => verb !== rule.verbs[0]) };
+  if (rule.nonResourceURLs)
+    return [otherVerbs, { ...rule, nonResourceURLs: [`${rule.nonResourceURLs[0]}/*`] }];
+  const [plural, subresource] = rule.resources![0].split("/");
+  return [
+    otherVerbs,
+    { ...rule, apiGroups: ["example.com"] },
+    { ...rule, resources: [subresource ? plural : `${plural}/status`] },
+    { ...rule, resourceNames: ["another"] },
+  ];
+}
+
+/** Returns what went wrong. */
+async function check(routes: Route[]): Promise<string[]> {
+  const hold = (rules) =>
+    cluster.client.update(ClusterRoles, { metadata: { name: "caller" }, rules } as never);
+  const callAll = (some: Route[], as) => Promise.all(some.map((route) => route.call(as)));
+  const problems: string[] = [];
+  for (const rule of new Set(routes.map((route) => route.rule))) {
+    const same = routes.filter((route) => route.rule === rule);
+    await hold(nearMisses(rule));
+    const [anonymous, lacking] = await Promise.all([callAll(same, NOBODY), callAll(same, caller)]);
+    await hold([rule]);
+    const holding = await callAll(same, caller);
+    same.forEach(({ title }, at) => {
+      if (anonymous[at] !== 403 || lacking[at] !== 403 || !LET_IN.includes(holding[at]))
+        problems.push(`${title}: anonymous ${anonymous[at]}, lacking ${lacking[at]}, holding ${holding[at]}`);
+    });
+  }
+  return problems;
+}
+
+test("every resource route takes its own right, and no other", async () => {
+  const routes: Route[] = [];
+  for (const base of await groupVersions())
+    for (const resource of (await read(base)).resources) routes.push(...routesOf(base, resource));
+  expect(routes.map(({ title }) => title)).toEqual(
+    expect.arrayContaining([
+      "watch /api/v1/secrets websocket",
+      "watch /api/v1/namespaces/default/pods sse",
+      "get /api/v1/namespaces/default/pods/absent/log ",
+      "create /api/v1/namespaces/default/serviceaccounts/absent/token ",
+    ]),
+  );
+  expect(await check(routes)).toEqual([]);
+}, 300_000);
+
+test("so does every other path", async () => {
+  const bases = await groupVersions();
+  const paths = [
+    ...["/api", "/apis", "/apis/apps", ...bases],
+    ...["/openapi/v2", "/openapi/v3", "/openapi/v3/apis/apps/v1"],
+    ...["/version", "/healthz", "/livez", "/readyz", "/metrics"],
+    ...["/.well-known/openid-configuration", "/openid/v1/jwks"],
+    "/no/such/path",
+  ];
+  const routes = paths.map((path) => ({
+    title: path,
+    rule: { verbs: ["get"], nonResourceURLs: [path] },
+    call: plain("GET", path),
+  }));
+  expect(await check(routes)).toEqual([]);
+});
+
+test.each([
+  ["websocket", { connection: "upgrade", upgrade: "websocket" }],
+  ["event stream", { accept: "text/event-stream" }],
+])("the right to list doesn't open a %s on a list", async (_form, headers) => {
+  await grant(cluster, "lister", [{ verbs: ["list"], apiGroups: [""], resources: ["secrets"] }]);
+  const as = await certified(cluster, "lister");
+  expect((await cluster.request("GET", "/api/v1/secrets", { as })).code).toBe(200);
+  expect((await cluster.request("GET", "/api/v1/secrets", { as, headers })).code).toBe(403);
+});
