@@ -73,23 +73,19 @@ export function validatePodAnnotationsKept({ metadata }: Pod, { metadata: old }:
 /** Where a profile is given both as an annotation and as a field, the two must be the same. */
 export function validateProfilesAgree(annotations: Labels | undefined, spec: PodSpec, field: Field): void {
   if (!annotations) return;
-  const compare = (annotated: Profile | undefined, given: Profile | undefined, at: Field) => {
-    if (!annotated || !given || jsonEqual(annotated, given)) return;
-    at.at(annotated.type === given.type ? "localhostProfile" : "type").forbidden(
-      "must be the same as in the annotation",
-    );
+  const compare = (key: string, given: Profile | undefined, at: Field) => {
+    const annotation = annotations[key];
+    if (annotation === undefined || !given) return;
+    const annotated = key.startsWith(APP_ARMOR_PREFIX) ? profileOf(annotation) : seccompProfileOf(annotation);
+    if (jsonEqual(annotated, given)) return;
+    at.at(annotated?.type === given.type ? "localhostProfile" : "type").forbidden("must be the same as in the annotation");
   };
-  const seccomp = (key: string) => seccompProfileOf(annotations[key] ?? "");
-  compare(
-    seccomp(SECCOMP_OF_POD),
-    spec.securityContext?.seccompProfile,
-    field.at("securityContext").at("seccompProfile"),
-  );
-  eachContainer(spec, field, ({ name, securityContext }, container) => {
+  const { seccompProfile, appArmorProfile } = spec.securityContext ?? {};
+  compare(SECCOMP_OF_POD, seccompProfile, field.at("securityContext").at("seccompProfile"));
+  eachContainer(spec, field, ({ name, securityContext: own }, container) => {
     const at = container.at("securityContext");
-    const appArmor = securityContext?.appArmorProfile ?? spec.securityContext?.appArmorProfile;
-    compare(seccomp(SECCOMP_PREFIX + name), securityContext?.seccompProfile, at.at("seccompProfile"));
-    compare(profileOf(annotations[APP_ARMOR_PREFIX + name]), appArmor, at.at("appArmorProfile"));
+    compare(SECCOMP_PREFIX + name, own?.seccompProfile, at.at("seccompProfile"));
+    compare(APP_ARMOR_PREFIX + name, own?.appArmorProfile ?? appArmorProfile, at.at("appArmorProfile"));
   });
 }
 

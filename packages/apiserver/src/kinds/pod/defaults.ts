@@ -61,6 +61,7 @@ function defaultContainer(container: Container): void {
 }
 
 const REFERENCE_LENGTH_MAX = 255 + ":latest".length;
+const IMAGE_ID = /^[a-f\d]{64}$/;
 const HOST = String.raw`(?:[a-zA-Z\d](?:[a-zA-Z\d.-]*[a-zA-Z\d])?|\[[a-fA-F\d:]+\])(?::\d+)?`;
 const PATH_PART = String.raw`[a-z\d]+(?:(?:[._]|__|-+)[a-z\d]+)*`;
 const LATEST = new RegExp(
@@ -69,7 +70,7 @@ const LATEST = new RegExp(
 
 /** Whether it is a well-formed reference with the tag `latest`, or with neither a tag nor a digest. */
 function meansLatest(image: string): boolean {
-  return image.length <= REFERENCE_LENGTH_MAX && LATEST.test(image);
+  return image.length <= REFERENCE_LENGTH_MAX && LATEST.test(image) && !IMAGE_ID.test(image);
 }
 
 function defaultProbe(probe: Probe | undefined): void {

@@ -5,6 +5,8 @@ import {
   type NodeSelectorTerm,
   type Pod,
   type PodSpec,
+  Quantity,
+  type ResourceRequirements,
   type Toleration,
 } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
@@ -48,13 +50,23 @@ function changedKeys(object: Record<string, unknown>, old: Record<string, unknow
 function fixedPart(spec: PodSpec, isGated: boolean): Record<string, unknown> {
   const { activeDeadlineSeconds, tolerations, schedulingGates, ...fixed } = spec;
   const { nodeAffinity, ...podAffinities } = spec.affinity ?? {};
-  const withoutImage = ({ image, ...container }: Container) => container;
+  const withoutImage = ({ image, resources, ...container }: Container) => ({
+    ...container,
+    resources: byValue(resources),
+  });
   return {
     ...fixed,
     containers: spec.containers.map(withoutImage),
     initContainers: spec.initContainers?.map(withoutImage),
     ...(isGated && { nodeSelector: undefined, affinity: podAffinities }),
   };
+}
+
+/** 1Gi and 1073741824 are the same amount. */
+function byValue({ limits, requests, claims }: ResourceRequirements = {}): unknown {
+  const exact = (amounts: Record<string, string> = {}) =>
+    Object.fromEntries(Object.entries(amounts).map(([name, amount]) => [name, Quantity.parse(amount).nanos]));
+  return [exact(limits), exact(requests), claims];
 }
 
 function validateTolerationsKept(spec: PodSpec, old: PodSpec, field: Field): void {
