@@ -1,5 +1,5 @@
 // The columns that most tables have, and kubectl's ways of printing values.
-import { type ApiObject, formatLabelSelector, type LabelSelector, requirementsOf } from "@reddwarf/core";
+import { type ApiObject, formatLabelSelector, type LabelSelector } from "@reddwarf/core";
 import type { Column } from "./kind";
 
 export const NONE = "<none>";
@@ -48,7 +48,24 @@ export function formatAge(elapsedMs: number): string {
 
 /** For a map of labels, pass `{ matchLabels }`. */
 export function selectorCell(selector: LabelSelector | null | undefined): string {
-  return formatLabelSelector(requirementsOf(selector ?? {})) || NONE;
+  return formatSelector(selector ?? {}) || NONE;
+}
+
+/** Unlike core's shortest form, this keeps a set of one value a set, as Kubernetes prints it. */
+export function formatSelector({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
+  const terms = [
+    ...Object.entries(matchLabels).map(([key, value]) => ({ key, text: `${key}=${value}` })),
+    ...matchExpressions.map(({ key, operator, values }) => ({
+      key,
+      text: values
+        ? `${key} ${operator.toLowerCase()} (${values.toSorted().join()})`
+        : formatLabelSelector([{ key, operator }]),
+    })),
+  ];
+  return terms
+    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
+    .map(({ text }) => text)
+    .join();
 }
 
 /** For the few kinds whose table has this in place of an age. */

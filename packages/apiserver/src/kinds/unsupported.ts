@@ -1,5 +1,11 @@
 // What the API stores but nothing acts on. docs/unsupported.md lists the same, and a test holds it to that.
-import { allContainers, type ApiObject, type Container, type PodSpec } from "@reddwarf/core";
+import {
+  allContainers,
+  type ApiObject,
+  type Container,
+  type PodSpec,
+  type SecurityContext,
+} from "@reddwarf/core";
 import type { Kind } from "./kind";
 import { sourcesOf } from "./pod/volume-defaults";
 
@@ -49,9 +55,13 @@ interface UnsupportedField {
 const SUPPORTED_VOLUMES = ["configMap", "downwardAPI", "emptyDir", "hostPath", "projected", "secret"];
 const CLAIMED_VOLUMES = ["persistentVolumeClaim", "ephemeral"];
 const IGNORED_BY_SCHEDULER = "the scheduler ignores it";
+const FAILED_BY_AGENT = "the agent fails the pod rather than run it without";
 
 const inAnyContainer = (isUsed: (container: Container) => unknown) => (spec: PodSpec) =>
   allContainers(spec).some(isUsed);
+
+const inAnyContext = (isUsed: (context: SecurityContext) => unknown) => (spec: PodSpec) =>
+  [spec, ...allContainers(spec)].some(({ securityContext }) => securityContext && isUsed(securityContext));
 
 const inAnyVolume = (isUsed: (source: string) => boolean) => (spec: PodSpec) =>
   spec.volumes?.flatMap(sourcesOf).some(isUsed);
@@ -88,6 +98,28 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     path: "subdomain",
     consequence: "there is no cluster DNS to publish it in",
     isUsed: (spec) => spec.subdomain,
+  },
+  {
+    path: "setHostnameAsFQDN",
+    consequence: "the host name stays short",
+    isUsed: (spec) => spec.setHostnameAsFQDN,
+  },
+  {
+    path: "resources.limits",
+    consequence: "only the limits of each container are enforced",
+    isUsed: (spec) => spec.resources?.limits,
+  },
+  { path: "runtimeClassName", consequence: FAILED_BY_AGENT, isUsed: (spec) => spec.runtimeClassName },
+  { path: "hostUsers", consequence: FAILED_BY_AGENT, isUsed: (spec) => spec.hostUsers === false },
+  {
+    path: "securityContext.appArmorProfile",
+    consequence: FAILED_BY_AGENT,
+    isUsed: inAnyContext(({ appArmorProfile }) => appArmorProfile && appArmorProfile.type !== "Unconfined"),
+  },
+  {
+    path: "securityContext.seLinuxOptions",
+    consequence: FAILED_BY_AGENT,
+    isUsed: inAnyContext(({ seLinuxOptions = {} }) => Object.keys(seLinuxOptions).length),
   },
   ...CLAIMED_VOLUMES.map((name) => ({
     path: `volumes[*].${name}`,

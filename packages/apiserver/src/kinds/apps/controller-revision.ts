@@ -2,7 +2,6 @@ import { controllerOf, type ControllerRevision, ControllerRevisions, isJsonObjec
 import { validateImmutable, validateNotNegative } from "../../validation/rules";
 import { ageColumn, nameColumn, NONE } from "../columns";
 import type { Kind } from "../kind";
-import { countColumn } from "./workload";
 
 export const controllerRevisionKind: Kind<ControllerRevision> = {
   resource: ControllerRevisions,
@@ -18,7 +17,11 @@ export const controllerRevisionKind: Kind<ControllerRevision> = {
   columns: [
     nameColumn,
     { name: "Controller", description: "The object whose state it records.", cell: controllerCell },
-    countColumn("Revision", "Its place in that object's history.", ({ revision }) => revision),
+    {
+      name: "Revision",
+      description: "Its place in that object's history.",
+      cell: ({ revision }) => revision,
+    },
     ageColumn,
   ],
 };

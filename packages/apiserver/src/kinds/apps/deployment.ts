@@ -7,7 +7,6 @@ import { defaultTemplate } from "../pod/template";
 import { READINESS_PARTS, validateCollisionCount, validateCounts } from "./counts";
 import { validatePodAmount } from "./rolling-update";
 import {
-  countColumn,
   readyColumn,
   selectorText,
   validateSelectorKept,
@@ -71,11 +70,11 @@ export const deploymentKind: Kind<Deployment> = {
       description: "How many pods have the newest template.",
       cell: ({ status }) => status.updatedReplicas ?? 0,
     },
-    countColumn(
-      "Available",
-      "How many pods have been ready for long enough.",
-      ({ status }) => status.availableReplicas,
-    ),
+    {
+      name: "Available",
+      description: "How many pods have been ready for long enough.",
+      cell: ({ status }) => status.availableReplicas ?? 0,
+    },
     ageColumn,
     ...WORKLOAD_COLUMNS,
   ],

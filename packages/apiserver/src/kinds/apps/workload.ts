@@ -1,15 +1,9 @@
 // What the kinds that keep pods running have in common.
-import {
-  formatLabelSelector,
-  type LabelSelector,
-  matchesLabels,
-  type PodTemplateSpec,
-  requirementsOf,
-} from "@reddwarf/core";
+import { type LabelSelector, matchesLabels, type PodTemplateSpec, requirementsOf } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import { isEmptySelector, isValidSelector, validateLabelSelector } from "../../validation/label-selector";
 import { validateImmutable, validateNotNegative } from "../../validation/rules";
-import { selectorCell } from "../columns";
+import { formatSelector, selectorCell } from "../columns";
 import type { Column } from "../kind";
 import { containerColumns, validateTemplate } from "../pod/template";
 import { podSpecWarnings } from "../pod/warnings";
@@ -70,7 +64,7 @@ export function workloadWarnings({ spec }: Workload): string[] {
 }
 
 export function selectorText({ spec }: Workload): string {
-  return formatLabelSelector(requirementsOf(spec.selector ?? {}));
+  return formatSelector(spec.selector ?? {});
 }
 
 export function countColumn<T>(

@@ -27,8 +27,9 @@ const INDEXES_BYTES_MAX = 64 * 1024;
 export function validateJobPolicies(spec: JobSpec, field: Field): void {
   const { podFailurePolicy, successPolicy, podReplacementPolicy } = spec;
   const failureRules = field.at("podFailurePolicy").at("rules");
-  validateCount(podFailurePolicy?.rules, RULES_MAX, failureRules);
-  eachItem(podFailurePolicy?.rules, failureRules, (rule, at) => validateFailureRule(rule, spec, at));
+  const failing = podFailurePolicy?.rules ?? [];
+  validateCount(failing, RULES_MAX, failureRules);
+  eachItem(failing.slice(0, RULES_MAX), failureRules, (rule, at) => validateFailureRule(rule, spec, at));
   if (podReplacementPolicy !== undefined) {
     const allowed = podFailurePolicy ? ["Failed"] : ["Failed", "TerminatingOrFailed"];
     if (!allowed.includes(podReplacementPolicy))

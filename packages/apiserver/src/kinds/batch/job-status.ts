@@ -69,7 +69,7 @@ function validateTimes({ spec, status }: Job, old: JobStatus, field: Field): voi
   if (completionTime && !has(status, "Complete")) at.invalid(completionTime, "needs the condition Complete");
   if (completionTime && startTime && completionTime < startTime)
     at.invalid(completionTime, "must not be before startTime");
-  if (old.completionTime && completionTime !== old.completionTime)
+  if (completionTime && old.completionTime && completionTime !== old.completionTime)
     at.invalid(completionTime, "field is immutable");
   if (old.startTime && startTime !== old.startTime && !spec.suspend)
     field.at("startTime").required("can only change while the Job is suspended");

@@ -53,16 +53,16 @@ export const jobKind: Kind<Job> = {
     ((spec.selector ??= {}).matchLabels ??= {})[UID_LABEL] ??= metadata.uid;
     metadata.labels ??= labels;
   },
-  validate({ spec }, root) {
+  validate(job, root) {
+    const { spec } = job;
     const field = root.at("spec");
     validateJobSpec(spec, field);
+    if (!spec.manualSelector) validateGeneratedSelector(job, field);
     if (!spec.selector) field.at("selector").required();
     validateLabelSelector(spec.selector, field.at("selector"));
     if (isValidSelector(spec.selector)) validateSelects(spec.selector, spec.template, field.at("template"));
   },
-  validateCreate(job, root) {
-    const { metadata, spec } = job;
-    if (!spec.manualSelector) validateGeneratedSelector(job, root.at("spec"));
+  validateCreate({ metadata, spec }, root) {
     const lastHostname =
       spec.completionMode === "Indexed" &&
       spec.completions &&
@@ -111,8 +111,9 @@ function validateGeneratedSelector(job: Job, field: Field): void {
   const expected = generatedLabels(job);
   for (const [key, value] of Object.entries(expected)) {
     const given = template.metadata?.labels?.[key];
-    if (given !== value)
-      field.at("template").at("metadata").at("labels").key(key).invalid(given, `must be '${value}'`);
+    const at = field.at("template").at("metadata").at("labels").key(key);
+    if (given === undefined) at.required(`must be '${value}'`);
+    else if (given !== value) at.invalid(given, `must be '${value}'`);
   }
   if (isValidSelector(selector) && !matchesLabels(requirementsOf(selector), expected))
     field.at("selector").invalid(selector, "a selector of your own needs manualSelector");

@@ -2,7 +2,7 @@ import { type ReplicationController, ReplicationControllers } from "@reddwarf/co
 import { validateNotNegative } from "../../validation/rules";
 import { REPLICA_COLUMNS, validateReplicaCounts } from "../apps/replica-set";
 import { selectorColumn, validateLastingTemplate, validateSelects } from "../apps/workload";
-import { ageColumn, nameColumn, selectorCell } from "../columns";
+import { ageColumn, formatSelector, nameColumn } from "../columns";
 import type { Kind } from "../kind";
 import { containerColumns, defaultTemplate } from "../pod/template";
 import { podSpecWarnings } from "../pod/warnings";
@@ -32,7 +32,7 @@ export const replicationControllerKind: Kind<ReplicationController> = {
 
   desiredState: ({ spec }) => spec,
   status: { validate: validateReplicaCounts },
-  scaleSelector: ({ spec }) => selectorCell({ matchLabels: spec.selector }),
+  scaleSelector: ({ spec }) => formatSelector({ matchLabels: spec.selector }),
   selectableFields: { "status.replicas": ({ status }) => String(status.replicas) },
   columns: [
     nameColumn,

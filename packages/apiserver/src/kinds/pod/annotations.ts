@@ -78,7 +78,9 @@ export function validateProfilesAgree(annotations: Labels | undefined, spec: Pod
     if (annotation === undefined || !given) return;
     const annotated = key.startsWith(APP_ARMOR_PREFIX) ? profileOf(annotation) : seccompProfileOf(annotation);
     if (jsonEqual(annotated, given)) return;
-    at.at(annotated?.type === given.type ? "localhostProfile" : "type").forbidden("must be the same as in the annotation");
+    at.at(annotated?.type === given.type ? "localhostProfile" : "type").forbidden(
+      "must be the same as in the annotation",
+    );
   };
   const { seccompProfile, appArmorProfile } = spec.securityContext ?? {};
   compare(SECCOMP_OF_POD, seccompProfile, field.at("securityContext").at("seccompProfile"));

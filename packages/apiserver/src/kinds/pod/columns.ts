@@ -33,8 +33,8 @@ export const POD_COLUMNS: readonly Column<Pod>[] = [
   { name: "Readiness Gates", wide: true, description: "How many of its gates are open.", cell: gatesCell },
 ];
 
-function sidecarNames({ spec }: Pod): string[] {
-  return (spec.initContainers ?? []).filter(isSidecar).map(({ name }) => name);
+function sidecarNames({ spec }: Pod): Set<string> {
+  return new Set(spec.initContainers?.filter(isSidecar).map(({ name }) => name));
 }
 
 /** How far the init containers have got. */
@@ -42,7 +42,7 @@ function initProgress(pod: Pod) {
   const statuses = pod.status.initContainerStatuses ?? [];
   const sidecars = sidecarNames(pod);
   const passedCount = statuses.findIndex(
-    ({ name, state, started }) => state?.terminated?.exitCode !== 0 && !(started && sidecars.includes(name)),
+    ({ name, state, started }) => state?.terminated?.exitCode !== 0 && !(started && sidecars.has(name)),
   );
   const current = statuses[passedCount];
   const reached = current ? statuses.slice(0, passedCount + 1) : statuses;
@@ -50,7 +50,7 @@ function initProgress(pod: Pod) {
     current,
     passedCount,
     reached,
-    sidecars: reached.filter(({ name }) => sidecars.includes(name)),
+    sidecars: reached.filter(({ name }) => sidecars.has(name)),
     isOver: !current || isConditionTrue(pod.status.conditions, "Initialized"),
   };
 }
@@ -61,7 +61,7 @@ function readyCell(pod: Pod): string {
   const { sidecars, isOver } = initProgress(pod);
   const serving = isOver ? (pod.status.containerStatuses ?? []).filter(isServing) : [];
   const helping = sidecars.filter(({ ready, started }) => ready && started);
-  return `${serving.length + helping.length}/${pod.spec.containers.length + sidecarNames(pod).length}`;
+  return `${serving.length + helping.length}/${pod.spec.containers.length + sidecarNames(pod).size}`;
 }
 
 function statusCell(pod: Pod): string {
@@ -110,8 +110,7 @@ function restartsCell(pod: Pod, nowMs: number): string {
 }
 
 function gatesCell({ spec: { readinessGates }, status }: Pod): string {
-  const open = readinessGates?.filter(({ conditionType }) =>
-    isConditionTrue(status.conditions, conditionType),
-  );
-  return open ? `${open.length}/${readinessGates?.length ?? 0}` : NONE;
+  if (!readinessGates) return NONE;
+  const met = new Set(status.conditions?.filter((each) => each.status === "True").map(({ type }) => type));
+  return `${readinessGates.filter(({ conditionType }) => met.has(conditionType)).length}/${readinessGates.length}`;
 }

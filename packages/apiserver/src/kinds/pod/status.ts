@@ -2,7 +2,6 @@ import {
   checkDnsSubdomain,
   checkQualifiedName,
   type ContainerStatus,
-  findCondition,
   isSidecar,
   type Pod,
   type PodSpec,
@@ -32,12 +31,9 @@ export const podStatusRules: StatusRules<Pod> = {
     // A writer that doesn't know these fields must not erase them.
     status.qosClass ??= old.status.qosClass;
     status.observedGeneration ??= old.status.observedGeneration;
-    for (const condition of status.conditions ?? []) {
-      condition.observedGeneration ??= findCondition(
-        old.status.conditions,
-        condition.type,
-      )?.observedGeneration;
-    }
+    const observed = new Map(old.status.conditions?.map((each) => [each.type, each.observedGeneration]));
+    for (const condition of status.conditions ?? [])
+      condition.observedGeneration ??= observed.get(condition.type);
   },
 
   validate(pod, old, root) {
@@ -70,9 +66,7 @@ function validateAddresses(addresses: readonly { ip: string }[] | undefined, fie
 }
 
 function validateContainerStatuses({ spec, status }: Pod, old: Pod, list: StatusList, field: Field): void {
-  const ended = new Set(
-    old.status[list]?.filter((container) => hasEndedForGood(container, spec, list)).map(({ name }) => name),
-  );
+  const ended = endedForGood(old.status[list] ?? [], spec, list);
   eachItem(status[list], field, ({ name, state, user }, at) => {
     if (ended.has(name) && !state?.terminated)
       at.at("state").forbidden("a container that will not restart stays terminated");
@@ -85,15 +79,14 @@ function validateContainerStatuses({ spec, status }: Pod, old: Pod, list: Status
   });
 }
 
-function hasEndedForGood({ name, state }: ContainerStatus, spec: PodSpec, list: StatusList): boolean {
-  if (!state?.terminated) return false;
-  if (list === "ephemeralContainerStatuses") return true;
-  if (
-    spec.restartPolicy === "Always" ||
-    spec.initContainers?.some((each) => each.name === name && isSidecar(each))
-  )
-    return false;
-  return spec.restartPolicy === "Never" || state.terminated.exitCode === 0;
+/** The names of the containers that have terminated and that nothing will restart. */
+function endedForGood(statuses: readonly ContainerStatus[], spec: PodSpec, list: StatusList): Set<string> {
+  const policy = list === "ephemeralContainerStatuses" ? "Never" : spec.restartPolicy;
+  const isFinal = ({ state: { terminated } = {} }: ContainerStatus) =>
+    terminated && (policy === "Never" || (policy === "OnFailure" && terminated.exitCode === 0));
+  const names = new Set(statuses.filter(isFinal).map(({ name }) => name));
+  for (const { name } of spec.initContainers?.filter(isSidecar) ?? []) names.delete(name);
+  return names;
 }
 
 function validateClaimStatuses({ spec, status }: Pod, field: Field): void {

@@ -1,0 +1,61 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { BUILT_IN_KINDS } from "../../src/kinds/built-in";
+import { jobKind } from "../../src/kinds/batch/job";
+import { podKind } from "../../src/kinds/pod/pod";
+import {
+  UNSUPPORTED_KINDS,
+  UNSUPPORTED_POD_FIELDS,
+  UNSUPPORTED_SUBRESOURCES,
+} from "../../src/kinds/unsupported";
+import { aPod, aTemplate, create } from "./fixture";
+
+const manual = readFileSync(join(__dirname, "../../../../docs/unsupported.md"), "utf8");
+
+function rowsUnder(heading) {
+  const section = manual.split(/^## /m).find((text) => text.startsWith(`${heading}\n`));
+  return [...section.matchAll(/^\| `(.+?)` +\| (.+?) +\|$/gm)].map(([, name, consequence]) => [
+    name,
+    consequence,
+  ]);
+}
+
+test.each([
+  ["Kinds", Object.entries(UNSUPPORTED_KINDS)],
+  ["Subresources", Object.entries(UNSUPPORTED_SUBRESOURCES)],
+  ["Fields of a pod spec", UNSUPPORTED_POD_FIELDS.map(({ path, consequence }) => [path, consequence])],
+])("the manual lists exactly the table's %s", (heading, rows) => {
+  expect(rowsUnder(heading)).toEqual(rows);
+});
+
+test("every kind in the table exists", () => {
+  const kinds = BUILT_IN_KINDS.map(({ resource }) => resource.kind);
+  expect(Object.keys(UNSUPPORTED_KINDS).filter((name) => !kinds.includes(name))).toEqual([]);
+});
+
+async function subjectsOfWarnings(kind, draft) {
+  const warnings = new Set();
+  await create(kind, draft, warnings);
+  return [...warnings].map((warning) => warning.split(" ")[0]);
+}
+
+test.each([
+  [{}, []],
+  [{ hostNetwork: true, volumes: [{ name: "v" }], container: { ports: [{ containerPort: 80 }] } }, []],
+  [{ container: { ports: [{ containerPort: 80, hostPort: 80 }] } }, ["spec.containers[*].ports[*].hostPort"]],
+  [{ volumes: [{ name: "v", nfs: { server: "s", path: "/" } }] }, ["spec.volumes[*]"]],
+  [
+    { container: { securityContext: { seLinuxOptions: { level: "s0" } } } },
+    ["spec.securityContext.seLinuxOptions"],
+  ],
+])("a pod with %j is warned of %j", async (fields, subjects) => {
+  expect(await subjectsOfWarnings(podKind, aPod(fields))).toEqual(subjects);
+});
+
+test("a workload is warned of its kind and of its template", async () => {
+  const template = aTemplate({ restartPolicy: "Never", subdomain: "a" });
+  expect(await subjectsOfWarnings(jobKind, { spec: { template } })).toEqual([
+    "Job",
+    "spec.template.spec.subdomain",
+  ]);
+});
