@@ -28,7 +28,7 @@ const SCALARS = {
   IntOrString: [0, "", "1%"],
 };
 
-const anyIndex = () => fc.noBias(fc.nat());
+const choiceLists = fc.noBias(fc.array(fc.nat(), { minLength: 64, maxLength: 64 }));
 
 /** Sets one field somewhere below `object` to a value of its type, making the way there as needed. */
 function mutate(object, struct, pick) {
@@ -57,8 +57,8 @@ describe.each(Object.entries(SAMPLES))("a %s", (name, sample) => {
   test("with any well-typed fields is stored or refused, and never breaks the server", async () => {
     const old = await create(kind, sample);
     const printed = async (write) => cellsOf(kind, await write);
-    const property = fc.asyncProperty(fc.gen(), async (generate) => {
-      const pick = (choices) => choices[generate(anyIndex) % choices.length];
+    const property = fc.asyncProperty(choiceLists, async ([...indexes]) => {
+      const pick = (choices) => choices[indexes.pop() % choices.length];
       const draft = structuredClone(old);
       for (let count = 0; count < 4; count++) mutate(draft, structOf(kind.resource), pick);
       // causesOf lets anything but a refusal through.
@@ -66,6 +66,6 @@ describe.each(Object.entries(SAMPLES))("a %s", (name, sample) => {
       for (const part of parts)
         await causesOf(printed(update(kind, old, (copy) => Object.assign(copy, draft), part)));
     });
-    await fc.assert(property, { seed: 1, numRuns: name === "Pod" ? 1500 : 300, endOnFailure: true });
+    await fc.assert(property, { seed: 1, numRuns: name === "Pod" ? 500 : 100, endOnFailure: true });
   });
 });

@@ -85,11 +85,8 @@ function statusCell(pod: Pod): string {
 function containersCell(pod: Pod): string | undefined {
   const statuses = pod.status.containerStatuses ?? [];
   const first = statuses.map(troubleOf).find(Boolean);
-  if (first !== "Completed") return first;
-  const someServe = statuses.some(isServing);
-  if (someServe && isPodReady(pod)) return "Running";
-  const failed = statuses.find(({ state }) => state?.terminated?.exitCode);
-  return failed ? troubleOf(failed) : someServe ? "NotReady" : first;
+  if (first !== "Completed" || !statuses.some(isServing)) return first;
+  return isPodReady(pod) ? "Running" : "NotReady";
 }
 
 function troubleOf({ state }: ContainerStatus): string | undefined {
