@@ -1,6 +1,13 @@
-import { ConfigMaps, controllerReference, Events, isConflict, Secrets } from "@reddwarf/core";
+import {
+  ConfigMaps,
+  controllerReference,
+  Events,
+  isConflict,
+  Secrets,
+  SHARED_SOCKET_PATH,
+} from "@reddwarf/core";
 import { TestCluster, until } from "@reddwarf/testing";
-import { connect, runController } from "../src";
+import { connect, discover, runController } from "../src";
 import { cableTo } from "./cable";
 
 let cluster, admin, namespace, cable, stopping, context, logged;
@@ -54,6 +61,15 @@ describe("Client", () => {
     expect(await admin.find(ConfigMaps, { namespace, name: "b" })).toBeUndefined();
   });
 
+  test("discovery gives each resource once, in its preferred version", async () => {
+    const { resources, staleGroups } = await discover(admin);
+    expect(resources).toContainEqual({ ...ConfigMaps, verbs: expect.arrayContaining(["list", "watch"]) });
+    expect(resources.filter(({ plural }) => plural === "horizontalpodautoscalers")).toMatchObject([
+      { version: "v2" },
+    ]);
+    expect(staleGroups).toEqual([]);
+  });
+
   test("a delete spares a later object of the same name", async () => {
     const first = await create("a");
     await remove("a");
@@ -70,7 +86,49 @@ describe("Client", () => {
   });
 });
 
-describe("WatchSet", () => {
+describe.each([
+  ["on one socket", true],
+  ["where the server has no shared socket", false],
+])("WatchSet %s", (_name, isShared) => {
+  beforeEach(() => {
+    const { transport } = context.client;
+    const openSocket = transport.openSocket.bind(transport);
+    if (!isShared)
+      transport.openSocket = (path, accept) =>
+        openSocket(path === SHARED_SOCKET_PATH ? `${path}-absent` : path, accept);
+  });
+
+  test("a feed of metadata lists what its reader picks, follows without a cache, and can stop alone", async () => {
+    await Promise.all([create("picked"), create("passed")]);
+    const [seen, feeding] = [[], new AbortController()];
+    const fed = context.watchSet.feed(
+      ConfigMaps,
+      { namespace, metadataOnly: true, signal: feeding.signal },
+      {
+        pick: ({ metadata: { name } }) => (name === "picked" ? name : undefined),
+        replace: (names) => seen.push(names),
+        apply: ({ type, object }) => seen.push([type, object.metadata.name, object.data]),
+      },
+    );
+    const { watch } = await follow();
+    await until(() => seen.length > 0);
+    await change("passed", "1");
+    await until(() => expect(seen).toEqual([["picked"], ["MODIFIED", "passed", undefined]]));
+    feeding.abort();
+    await fed;
+    await watch.shows(await change("passed", "2"));
+    expect(seen).toHaveLength(2);
+    expect(cable.connections === 1).toBe(isShared);
+  });
+
+  test("a list far larger than a watch's credit arrives whole, beside a watch that is refused", async () => {
+    const data = { value: "x".repeat(200_000) };
+    for (const name of "abcdefghij") await admin.create(ConfigMaps, { metadata: { namespace, name }, data });
+    context.watchSet.watch({ ...ConfigMaps, plural: "nothings" });
+    expect((await follow()).watch.cache.size).toBe(10);
+    await until(() => expect(logged).toContainEqual(expect.objectContaining({ resource: "nothings" })));
+  });
+
   test("those who ask for the same share one watch, and a latecomer gets the present state", async () => {
     await create("a");
     const first = await follow();

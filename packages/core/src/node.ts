@@ -1,5 +1,8 @@
 /** Each node renews a Lease of its own name here, to show that it is alive. */
 export const NODE_LEASE_NAMESPACE = "kube-node-lease";
+export const LEASE_RENEWAL_MS = 10_000;
+/** On a node: a shorter time between renewals, such as `1500ms`, which the controller asks of its agent. */
+export const LEASE_RENEWAL_ANNOTATION = "reddwarf.io/lease-renewal-period";
 
 /** On a node: its agent's own certificate in PEM, the only one that the API server accepts from it. */
 export const SERVING_CERTIFICATE_ANNOTATION = "reddwarf.io/serving-certificate";

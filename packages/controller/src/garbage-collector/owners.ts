@@ -14,7 +14,7 @@ export class Owners {
   constructor(private readonly context: Context) {}
 
   async stateOf(owner: OwnerReference, dependent: Item): Promise<OwnerState> {
-    const { kinds, watchSet, client } = this.context;
+    const { kinds, client } = this.context;
     const resource = kinds.resourceOf(owner);
     if (!resource) return "alive";
     if (resource.namespaced && !dependent.namespace) {
@@ -23,8 +23,7 @@ export class Owners {
     }
     const ref = { namespace: resource.namespaced ? dependent.namespace : undefined, name: owner.name };
     const judge = (object: ApiObject | undefined) => stateOf(resource, owner.uid, object);
-    if (watchSet.has(resource) && judge(watchSet.watch(resource).cache.get(keyOf(ref))) === "alive")
-      return "alive";
+    if (judge(kinds.cached(resource, ref)) === "alive") return "alive";
 
     const answers = this.answers.get(owner.uid) ?? new Map<string, Promise<OwnerState>>();
     const key = `${resource.group}/${resource.kind}/${keyOf(ref)}`;

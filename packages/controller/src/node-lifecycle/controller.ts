@@ -2,6 +2,7 @@ import { type ControllerContext, type Outcome, runController, type Trigger, trig
 import {
   findCondition,
   jsonEqual,
+  LEASE_RENEWAL_ANNOTATION,
   Leases,
   type Node,
   NODE_LEASE_NAMESPACE,
@@ -10,7 +11,7 @@ import {
 } from "@reddwarf/core";
 import type { ControllerOptions } from "../options";
 import { Heartbeats } from "./heartbeats";
-import { isLost, readinessOf, silentConditions, taintsFor } from "./plan";
+import { isLost, readinessOf, renewalPeriodFor, silentConditions, taintsFor } from "./plan";
 
 const NODE_LEASES = { namespace: NODE_LEASE_NAMESPACE };
 /** How often in a grace period a node that an outage has spared is judged again. It takes no request. */
@@ -70,7 +71,7 @@ class Reconciler {
 
   async reconcile(node: Node): Promise<Outcome> {
     const { heartbeats } = this;
-    const { name, resourceVersion } = node.metadata;
+    const { name } = node.metadata;
     const graceLeftMs = heartbeats.graceLeftMs(name, performance.now());
     const isSilent = graceLeftMs <= 0;
     if (isSilent && readinessOf(node) !== "Unknown") {
@@ -79,14 +80,19 @@ class Reconciler {
     }
 
     const givesUp = isSilent && (isLost(node) || !heartbeats.isOutage(performance.now()));
-    const taints = taintsFor(node, givesUp, timestamp());
-    if (!jsonEqual(taints, node.spec.taints ?? [])) {
-      await this.nodes.shows(
-        await this.context.client.patch(Nodes, { name }, { metadata: { resourceVersion }, spec: { taints } }),
-      );
-    }
+    await this.putRight(node, givesUp);
     if (givesUp) return;
     return { requeueAfterMs: isSilent ? heartbeats.graceMs / REVIEWS_PER_GRACE : graceLeftMs };
+  }
+
+  private async putRight(node: Node, givesUp: boolean): Promise<void> {
+    const { name, resourceVersion, annotations } = node.metadata;
+    const taints = taintsFor(node, givesUp, timestamp());
+    const period = renewalPeriodFor(this.heartbeats.graceMs);
+    if (jsonEqual(taints, node.spec.taints ?? []) && annotations?.[LEASE_RENEWAL_ANNOTATION] === period)
+      return;
+    const metadata = { resourceVersion, annotations: { [LEASE_RENEWAL_ANNOTATION]: period ?? null } };
+    await this.nodes.shows(await this.context.client.patch(Nodes, { name }, { metadata, spec: { taints } }));
   }
 
   private async markSilent(node: Node): Promise<void> {

@@ -1,6 +1,7 @@
 import {
   findCondition,
   isConditionTrue,
+  LEASE_RENEWAL_MS,
   type Node,
   type NodeCondition,
   type Taint,
@@ -17,6 +18,7 @@ const CONDITION_TAINTS = {
   PIDPressure: "node.kubernetes.io/pid-pressure",
   NetworkUnavailable: "node.kubernetes.io/network-unavailable",
 };
+const RENEWALS_PER_GRACE = 4;
 const AGENT_CONDITIONS = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
 
 export const readinessOf = (node: Node) => findCondition(node.status.conditions, "Ready")?.status;
@@ -26,10 +28,17 @@ export function isLost({ spec }: Node): boolean {
   return spec.taints?.some(({ key, effect }) => key === TAINT_UNREACHABLE && effect === "NoExecute") ?? false;
 }
 
+/** Agents renew often enough for the usual grace period. A shorter one has to be made known to them. */
+export function renewalPeriodFor(graceMs: number): string | undefined {
+  const periodMs = Math.ceil(graceMs / RENEWALS_PER_GRACE);
+  return periodMs < LEASE_RENEWAL_MS ? `${periodMs}ms` : undefined;
+}
+
 /** The conditions of a node whose agent no longer reports. */
 export function silentConditions({ status }: Node, now: string): NodeCondition[] {
   return AGENT_CONDITIONS.reduce((conditions, type) => {
     const known = findCondition(conditions, type);
+    if (!known && type !== "Ready") return conditions;
     const why = known
       ? { reason: "NodeStatusUnknown", message: "The node's agent stopped reporting." }
       : { reason: "NodeStatusNeverUpdated", message: "The node's agent never reported." };

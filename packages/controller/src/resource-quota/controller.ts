@@ -1,15 +1,21 @@
-import { type ControllerContext, ignoreNotFound, runController } from "@reddwarf/client";
+import {
+  type Client,
+  type ControllerContext,
+  discover,
+  ignoreNotFound,
+  runController,
+} from "@reddwarf/client";
 import {
   type ApiObject,
   jsonEqual,
   keyOf,
   kindChargedFor,
+  qualifiedName,
   type Resource,
   type ResourceQuota,
   ResourceQuotas,
 } from "@reddwarf/core";
 import { byNamespace } from "../shared/ownership";
-import { findNamespacedResource } from "./discovery";
 import { type Counted, quotaStatusOf } from "./status";
 
 /** A quota may name a kind that is defined only later, and discovery can't be watched. */
@@ -77,5 +83,13 @@ export function runResourceQuotas(context: ControllerContext): Promise<void> {
       },
     },
     context,
+  );
+}
+
+/** Looks up a qualified name such as `deployments.apps`. Only a kind that can be watched is found. */
+async function findNamespacedResource(client: Client, name: string): Promise<Resource | undefined> {
+  const { resources } = await discover(client);
+  return resources.find(
+    (resource) => qualifiedName(resource) === name && resource.namespaced && resource.verbs.includes("watch"),
   );
 }

@@ -1,7 +1,15 @@
-import { type ControllerContext, discover, type ServedResource, WorkQueue } from "@reddwarf/client";
+import {
+  type ControllerContext,
+  discover,
+  type ObjectCache,
+  type ServedResource,
+  WorkQueue,
+} from "@reddwarf/client";
 import {
   type ApiObject,
   apiVersionOf,
+  keyOf,
+  type ObjectRef,
   type OwnerReference,
   qualifiedName,
   type Resource,
@@ -17,6 +25,12 @@ export interface Observer {
   readonly onEvent: (resource: Resource, event: ResourceEvent<ApiObject>) => void;
 }
 
+interface Followed {
+  readonly resource: Resource;
+  readonly cache?: ObjectCache<ApiObject>;
+  readonly stop: () => void;
+}
+
 /** Too many, and too short-lived, to be worth following. */
 const IGNORED = ["events", "events.events.k8s.io"];
 /** A change to one of these changes what discovery lists. */
@@ -24,6 +38,7 @@ const DEFINING = ["customresourcedefinitions.apiextensions.k8s.io", "apiservices
 /** A kind that can't be listed must not hold up the others for ever. */
 const FIRST_LIST_MS_MAX = 30_000;
 
+const keyOfKind = ({ group, kind }: Pick<Resource, "group" | "kind">) => `${group}/${kind}`;
 const groupOf = (apiVersion: string) => apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
 
 /**
@@ -35,7 +50,7 @@ export class EveryKind {
   readonly listed: Promise<void>;
   private markListed!: () => void;
   private readonly observers: Observer[] = [];
-  private readonly followed = new Map<string, { resource: Resource; stop: () => void }>();
+  private readonly followed = new Map<string, Followed>();
   private readonly discoveries: WorkQueue;
 
   constructor(private readonly context: ControllerContext) {
@@ -61,7 +76,12 @@ export class EveryKind {
 
   /** Whatever version the reference names. */
   resourceOf({ apiVersion, kind }: OwnerReference): Resource | undefined {
-    return this.followed.get(`${groupOf(apiVersion)}/${kind}`)?.resource;
+    return this.followed.get(keyOfKind({ group: groupOf(apiVersion), kind }))?.resource;
+  }
+
+  /** From the cache that the observers' events come from, if the kind has one. */
+  cached(resource: Resource, ref: ObjectRef): ApiObject | undefined {
+    return this.followed.get(keyOfKind(resource))?.cache?.get(keyOf(ref));
   }
 
   get resources(): Resource[] {
@@ -70,9 +90,7 @@ export class EveryKind {
 
   private async followAll(): Promise<void> {
     const { resources, staleGroups } = await discover(this.context.client);
-    const served = new Map(
-      resources.filter(isFollowable).map((resource) => [`${resource.group}/${resource.kind}`, resource]),
-    );
+    const served = new Map(resources.filter(isFollowable).map((resource) => [keyOfKind(resource), resource]));
     for (const [key, { resource, stop }] of this.followed) {
       const now = served.get(key);
       if (now ? apiVersionOf(now) === apiVersionOf(resource) : staleGroups.includes(resource.group)) continue;
@@ -96,8 +114,9 @@ export class EveryKind {
       for (const observer of this.observers) observer.onEvent(resource, event);
     };
     if (watchSet.has(resource)) {
-      this.followed.set(key, { resource, stop: watchSet.watch(resource).subscribe(apply) });
-      return watchSet.watch(resource).synced;
+      const watch = watchSet.watch(resource);
+      this.followed.set(key, { resource, cache: watch.cache, stop: watch.subscribe(apply) });
+      return watch.synced;
     }
 
     const stopping = new AbortController();

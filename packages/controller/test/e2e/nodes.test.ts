@@ -2,6 +2,7 @@ import { pause } from "@reddwarf/client";
 import {
   Deployments,
   findCondition,
+  isPodReady,
   Leases,
   microTimestamp,
   NODE_LEASE_NAMESPACE,
@@ -99,6 +100,22 @@ test("a NoExecute taint evicts, and a deleted node's pods are removed", async ()
   await until(async () => expect(await evicted()).toEqual(["plain"]));
   await remove(node);
   await api.untilCount(Pods, 0);
+});
+
+test("with real agents, a frozen node's replicas move, and what stayed is ready again when it thaws", async () => {
+  await api.cluster.startDaemon("scheduler");
+  const frozen = await api.cluster.startAgent("frozen");
+  await create(Deployments, "web", workload(2, { template: podOf("v1", { nodeName: undefined }) }));
+  await create(Pods, "stays", podOf("v1", { nodeName: "frozen", ...tolerating(undefined) }));
+  const readyOn = async () => (await list(Pods)).map((pod) => isPodReady(pod) && pod.spec.nodeName);
+  await until(async () => expect(await readyOn()).toEqual(["frozen", "frozen", "frozen"]));
+
+  await api.cluster.startAgent("spare");
+  frozen.child.kill("SIGSTOP");
+  await until(async () => expect((await readyOn()).sort()).toEqual([false, false, false, "spare", "spare"]));
+  frozen.child.kill("SIGCONT");
+  await until(async () => expect(await readyOn()).toEqual(["frozen", "spare", "spare"]));
+  await untilTainted({ name: "frozen" }, []);
 });
 
 test("SIGTERM stops the controller cleanly, and it has logged no error", async () => {

@@ -49,7 +49,7 @@ describe("a ReplicaSet", () => {
     );
   });
 
-  test.skip("says why its pods are refused, and goes on when they no longer are", async () => {
+  test("says why its pods are refused, and goes on when they no longer are", async () => {
     await create(ReplicaSets, "web", workload(3, { template: podOf("v1", { serviceAccountName: "late" }) }));
     const failure = {
       type: "ReplicaFailure",

@@ -1,10 +1,20 @@
 import { type Client, type ControllerContext, ignoreNotFound, WorkQueue } from "@reddwarf/client";
-import { isConflict, Leases, microTimestamp, type Node, NODE_LEASE_NAMESPACE, Nodes } from "@reddwarf/core";
+import {
+  isConflict,
+  LEASE_RENEWAL_ANNOTATION,
+  LEASE_RENEWAL_MS,
+  Leases,
+  microTimestamp,
+  type Node,
+  NODE_LEASE_NAMESPACE,
+  Nodes,
+  parseDurationMs,
+} from "@reddwarf/core";
 import type { NodeDescription } from "./description";
 import { reportStatus } from "./registration";
 
 const LEASE_SECONDS = 40;
-const RENEW_EVERY_MS = 10_000;
+const RENEWAL_MS_MIN = 100;
 
 /** Renews the node's Lease, and puts its status right whenever another has changed it, until the signal. */
 export async function keepNodeAlive(node: NodeDescription, api: ControllerContext): Promise<void> {
@@ -19,7 +29,7 @@ export async function keepNodeAlive(node: NodeDescription, api: ControllerContex
       if (!stored) return;
       if (task === "status") return reportStatus(node, stored, client);
       await renewLease(stored, client);
-      queue.addAfter("lease", RENEW_EVERY_MS);
+      queue.addAfter("lease", renewalMsOf(stored));
     },
     onError(task, error) {
       logger[isConflict(error) ? "debug" : "warn"](
@@ -28,12 +38,17 @@ export async function keepNodeAlive(node: NodeDescription, api: ControllerContex
       );
     },
   });
-  watch.subscribe(({ type }) => {
+  watch.subscribe(({ type, object, previous }) => {
     if (type === "DELETED") logger.warn({}, "the node was deleted; restart the agent to register it again");
-    if (type === "ADDED") queue.add("lease");
+    if (!previous || renewalMsOf(object) !== renewalMsOf(previous)) queue.add("lease");
     queue.add("status");
   });
   await queue.stopped;
+}
+
+function renewalMsOf({ metadata }: Node): number {
+  const askedMs = parseDurationMs(metadata.annotations?.[LEASE_RENEWAL_ANNOTATION] ?? "") ?? Infinity;
+  return Math.min(Math.max(askedMs, RENEWAL_MS_MIN), LEASE_RENEWAL_MS);
 }
 
 async function renewLease({ metadata: { name, uid } }: Node, client: Client): Promise<void> {
