@@ -109,7 +109,7 @@ function expectSame(ours: object, theirs: object, context: string) {
   try {
     expect(ours).toEqual(theirs);
   } catch (error) {
-    throw new Error(`${context}\n${error.message}`, { cause: "the servers disagree" });
+    throw new Error(`the servers disagree after ${context}`, { cause: error });
   }
 }
 

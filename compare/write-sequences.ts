@@ -61,7 +61,8 @@ function ordered(isPatch: boolean, parent: fc.Arbitrary<object>, name: string, k
   return fc.tuple(parent, fc.option(fc.shuffledSubarray(keys), { freq: 2 })).map(([patch, others]) => {
     // With an order, Kubernetes fails on an empty list and on a replacement. We take both.
     const items = patch[name];
-    if (!others || items?.every((item) => item.$patch) || items?.some((item) => item.$patch === "replace")) return patch;
+    if (!others || items?.every((item) => item.$patch) || items?.some((item) => item.$patch === "replace"))
+      return patch;
     const named = (patch[name] ?? []).filter((item) => !item.$patch).map((item) => item[key]);
     const order = new Set([
       ...others.slice(0, 1).filter((other) => !named.includes(other)),

@@ -73,7 +73,7 @@ export function prune(shape: Shape, value: Json, applied: FieldSet, owned: reado
   const pruneChild = (step: string, childShape: Shape, child: Json): Json | undefined => {
     const had = applied[step];
     if (!had) return child;
-    const held = owned.flatMap((set) => set[step] ?? []);
+    const held = owned.map((set) => set[step]).filter((set) => set !== undefined);
     const isGivenUp = shape.form === "struct" ? held.length === 0 : isMember(had) && !held.some(isMember);
     return isGivenUp ? undefined : prune(childShape, child, had, held);
   };

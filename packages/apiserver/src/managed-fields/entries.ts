@@ -135,7 +135,7 @@ function readEntry(given: ManagedFieldsEntry): Entry {
   const { operation, apiVersion, fieldsType, fieldsV1 = {} } = given;
   if ((operation !== "Apply" && operation !== "Update") || !apiVersion || fieldsType !== "FieldsV1")
     throw new SyntaxError("an entry needs its operation, apiVersion and fieldsType");
-  return { ...given, fieldsV1: readFieldSet(fieldsV1 as Json) } as Entry;
+  return { ...given, fieldsV1: readFieldSet(fieldsV1) } as Entry;
 }
 
 function readFieldSet(given: Json | undefined): FieldSet {

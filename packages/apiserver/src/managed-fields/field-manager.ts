@@ -80,7 +80,7 @@ export class FieldManager<T extends ApiObject> {
   }
 
   /** Returns a fresh, normalized object with its entries, or throws 409. */
-  apply(live: T | undefined, { config, manager, force }: Application): T {
+  applyTo(live: T | undefined, { config, manager, force }: Application): T {
     const who = this.identify(manager, "Apply");
     const entries = live ? this.entriesToApplyOn(live) : [];
     const claimed = difference(claimedBy(this.ownable, config), METADATA_ITSELF);

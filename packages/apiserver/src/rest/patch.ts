@@ -42,8 +42,8 @@ export async function readPatch<T extends ApiObject>(
     };
     return {
       isApply: true,
-      change: (live) => fields.apply(live, application),
-      create: () => fields.apply(undefined, application),
+      change: (live) => fields.applyTo(live, application),
+      create: () => fields.applyTo(undefined, application),
     };
   }
   const change = (original: T) => {

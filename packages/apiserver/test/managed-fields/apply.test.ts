@@ -79,6 +79,28 @@ test("an empty managedFields clears the entries", async () => {
   expect(body.metadata.managedFields).toBeUndefined();
 });
 
+test("the right to patch lets an apply change an object, but not create one", async () => {
+  const rbac = "/apis/rbac.authorization.k8s.io/v1/namespaces/default";
+  const metadata = { name: "patcher" };
+  const rules = [{ apiGroups: ["apps"], resources: ["deployments"], verbs: ["patch"] }];
+  const grant = { roleRef: { kind: "Role", name: "patcher" }, subjects: [{ kind: "User", name: "pat" }] };
+  await cluster.request("POST", `${rbac}/roles`, { body: { metadata, rules } });
+  await cluster.request("POST", `${rbac}/rolebindings`, { body: { metadata, ...grant } });
+  const body = deployment("guarded");
+  const applyAsPat = () =>
+    cluster.request("PATCH", `${DEPLOYMENTS}/guarded?fieldManager=pat`, {
+      body,
+      headers: { ...APPLY, "impersonate-user": "pat" },
+    });
+
+  expect((await applyAsPat()).body).toMatchObject({
+    code: 403,
+    message: expect.stringContaining("cannot create"),
+  });
+  await apply(body);
+  expect((await applyAsPat()).code).toBe(200);
+});
+
 const bad = deployment("bad");
 test.each([
   { name: "no manager", code: 422, cause: "fieldManager", query: "" },

@@ -7,7 +7,7 @@ import { pathsIn } from "../../src/managed-fields/field-set";
 const fields = new FieldManager(Pods, { ignored: ["status"] });
 
 const apply = (live, manager, config, force = false) =>
-  fields.apply(live, { config: { apiVersion: "v1", kind: "Pod", ...config }, manager, force });
+  fields.applyTo(live, { config: { apiVersion: "v1", kind: "Pod", ...config }, manager, force });
 
 function update(live, manager, change) {
   const object = cloneJson(live);
