@@ -101,7 +101,9 @@ export function mendRole(present: ClusterRole, wanted: DefaultRole): ClusterRole
     return mend(present, wanted, { aggregationRule: { clusterRoleSelectors } });
   }
   const held = present.rules ?? [];
-  const lost = (wanted.rules ?? []).filter((rule) => firstUncovered(held, [rule]));
+  const lost = (wanted.rules ?? []).filter(
+    (rule, at) => !jsonEqual(rule, held[at]) && firstUncovered(held, [rule]),
+  );
   return mend(present, wanted, { rules: [...held, ...lost] });
 }
 

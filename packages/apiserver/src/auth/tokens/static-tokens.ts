@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { UserError } from "@reddwarf/daemon";
 import type { User } from "../user";
 
-const CSV_FIELD = /(?:^|,)(?:"((?:[^"]|"")*)"|([^,"]*))/gy;
+const CSV_FIELD = /,(?:"((?:[^"]|"")*)"|([^,"]*))/gy;
 
 /** Reads the file of --token-auth-file, whose lines are `token,user,uid` or `token,user,uid,"group,group"`. */
 export async function readTokenFile(path: string | undefined): Promise<Map<string, User>> {
@@ -32,7 +32,7 @@ export function parseTokens(csv: string): Map<string, User> {
 }
 
 function splitFields(line: string): string[] | undefined {
-  const matches = [...line.matchAll(CSV_FIELD)];
-  if (matches.map(([text]) => text).join("") !== line) return undefined;
+  const matches = [...`,${line}`.matchAll(CSV_FIELD)];
+  if (matches.map(([text]) => text).join("") !== `,${line}`) return undefined;
   return matches.map(([, quoted, bare = ""]) => quoted?.replaceAll('""', '"') ?? bare.trim());
 }

@@ -37,6 +37,7 @@ const TokenRequests: Resource<TokenRequest> = {
 
 const LIFETIME_SECONDS = { min: 600, usual: 3600, max: 2 ** 32 };
 
+type Spec = TokenRequestSpec & { expirationSeconds: number };
 type Bond = Pick<Claims["kubernetes.io"], "pod" | "secret" | "node">;
 
 /** `serviceaccounts/token`. Nothing is stored: a token lives by its signature and by the objects that it names. */
@@ -45,16 +46,18 @@ export function tokenRequestEndpoint(store: Store, key: TokenKey): Endpoint {
     const given = await readObject(request, TokenRequests, writeOptions(request, "CreateOptions"));
     await store.sync();
     const account = read(store, ServiceAccounts, request);
-    validate(given, request);
+    const spec = withDefaults(given.spec);
+    validate(given, spec, request);
     checkPreconditions(ServiceAccounts, account, { uid: given.metadata.uid });
-    const { boundObjectRef, expirationSeconds = LIFETIME_SECONDS.usual } = given.spec;
-    const asked = given.spec.audiences as string[] | null;
-    const spec = { audiences: asked?.length ? asked : [ISSUER], expirationSeconds, boundObjectRef };
     const node = nodeNameOf(request.user);
     const trespass = node && trespassOfNode(store, node, account, spec);
     if (trespass) throw forbidden(ServiceAccounts, request.name, `node "${node}" ${trespass}`);
 
-    const claims = claimsFor(account, spec, boundObjectRef ? bondTo(store, account, boundObjectRef) : {});
+    const claims = claimsFor(
+      account,
+      spec,
+      spec.boundObjectRef ? bondTo(store, account, spec.boundObjectRef) : {},
+    );
     const { name, namespace, uid } = account.metadata;
     const metadata = { name, namespace, uid, creationTimestamp: timestamp() };
     const status = { token: await key.sign(claims), expirationTimestamp: timestamp(claims.exp * 1000) };
@@ -63,14 +66,23 @@ export function tokenRequestEndpoint(store: Store, key: TokenKey): Endpoint {
   return { resource: ServiceAccounts, subresource: "token", body: TokenRequests, handlers: { create } };
 }
 
-function validate({ metadata, spec: { expirationSeconds } }: TokenRequest, url: ApiRequest): void {
+/** What is unset comes as null. */
+function withDefaults({ audiences, expirationSeconds, boundObjectRef }: Partial<TokenRequestSpec>): Spec {
+  return {
+    audiences: audiences?.length ? audiences : [ISSUER],
+    expirationSeconds: expirationSeconds ?? LIFETIME_SECONDS.usual,
+    boundObjectRef,
+  };
+}
+
+function validate({ metadata }: TokenRequest, { expirationSeconds }: Spec, url: ApiRequest): void {
   const { min, max } = LIFETIME_SECONDS;
   const causes = Field.collect((root) => {
     for (const key of ["name", "namespace"] as const) {
       if (metadata[key] && metadata[key] !== url[key])
         root.at("metadata").at(key).invalid(metadata[key], "must be the ServiceAccount's, if it is given");
     }
-    if (expirationSeconds !== undefined && (expirationSeconds < min || expirationSeconds > max))
+    if (expirationSeconds < min || expirationSeconds > max)
       root
         .at("spec")
         .at("expirationSeconds")
@@ -84,8 +96,9 @@ function trespassOfNode(
   store: Store,
   node: string,
   { metadata: { namespace } }: ServiceAccount,
-  { audiences, boundObjectRef: { kind, name, uid } = {} }: TokenRequestSpec,
+  { audiences, boundObjectRef }: Spec,
 ): string | undefined {
+  const { kind, name, uid } = boundObjectRef ?? {};
   if (kind !== Pods.kind || !name || !uid) return "must bind a token to a pod, by name and uid";
   const { spec } = read(store, Pods, { namespace, name });
   if (spec.nodeName !== node) return "can request tokens only for the pods that are bound to it";
@@ -120,7 +133,7 @@ function bondTo(store: Store, account: ServiceAccount, reference: BoundObjectRef
 
 function claimsFor(
   { metadata: { namespace = "", name, uid } }: ServiceAccount,
-  { audiences, expirationSeconds }: { audiences: string[]; expirationSeconds: number },
+  { audiences, expirationSeconds }: Spec,
   bond: Bond,
 ): Claims {
   const now = Math.floor(Date.now() / 1000);

@@ -6,6 +6,7 @@ import { authenticated, type Login, serviceAccountUser, type User } from "../use
 import { type Claims, type Identified, ISSUER, type TokenKey } from "./token-key";
 
 const REMEMBERED_MAX = 4096;
+const REMEMBERED_LENGTH_MAX = 4096;
 /** A finalizer must not keep a token alive, but a pod that is shutting down still needs its own. */
 const AFTER_DELETION_MS = 60_000;
 
@@ -44,6 +45,7 @@ export class Tokens {
     const claims = await this.key.verify(token);
     if (!claims) return undefined;
     const login = { user: userOf(claims), audiences: claims.aud, holds: () => this.holds(claims) };
+    if (token.length > REMEMBERED_LENGTH_MAX) return login;
     const [oldest = ""] = this.verified.keys();
     if (this.verified.size >= REMEMBERED_MAX) this.verified.delete(oldest);
     this.verified.set(hash, login);
