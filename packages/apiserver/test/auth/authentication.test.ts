@@ -1,10 +1,11 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, sign, verify } from "node:crypto";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Nodes, Pods, Secrets, ServiceAccounts, TokenReviews } from "@reddwarf/core";
 import { createKeyPair, readKeyPair } from "@reddwarf/daemon";
 import { describeWith, freePort, RawWatch, scratchDirectory, TestCluster, until } from "@reddwarf/testing";
 import { parseTokens } from "../../src/auth/tokens/static-tokens";
+import { Credentials } from "../../src/setup/credentials";
 import { certified, createPod, grant, NOBODY, WHOAMI, whoami } from "./fixture";
 
 const files = scratchDirectory();
@@ -62,6 +63,17 @@ describe("a client certificate", () => {
   test("stops working on a connection that outlasts it", async () => {
     await worksAndThenExpires(() => certified(cluster, "brief", [], 2 / 86_400));
   });
+});
+
+test("servers that start at once in a new directory end up with the same secrets", async () => {
+  mkdirSync(join(files, "pki"));
+  const secrets = async () => {
+    const credentials = await Credentials.open(files);
+    const tokenKey = (await credentials.tokenKey()).export({ format: "jwk" });
+    return [credentials.authority, await credentials.adminToken(), tokenKey];
+  };
+  const [first, ...others] = await Promise.all([secrets(), secrets(), secrets()]);
+  expect(others).toEqual([first, first]);
 });
 
 describe("static tokens", () => {
