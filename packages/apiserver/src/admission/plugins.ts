@@ -3,8 +3,10 @@ import { signingRequests } from "../auth/certificates/admission";
 import { noEscalation } from "../auth/rbac/no-escalation";
 import type { Store } from "../store/store";
 import type { AdmissionPlugin } from "./admission";
+import { claimResize } from "./claim-resize";
 import { defaultClasses } from "./default-classes";
 import { defaultTolerations } from "./default-tolerations";
+import { deviceAdminAccess } from "./device-admin-access";
 import { limitRanger } from "./limit-ranger";
 import { namespaceLifecycle } from "./namespace-lifecycle";
 import { newNodeTaint } from "./new-node-taint";
@@ -27,6 +29,8 @@ export function admissionPlugins(store: Store, authorizer: Authorizer): Admissio
     priority(store),
     defaultTolerations,
     defaultClasses(store),
+    claimResize(store),
+    deviceAdminAccess(store),
     runtimeClass(store),
     noEscalation(store, authorizer),
     signingRequests(authorizer),

@@ -69,10 +69,13 @@ export interface Kind<T extends ApiObject = ApiObject> {
 export interface StatusRules<T> {
   readonly keptOnCreate?: boolean;
   /** The metadata that a write to the status can't change after all. */
-  readonly keptMetadata?: readonly ("labels" | "ownerReferences")[];
+  readonly keptMetadata?: readonly (typeof ALL_METADATA)[number][];
   prepare?(object: T, old: T): void;
   validate?(object: T, old: T, root: Field): void;
 }
+
+/** For the kinds whose status subresource changes nothing but the status. */
+export const ALL_METADATA = ["labels", "annotations", "finalizers", "ownerReferences"] as const;
 
 export interface View<T> {
   readonly stored: Kind;

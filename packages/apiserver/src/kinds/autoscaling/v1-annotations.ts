@@ -82,6 +82,13 @@ export function metricFromV1(value: Json, side: Side): object {
     target.type = target.averageUtilization ? "Utilization" : target.averageValue ? "AverageValue" : "Value";
     if (target.type === "AverageValue" && target.value === "0") target.value = undefined;
   }
+  // Beside a utilization, a value of zero only stands in for none.
+  if (
+    isJsonObject(source.current) &&
+    source.current.averageUtilization &&
+    source.current.averageValue === "0"
+  )
+    source.current.averageValue = undefined;
   return { type: metric.type, [name]: source };
 }
 

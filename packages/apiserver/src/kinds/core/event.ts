@@ -92,7 +92,7 @@ export const eventKind: Kind<Event> = {
 };
 
 /** An Event with an `eventTime` is of the newer style, of which more is asked. */
-export function validateEvent(event: Event, root: Field): void {
+export function validateEvent(event: Event, root: Field, reporterField = "reportingComponent"): void {
   const { namespace = "" } = event.metadata;
   const about = event.involvedObject.namespace;
   const homes = event.eventTime ? ["default", "kube-system"] : ["default"];
@@ -105,8 +105,8 @@ export function validateEvent(event: Event, root: Field): void {
   root.at("namespace").check(namespace, checkDnsSubdomain);
   if (!event.eventTime) return;
 
-  requireText(event.reportingComponent, root.at("reportingComponent"));
-  root.at("reportingComponent").check(event.reportingComponent ?? "", checkQualifiedName);
+  requireText(event.reportingComponent, root.at(reporterField));
+  root.at(reporterField).check(event.reportingComponent ?? "", checkQualifiedName);
   for (const key of ["reportingInstance", "action", "reason"] as const) {
     requireText(event[key], root.at(key), atMost(128));
   }

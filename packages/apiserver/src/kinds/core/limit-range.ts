@@ -92,7 +92,7 @@ function validateBounds(item: Partial<LimitRangeItem>, name: string, field: Fiel
   }
   const [max, min, limit, request, ratio] = BOUNDS.map(amountOf);
   if (ratio && ratio.millis < 1000n) refuse("maxLimitRequestRatio", "must be at least 1");
-  if (ratio && min?.sign && max && ratio.millis * min.millis > max.millis * 1000n) {
+  if (ratio && min?.sign && max && ratio.millis > (max.millis * 1000n) / min.millis) {
     refuse("maxLimitRequestRatio", "is greater than max divided by min");
   }
   const canOvercommit = (!name.includes("/") || name.includes("kubernetes.io/")) && !isHugePages(name);

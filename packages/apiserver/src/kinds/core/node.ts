@@ -17,18 +17,22 @@ export const nodeKind: Kind<Node> = {
     // Where the two disagree, the older field wins: a client that sets it may not know of the list.
     if (spec.podCIDR && spec.podCIDR !== spec.podCIDRs?.[0]) spec.podCIDRs = [spec.podCIDR];
     spec.podCIDR = spec.podCIDRs?.[0];
-    spec.configSource = undefined;
+    // Nothing has been configured through these since Kubernetes 1.24.
+    spec.configSource = status.config = undefined;
     roundToMillis(status.capacity);
     roundToMillis(status.allocatable);
     if (status.capacity) status.allocatable ??= { ...status.capacity };
   },
-  prepareCreate({ status }) {
-    status.config = undefined;
-  },
+
+  // Taints and swap are reported under `metadata`, as Kubernetes does.
   validate(node, root) {
     validateTaints(node.spec.taints, root.at("metadata").at("taints"));
     validatePodCidrs(node.spec.podCIDRs ?? [], root.at("spec").at("podCIDRs"));
     validateResources(node, root.at("status"));
+    validatePositive(
+      node.status.nodeInfo?.swap?.capacity,
+      root.at("metadata").at("nodeSwapStatus").at("capacity"),
+    );
   },
   validateUpdate({ spec }, { spec: old }, root) {
     for (const key of ["podCIDRs", "providerID"] as const) {
@@ -75,5 +79,4 @@ function validateResources({ status }: Node, field: Field): void {
     for (const [name, amount] of Object.entries(status[list] ?? {}))
       validateAmount(name, amount, field.at(list).at(name));
   }
-  validatePositive(status.nodeInfo?.swap?.capacity, field.at("nodeInfo").at("swap").at("capacity"));
 }

@@ -86,13 +86,14 @@ function validateEndpoint(
   type: string,
   field: Field,
 ): void {
-  if (!(addresses as string[] | null)?.length) field.at("addresses").required("at least one address");
-  validateCount(addresses, ADDRESSES_MAX, field.at("addresses"));
-  eachItem(addresses, field.at("addresses"), (address, item) => {
+  const list = field.at("addresses");
+  if (!(addresses as string[] | null)?.length) list.required("at least one address");
+  validateCount(addresses, ADDRESSES_MAX, list);
+  eachItem(addresses, list, (address, item) => {
     if (type === "FQDN") requireText(address, item, checkFullName);
     if (type !== "IPv4" && type !== "IPv6") return;
     item.check(address, checkRoutableIp);
-    if ((familyOf(address) ?? type) !== type) item.invalid(address, `must be an ${type} address`);
+    if ((familyOf(address) ?? type) !== type) list.invalid(address, `must be an ${type} address`);
   });
   if (nodeName !== undefined) field.at("nodeName").check(nodeName, checkDnsSubdomain);
   if (hostname !== undefined) field.at("hostname").check(hostname, checkDnsLabel);

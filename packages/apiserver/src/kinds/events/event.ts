@@ -44,7 +44,7 @@ export const eventsV1EventKind: Kind<EventsV1Event> = {
     },
   },
 
-  validate: (event, root) => validateEvent(toCore(event), root),
+  validate: (event, root) => validateEvent(toCore(event), root, "reportingController"),
   validateCreate(event, root) {
     const core = toCore(event);
     root.at("metadata").at("name").check(event.metadata.name, checkDnsSubdomain);

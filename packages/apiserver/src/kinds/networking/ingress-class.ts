@@ -12,7 +12,7 @@ import { ageColumn, nameColumn, NONE } from "../columns";
 import type { Kind } from "../kind";
 import { validateTypedReference } from "./references";
 
-const DEFAULT_ANNOTATION = "ingressclass.kubernetes.io/is-default-class";
+export const DEFAULT_INGRESS_MARK = "ingressclass.kubernetes.io/is-default-class";
 
 export const ingressClassKind: Kind<IngressClass> = {
   resource: IngressClasses,
@@ -33,7 +33,7 @@ export const ingressClassKind: Kind<IngressClass> = {
     {
       ...nameColumn,
       cell: ({ metadata: { name, annotations } }) =>
-        annotations?.[DEFAULT_ANNOTATION] === "true" ? `${name} (default)` : name,
+        annotations?.[DEFAULT_INGRESS_MARK] === "true" ? `${name} (default)` : name,
     },
     {
       name: "Controller",

@@ -16,7 +16,7 @@ import { validateIngressPoint } from "../core/service/validate";
 import type { Kind } from "../kind";
 import { validateTypedReference } from "./references";
 
-const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
+export const INGRESS_CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 
 export const ingressKind: Kind<Ingress> = {
   resource: Ingresses,
@@ -37,16 +37,16 @@ export const ingressKind: Kind<Ingress> = {
       field.at("ingressClassName").check(spec.ingressClassName, checkDnsSubdomain);
   },
   validateCreate({ metadata, spec: { ingressClassName } }, root) {
-    const annotated = metadata.annotations?.[CLASS_ANNOTATION];
+    const annotated = metadata.annotations?.[INGRESS_CLASS_ANNOTATION];
     if (annotated === undefined || ingressClassName === undefined || annotated === ingressClassName) return;
     root
       .at("annotations")
-      .at(CLASS_ANNOTATION)
+      .at(INGRESS_CLASS_ANNOTATION)
       .invalid(annotated, "must match `ingressClassName` when both are set");
   },
   warnings: ({ metadata, spec }) =>
-    metadata.annotations?.[CLASS_ANNOTATION] !== undefined && spec.ingressClassName === undefined
-      ? [`the annotation ${CLASS_ANNOTATION} is deprecated; use spec.ingressClassName`]
+    metadata.annotations?.[INGRESS_CLASS_ANNOTATION] !== undefined && spec.ingressClassName === undefined
+      ? [`the annotation ${INGRESS_CLASS_ANNOTATION} is deprecated; use spec.ingressClassName`]
       : [],
 
   status: {

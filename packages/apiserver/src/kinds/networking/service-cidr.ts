@@ -2,7 +2,7 @@ import { type ServiceCIDR, ServiceCIDRs, type SyntaxCheck } from "@reddwarf/core
 import { addressValue, checkCanonicalIp, checkCidr, hostBitsOf, parseCidr } from "../../validation/network";
 import { eachItem } from "../../validation/rules";
 import { ageColumn, nameColumn } from "../columns";
-import type { Kind } from "../kind";
+import { ALL_METADATA, type Kind } from "../kind";
 
 export const serviceCidrKind: Kind<ServiceCIDR> = {
   resource: ServiceCIDRs,
@@ -13,7 +13,7 @@ export const serviceCidrKind: Kind<ServiceCIDR> = {
     if (cidrs.length > 2) return list.invalid(cidrs, "may hold no more than 2 ranges");
     eachItem(cidrs, list, (range, item) => item.check(range, checkNetwork));
     const [first, second] = cidrs.map((range) => parseCidr(range)?.family);
-    if (cidrs.length === 2 && (!first || !second || first === second)) {
+    if (first && first === second) {
       list.invalid(cidrs, "may have no more than one range for each IP family");
     }
   },
@@ -26,7 +26,7 @@ export const serviceCidrKind: Kind<ServiceCIDR> = {
     });
   },
 
-  status: { keptOnCreate: true },
+  status: { keptMetadata: ALL_METADATA, keptOnCreate: true },
   columns: [
     nameColumn,
     { name: "CIDRs", description: "The ranges of addresses.", cell: ({ spec }) => spec.cidrs?.join() ?? "" },

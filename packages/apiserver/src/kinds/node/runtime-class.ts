@@ -17,8 +17,10 @@ export const runtimeClassKind: Kind<RuntimeClass> = {
     validateOverhead(overhead?.podFixed, root.at("overhead"));
     validateLabels(scheduling?.nodeSelector, root.at("scheduling").at("nodeSelector"));
     const isRepeat = repeatFinder();
-    eachItem(scheduling?.tolerations, root.at("scheduling").at("tolerations"), (toleration, field) => {
-      validateToleration(toleration, field);
+    const list = root.at("scheduling").at("tolerations");
+    eachItem(scheduling?.tolerations, list, (toleration, field, index) => {
+      // Kubernetes names the list twice in these paths.
+      validateToleration(toleration, list.at("tolerations").at(index));
       const { key, operator, value, effect } = toleration;
       if (isRepeat(JSON.stringify([key, operator, value, effect]))) field.duplicate(toleration);
     });

@@ -1,12 +1,15 @@
 import {
   checkDnsLabel,
   checkDnsSubdomain,
+  checkLabelValue,
+  checkQualifiedName,
   type DeviceRequest,
+  type DeviceToleration,
   type ExactDeviceRequest,
   type ResourceClaimSpec,
 } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
-import { requireText, validateOneOf, validatePositive } from "../../validation/rules";
+import { eachItem, requireText, validateOneOf, validatePositive, validateText } from "../../validation/rules";
 import {
   eachOfAtMost,
   ITEMS_MAX,
@@ -18,16 +21,16 @@ import {
 
 const ALTERNATIVES_MAX = 8;
 
-/** Also drops the alpha fields, as Kubernetes 1.34 does. */
 export function defaultDeviceClaim({ devices }: ResourceClaimSpec): void {
   for (const { exactly, firstAvailable = [] } of devices?.requests ?? []) {
     for (const request of exactly ? [exactly, ...firstAvailable] : firstAvailable) {
       request.allocationMode ??= "ExactCount";
       if (request.allocationMode === "ExactCount") request.count ??= 1;
-      request.tolerations = request.capacity = undefined;
+      for (const toleration of request.tolerations ?? []) toleration.operator ??= "Equal";
+      // An alpha field, which Kubernetes 1.34 drops too.
+      request.capacity = undefined;
     }
   }
-  for (const constraint of devices?.constraints ?? []) constraint.distinctAttribute = undefined;
 }
 
 export function validateDeviceClaim(spec: ResourceClaimSpec, specField: Field): void {
@@ -88,9 +91,8 @@ export function validateRequestName(name: string, names: ReadonlySet<string>, fi
 function validateRequest({ name, exactly, firstAvailable }: DeviceRequest, field: Field): void {
   field.at("name").check(name, checkDnsLabel);
   if (!exactly && !firstAvailable) return field.required("one of `exactly` and `firstAvailable`");
-  if (exactly && firstAvailable)
-    return field.invalid(null, "may have only one of `exactly` and `firstAvailable`");
-  if (exactly) return validateDemand(exactly, field.at("exactly"));
+  if (exactly && firstAvailable) field.invalid(null, "may have only one of `exactly` and `firstAvailable`");
+  if (exactly) validateDemand(exactly, field.at("exactly"));
   const validateUnique = uniqueness();
   eachOfAtMost(firstAvailable, ALTERNATIVES_MAX, field.at("firstAvailable"), (alternative, item) => {
     item.at("name").check(alternative.name, checkDnsLabel);
@@ -100,13 +102,22 @@ function validateRequest({ name, exactly, firstAvailable }: DeviceRequest, field
 }
 
 function validateDemand(
-  { deviceClassName, selectors, allocationMode, count }: ExactDeviceRequest,
+  { deviceClassName, selectors, allocationMode, count, tolerations }: ExactDeviceRequest,
   field: Field,
 ): void {
   requireText(deviceClassName, field.at("deviceClassName"), checkDnsSubdomain);
   validateSelectors(selectors, field.at("selectors"));
+  eachItem(tolerations, field.at("tolerations"), validateToleration);
   validateOneOf(allocationMode, ["All", "ExactCount"], field.at("allocationMode"));
   if (allocationMode === "ExactCount") validatePositive(count, field.at("count"));
   if (allocationMode === "All" && count)
     field.at("count").invalid(count, "may not be set when `allocationMode` is 'All'");
+}
+
+function validateToleration({ key, operator, value = "", effect }: DeviceToleration, field: Field): void {
+  validateText(key, field.at("key"), checkQualifiedName);
+  validateOneOf(operator, ["Equal", "Exists"], field.at("operator"));
+  if (operator === "Equal") field.at("value").check(value, checkLabelValue);
+  if (operator === "Exists" && value) field.at("value").invalid(value, "Exists takes no value");
+  validateOneOf(effect, ["NoExecute", "NoSchedule"], field.at("effect"));
 }

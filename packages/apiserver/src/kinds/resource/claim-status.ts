@@ -42,7 +42,8 @@ export function prepareClaimStatus(claim: Claim, old: Claim): void {
   const { allocation, devices } = claim.status;
   if (allocation) allocation.allocationTimestamp = undefined;
   for (const result of allocation?.devices?.results ?? []) {
-    result.tolerations = result.bindingConditions = result.bindingFailureConditions = undefined;
+    for (const toleration of result.tolerations ?? []) toleration.operator ??= "Equal";
+    result.bindingConditions = result.bindingFailureConditions = undefined;
     result.shareID = result.consumedCapacity = undefined;
   }
   const [allocated, earlier] = [allocatedIn(claim), allocatedIn(old)];

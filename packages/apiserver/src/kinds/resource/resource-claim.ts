@@ -6,7 +6,7 @@ import {
 } from "@reddwarf/core";
 import { validateImmutable } from "../../validation/rules";
 import { ageColumn, nameColumn } from "../columns";
-import type { Kind } from "../kind";
+import { ALL_METADATA, type Kind } from "../kind";
 import { validateTemplateMetadata } from "../pod/spec/claim-template";
 import { defaultDeviceClaim, validateDeviceClaim } from "./claim-spec";
 import { prepareClaimStatus, validateClaimStatus } from "./claim-status";
@@ -19,7 +19,7 @@ export const resourceClaimKind: Kind<ResourceV1ResourceClaim> = {
   validate: ({ spec }, root) => validateDeviceClaim(spec, root.at("spec")),
   validateUpdate: (claim, old, root) => validateImmutable(claim, old, ["spec"], root),
 
-  status: { prepare: prepareClaimStatus, validate: validateClaimStatus },
+  status: { keptMetadata: ALL_METADATA, prepare: prepareClaimStatus, validate: validateClaimStatus },
   columns: [
     nameColumn,
     { name: "State", description: "Whether it has devices, and consumers.", cell: stateOf },

@@ -23,7 +23,7 @@ export const csiNodeKind: Kind<CSINode> = {
     const earlier = new Map(driversOf(old).map((driver) => [driver.name, driver]));
     for (const driver of driversOf(node)) {
       if (!jsonEqual(driver, earlier.get(driver.name) ?? driver))
-        root.at("CSINodeDriver").invalid(driver, "field is immutable");
+        root.at("spec").at("drivers").invalid(driver, "field is immutable");
     }
   },
 

@@ -11,7 +11,8 @@ export function validateProvisioner(name: string, field: Field): void {
 }
 
 export function validateDriverName(name: string, field: Field): void {
-  requireText(name.toLowerCase(), field, checkDnsSubdomain);
+  requireText(name, field);
+  field.check(name.toLowerCase(), checkDnsSubdomain);
   validateLength(name, 63, field);
 }
 

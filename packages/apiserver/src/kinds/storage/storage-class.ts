@@ -11,7 +11,7 @@ import { ageColumn, nameColumn } from "../columns";
 import type { Kind } from "../kind";
 import { validateParameters, validateProvisioner } from "./parameters";
 
-const DEFAULT_ANNOTATIONS = [
+export const DEFAULT_STORAGE_MARKS = [
   "storageclass.kubernetes.io/is-default-class",
   "storageclass.beta.kubernetes.io/is-default-class",
 ];
@@ -43,7 +43,7 @@ export const storageClassKind: Kind<StorageClass> = {
     {
       ...nameColumn,
       cell: ({ metadata: { name, annotations } }) =>
-        DEFAULT_ANNOTATIONS.some((key) => annotations?.[key] === "true") ? `${name} (default)` : name,
+        DEFAULT_STORAGE_MARKS.some((key) => annotations?.[key] === "true") ? `${name} (default)` : name,
     },
     { name: "Provisioner", description: "What makes its volumes.", cell: ({ provisioner }) => provisioner },
     {
@@ -82,6 +82,7 @@ function validateTopologies(terms: readonly TopologySelectorTerm[] | undefined, 
       });
       spelled.push(JSON.stringify([key, sorted]));
     });
-    if (isRepeatedTerm(spelled.sort().join())) expressions.duplicate("");
+    // Kubernetes takes an empty term for a repeated one.
+    if (spelled.length === 0 || isRepeatedTerm(spelled.sort().join())) expressions.duplicate("");
   });
 }

@@ -9,7 +9,7 @@ import { requireText, validateImmutable, validateLength } from "../../validation
 import { ageColumn, nameColumn } from "../columns";
 import { defaultSources } from "../core/volume/sources";
 import { validateInlineVolumeSpec } from "../core/volume/volume-spec";
-import type { Kind } from "../kind";
+import { ALL_METADATA, type Kind } from "../kind";
 import { validateDriverName } from "./parameters";
 
 const METADATA_BYTES_MAX = 256 * 1024;
@@ -34,6 +34,7 @@ export const volumeAttachmentKind: Kind<VolumeAttachment> = {
   validateUpdate: (attachment, old, root) => validateImmutable(attachment, old, ["spec"], root),
 
   status: {
+    keptMetadata: ALL_METADATA,
     validate({ status }, _old, root) {
       const field = root.at("status");
       validateLength(
@@ -74,7 +75,8 @@ function validateSource(
   const exactlyOne = "exactly one of inlineVolumeSpec and persistentVolumeName";
   if (persistentVolumeName !== undefined) {
     if (inlineVolumeSpec) field.forbidden(`must have ${exactlyOne}`);
-    requireText(persistentVolumeName, field.at("persistentVolumeName"), checkDnsSubdomain);
+    else requireText(persistentVolumeName, field.at("persistentVolumeName"));
+    field.at("persistentVolumeName").check(persistentVolumeName, checkDnsSubdomain);
   } else if (inlineVolumeSpec) {
     validateInlineVolumeSpec(inlineVolumeSpec, field.at("inlineVolumeSpec"));
   } else {

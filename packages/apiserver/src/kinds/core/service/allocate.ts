@@ -54,7 +54,7 @@ export function allocateService(service: Service, old: Service | undefined, allo
     step((field) => chooseFamilies(spec, field));
     if (!old || !hasClusterIp(old.spec)) step((field) => chooseAddress(service, allocation, field));
   }
-  step((field) => choosePorts(spec, allocation, field));
+  step((field) => choosePorts(spec, old?.spec, allocation, field));
 }
 
 /** Its owner writes its endpoints, which may be of any family. */
@@ -108,7 +108,12 @@ function chooseAddress({ metadata, spec }: Service, allocation: Allocation, fiel
   spec.clusterIPs = [spec.clusterIP];
 }
 
-function choosePorts(spec: ServiceSpec, allocation: Allocation, field: Field): void {
+function choosePorts(
+  spec: ServiceSpec,
+  old: ServiceSpec | undefined,
+  allocation: Allocation,
+  field: Field,
+): void {
   if (!mayHaveNodePorts(spec)) return;
   const { first, last } = NODE_PORTS;
   const { ports = [] } = spec;
@@ -134,7 +139,8 @@ function choosePorts(spec: ServiceSpec, allocation: Allocation, field: Field): v
   });
   if (!needsHealthCheckPort(spec)) return;
   const healthPort = (spec.healthCheckNodePort ??= pick());
-  checkRange(healthPort, field.at("healthCheckNodePort"));
+  // One that it had before is immutable, which validation reports.
+  if (!old?.healthCheckNodePort) checkRange(healthPort, field.at("healthCheckNodePort"));
   if (ports.some(({ nodePort }) => nodePort === healthPort)) {
     field.at("healthCheckNodePort").invalid(healthPort, "provided port is already allocated");
   }

@@ -4,6 +4,8 @@ import type { ServiceSpec } from "@reddwarf/core";
 /** In place of an address, for a headless Service. */
 export const NO_ADDRESS = "None";
 
+export const TRAFFIC_POLICIES = ["Cluster", "Local"];
+
 export const isHeadless = ({ clusterIPs }: ServiceSpec) =>
   clusterIPs?.length === 1 && clusterIPs[0] === NO_ADDRESS;
 

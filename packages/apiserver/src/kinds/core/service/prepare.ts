@@ -6,6 +6,7 @@ import {
   mayHaveNodePorts,
   needsHealthCheckPort,
   needsNodePorts,
+  TRAFFIC_POLICIES,
 } from "./needs";
 
 const AFFINITY_SECONDS = 3 * 3600;
@@ -23,6 +24,8 @@ export function setServiceDefaults({ spec, status }: Service): void {
   }
   if (isReachedFromOutside(spec)) spec.externalTrafficPolicy ??= "Cluster";
   if (hasClusterIp(spec)) spec.internalTrafficPolicy ??= "Cluster";
+  else if (TRAFFIC_POLICIES.includes(spec.internalTrafficPolicy ?? ""))
+    spec.internalTrafficPolicy = undefined;
   if (!isLoadBalancer(spec)) return;
   spec.allocateLoadBalancerNodePorts ??= true;
   for (const ingress of status.loadBalancer?.ingress ?? []) if (ingress.ip) ingress.ipMode ??= "VIP";
@@ -35,6 +38,7 @@ export function prepareServiceCreate({ spec }: Service): void {
 export function prepareServiceUpdate(service: Service, old: Service): void {
   keepAllocated(service.spec, old.spec);
   followClusterIp(service.spec, old.spec);
+  followFamilyPolicy(service.spec, old.spec);
   dropWhatTheOldTypeNeeded(service.spec, old.spec);
   if (!isLoadBalancer(service.spec)) service.status = { ...service.status, loadBalancer: {} };
 }
@@ -62,6 +66,12 @@ function followClusterIp(spec: ServiceSpec, old: ServiceSpec): void {
   if (isListStale || !spec.clusterIPs) spec.clusterIPs = spec.clusterIP ? [spec.clusterIP] : undefined;
 }
 
+/** Going back to a single stack gives up the second family. */
+function followFamilyPolicy(spec: ServiceSpec, old: ServiceSpec): void {
+  if (spec.ipFamilyPolicy !== "SingleStack" || !jsonEqual(spec.ipFamilies, old.ipFamilies)) return;
+  spec.ipFamilies = spec.ipFamilies?.slice(0, 1);
+}
+
 /** A change of type takes along the fields that the old type had, unless the client has changed them too. */
 function dropWhatTheOldTypeNeeded(spec: ServiceSpec, old: ServiceSpec): void {
   const lost = (has: (spec: ServiceSpec) => boolean) => has(old) && !has(spec);
@@ -72,7 +82,6 @@ function dropWhatTheOldTypeNeeded(spec: ServiceSpec, old: ServiceSpec): void {
     drop("clusterIP", "clusterIPs");
     drop("ipFamilies");
     drop("ipFamilyPolicy");
-    drop("internalTrafficPolicy");
   }
   if (lost(mayHaveNodePorts)) {
     const earlier = new Set(nodePortsOf(old));

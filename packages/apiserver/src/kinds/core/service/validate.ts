@@ -25,12 +25,12 @@ import {
   isReachedFromOutside,
   mayHaveNodePorts,
   needsHealthCheckPort,
+  TRAFFIC_POLICIES,
 } from "./needs";
 import { validateAddressUpdate } from "./validate-addresses";
 
 const SOURCE_RANGES_ANNOTATION = "service.beta.kubernetes.io/load-balancer-source-ranges";
 const AFFINITY_SECONDS_MAX = 86_400;
-const TRAFFIC_POLICIES = ["Cluster", "Local"];
 
 /** The addresses have been validated by now, as they were allocated. */
 export function validateService(service: Service, root: Field): void {

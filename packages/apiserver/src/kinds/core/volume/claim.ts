@@ -6,7 +6,7 @@ import {
   PersistentVolumeClaims,
   type PersistentVolumeClaimSpec,
   Quantity,
-  type SyntaxCheck,
+  STORAGE_CLASS_ANNOTATION,
 } from "@reddwarf/core";
 import type { Field } from "../../../validation/field";
 import { isExtendedResource } from "../../../validation/resource-lists";
@@ -16,8 +16,9 @@ import type { Kind } from "../../kind";
 import { roundToMillis } from "../../pod/resource-defaults";
 import { validateClaimSpec } from "./claim-spec";
 import { defaultClaimSpec } from "../../pod/volume-defaults";
-import { accessModesCell, CLASS_ANNOTATION, CLASS_COLUMNS, phaseColumn, volumeModeColumn } from "./columns";
+import { accessModesCell, CLASS_COLUMNS, phaseColumn, volumeModeColumn } from "./columns";
 
+const PLAIN_SOURCES = ["/PersistentVolumeClaim", "snapshot.storage.k8s.io/VolumeSnapshot"];
 const RESIZE_STATES = [
   "ControllerResizeInProgress",
   "ControllerResizeInfeasible",
@@ -40,7 +41,7 @@ export const persistentVolumeClaimKind: Kind<PersistentVolumeClaim> = {
     status.phase = "Pending";
     mirrorDataSource(spec);
   },
-  prepareUpdate: ({ spec }) => mirrorDataSource(spec),
+  prepareUpdate: ({ spec }, old) => mirrorDataSource(spec, old.spec),
   validate: ({ spec }, root) => validateClaimSpec(spec, root.at("spec")),
   validateUpdate(claim, old, root) {
     validateSpecKept(claim, old, root);
@@ -82,23 +83,19 @@ export const persistentVolumeClaimKind: Kind<PersistentVolumeClaim> = {
 };
 
 /** The two fields say the same, but alone the older one can name only a claim or a snapshot. */
-function mirrorDataSource(spec: PersistentVolumeClaimSpec): void {
+function mirrorDataSource(spec: PersistentVolumeClaimSpec, old?: PersistentVolumeClaimSpec): void {
+  // Sources in other namespaces are an alpha feature, whose reference Kubernetes 1.34 drops too.
+  if (spec.dataSourceRef?.namespace && !old?.dataSourceRef) spec.dataSourceRef = undefined;
   const { dataSource, dataSourceRef } = spec;
-  if (dataSourceRef) {
-    // Sources in other namespaces are an alpha feature, whose reference Kubernetes 1.34 drops too.
-    if (dataSourceRef.namespace) spec.dataSourceRef = undefined;
-    else {
-      spec.dataSource ??= {
-        apiGroup: dataSourceRef.apiGroup,
-        kind: dataSourceRef.kind,
-        name: dataSourceRef.name,
-      };
-      return;
-    }
-  }
   const type = `${dataSource?.apiGroup ?? ""}/${dataSource?.kind ?? ""}`;
-  const isKnown = type === "/PersistentVolumeClaim" || type === "snapshot.storage.k8s.io/VolumeSnapshot";
-  spec.dataSource = spec.dataSourceRef = isKnown ? dataSource : undefined;
+  if (dataSourceRef) {
+    const { apiGroup, kind, name } = dataSourceRef;
+    spec.dataSource ??= { apiGroup, kind, name };
+  } else if (old?.dataSource ?? PLAIN_SOURCES.includes(type)) {
+    spec.dataSourceRef = dataSource;
+  } else {
+    spec.dataSource = undefined;
+  }
 }
 
 function validateSpecKept(
@@ -107,7 +104,7 @@ function validateSpecKept(
   root: Field,
 ): void {
   const [annotated, oldAnnotated] = [metadata, old.metadata].map(
-    ({ annotations }) => annotations?.[CLASS_ANNOTATION],
+    ({ annotations }) => annotations?.[STORAGE_CLASS_ANNOTATION],
   );
   // A class can be given to a claim that has none, and can move from the old annotation to the field.
   const gainsClass =
@@ -119,7 +116,7 @@ function validateSpecKept(
     root
       .at("metadata")
       .at("annotations")
-      .at(CLASS_ANNOTATION)
+      .at(STORAGE_CLASS_ANNOTATION)
       .invalid(annotated ?? "", "field is immutable");
   }
   const allowed = cloneJson(old.spec);
@@ -163,15 +160,16 @@ function validateStatus({ status }: PersistentVolumeClaim, _old: unknown, root: 
   for (const [name, amount] of Object.entries(status.capacity ?? {}))
     validateNotNegative(amount, field.at("capacity").key(name));
   for (const [name, amount] of Object.entries(status.allocatedResources ?? {})) {
-    field.at("allocatedResources").check(name, checkClaimedResource);
+    validateClaimedResource(name, field.at("allocatedResources"));
     validateNotNegative(amount, field.at("allocatedResources").key(name));
   }
   for (const [name, state] of Object.entries(status.allocatedResourceStatuses ?? {})) {
-    field.at("allocatedResourceStatuses").check(name, checkClaimedResource);
+    validateClaimedResource(name, field.at("allocatedResourceStatuses"));
     validateOneOf(state, RESIZE_STATES, field.at("allocatedResourceStatuses"));
   }
 }
 
-const checkClaimedResource: SyntaxCheck = (name) =>
-  checkQualifiedName(name) ??
-  (name === "storage" || isExtendedResource(name) ? undefined : "must be storage, or have a domain");
+function validateClaimedResource(name: string, field: Field): void {
+  if (checkQualifiedName(name)) field.check(name, checkQualifiedName);
+  else if (!isExtendedResource(name)) validateOneOf(name, ["storage"], field);
+}

@@ -1,10 +1,8 @@
 // What the tables of volumes and of claims have in common.
-import type { PersistentVolume, PersistentVolumeClaim } from "@reddwarf/core";
+import { type PersistentVolume, type PersistentVolumeClaim, STORAGE_CLASS_ANNOTATION } from "@reddwarf/core";
 import type { Column } from "../../kind";
 
 type Either = PersistentVolume | PersistentVolumeClaim;
-
-export const CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class";
 
 const UNSET = "<unset>";
 const SHORT_MODES = {
@@ -30,7 +28,8 @@ export const CLASS_COLUMNS: readonly Column<Either>[] = [
   {
     name: "StorageClass",
     description: "Its StorageClass.",
-    cell: ({ metadata, spec }) => metadata.annotations?.[CLASS_ANNOTATION] ?? spec.storageClassName ?? "",
+    cell: ({ metadata, spec }) =>
+      metadata.annotations?.[STORAGE_CLASS_ANNOTATION] ?? spec.storageClassName ?? "",
   },
   {
     name: "VolumeAttributesClass",

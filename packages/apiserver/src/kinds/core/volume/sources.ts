@@ -9,7 +9,7 @@ import {
 import type { Field } from "../../../validation/field";
 import { keysSet, requireKeys, requireText } from "../../../validation/rules";
 import { checkNoBacksteps } from "../../pod/spec/paths";
-import { SOURCES } from "../../pod/spec/volumes";
+import { NAMES_IN_ERRORS, SOURCES } from "../../pod/spec/volumes";
 import { SOURCE_DEFAULTS } from "../../pod/volume-defaults";
 import { validateDriverName } from "../../storage/parameters";
 
@@ -56,8 +56,11 @@ export function validateSources(spec: PersistentVolumeSpec, field: Field, volume
   const [name, ...others] = keysSet(spec, SOURCE_NAMES);
   if (!name) return field.required("must specify a volume type");
   for (const other of others) field.at(other).forbidden("may not specify more than 1 volume type");
-  const at = field.at(name);
-  if (name === "local") return requireText(spec.local?.path, at.at("path"), checkNoBacksteps);
+  if (name === "local") {
+    if (!spec.nodeAffinity) field.at("nodeAffinity").required("a local volume must say on which node it is");
+    return requireText(spec.local?.path, field.at(name).at("path"), checkNoBacksteps);
+  }
+  const at = field.at(NAMES_IN_ERRORS[name] ?? name);
   if (name === "csi") return spec.csi && validateCsi(spec.csi, at);
   SOURCES[name]?.(spec[name] as never, at, volumeName);
 

@@ -20,7 +20,7 @@ export function validateVolumeSpec(spec: PersistentVolumeSpec, field: Field, vol
   if (nodeAffinity?.required)
     validateNodeSelector(nodeAffinity.required, field.at("nodeAffinity").at("required"));
   else if (nodeAffinity) field.at("nodeAffinity").at("required").required();
-  else if (spec.local) field.at("nodeAffinity").required("a local volume must say on which node it is");
+
   validateSources(spec, field, volumeName);
   validateText(spec.storageClassName, field.at("storageClassName"), checkDnsSubdomain);
   validateOneOf(spec.volumeMode, ["Block", "Filesystem"], field.at("volumeMode"));

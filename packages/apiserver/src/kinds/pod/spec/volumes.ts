@@ -45,7 +45,9 @@ export const SOURCES: SourceRules = {
 };
 
 /** Where Kubernetes' errors have another name for a source than its objects do. */
-const NAMES_IN_ERRORS: Partial<Record<VolumeSourceName, string>> = { gcePersistentDisk: "persistentDisk" };
+export const NAMES_IN_ERRORS: Partial<Record<VolumeSourceName, string>> = {
+  gcePersistentDisk: "persistentDisk",
+};
 
 /** Returns the valid ones by name. */
 export function validateVolumes(
