@@ -100,6 +100,16 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     isUsed: (spec) => spec.subdomain,
   },
   {
+    path: "hostAliases",
+    consequence: "they are not written to /etc/hosts",
+    isUsed: (spec) => spec.hostAliases,
+  },
+  {
+    path: "dnsConfig",
+    consequence: "it is not written to /etc/resolv.conf",
+    isUsed: (spec) => spec.dnsConfig,
+  },
+  {
     path: "setHostnameAsFQDN",
     consequence: "the host name stays short",
     isUsed: (spec) => spec.setHostnameAsFQDN,
@@ -120,6 +130,25 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     path: "securityContext.seLinuxOptions",
     consequence: FAILED_BY_AGENT,
     isUsed: inAnyContext(({ seLinuxOptions = {} }) => Object.keys(seLinuxOptions).length),
+  },
+  {
+    path: "containers[*].volumeMounts[*].mountPropagation",
+    consequence: "mounts are not propagated",
+    isUsed: inAnyContainer(({ volumeMounts }) =>
+      volumeMounts?.some(({ mountPropagation = "None" }) => mountPropagation !== "None"),
+    ),
+  },
+  {
+    path: "containers[*].volumeMounts[*].recursiveReadOnly",
+    consequence: "mounts below the volume may stay writable",
+    isUsed: inAnyContainer(({ volumeMounts }) =>
+      volumeMounts?.some(({ recursiveReadOnly }) => recursiveReadOnly === "Enabled"),
+    ),
+  },
+  {
+    path: "volumes[*].emptyDir.sizeLimit",
+    consequence: "no pod is evicted for passing it",
+    isUsed: (spec) => spec.volumes?.some(({ emptyDir }) => emptyDir?.sizeLimit),
   },
   ...CLAIMED_VOLUMES.map((name) => ({
     path: `volumes[*].${name}`,

@@ -22,7 +22,10 @@ export function validateWorkload({ spec }: Workload, field: Field): void {
   for (const key of ["replicas", "minReadySeconds"] as const) validateNotNegative(spec[key], field.at(key));
   if (!selector) field.at("selector").required();
   validateSelector(selector, field.at("selector"));
-  if (!isValidSelector(selector)) return field.at("selector").invalid(selector, "invalid label selector");
+  if (!isValidSelector(selector)) {
+    field.at("selector").invalid(selector, "invalid label selector");
+    return;
+  }
   validateSelects(selector, template, field.at("template"));
   validateLastingTemplate(template, field.at("template"));
 }

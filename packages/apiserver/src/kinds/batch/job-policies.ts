@@ -37,8 +37,10 @@ export function validateJobPolicies(spec: JobSpec, field: Field): void {
   }
 
   if (!successPolicy) return;
-  if (spec.completionMode !== "Indexed")
-    return field.at("successPolicy").invalid(successPolicy, "needs the completionMode Indexed");
+  if (spec.completionMode !== "Indexed") {
+    field.at("successPolicy").invalid(successPolicy, "needs the completionMode Indexed");
+    return;
+  }
   const successRules = field.at("successPolicy").at("rules");
   requireKeys(successPolicy, ["rules"], field.at("successPolicy"));
   validateCount(successPolicy.rules, RULES_MAX, successRules);

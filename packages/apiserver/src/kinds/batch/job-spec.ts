@@ -46,7 +46,7 @@ export function validateJobSpec(spec: JobSpec, field: Field): void {
     field.at("backoffLimitPerIndex").required("maxFailedIndexes needs it");
   validateOneOf(completionMode, ["NonIndexed", "Indexed"], field.at("completionMode"));
   if (completionMode === "Indexed") validateIndexed(spec, field);
-  else if ((completionMode ?? "NonIndexed") === "NonIndexed") {
+  if ((completionMode ?? "NonIndexed") === "NonIndexed") {
     for (const key of keysSet(spec, ["backoffLimitPerIndex", "maxFailedIndexes"]))
       field.at(key).invalid(spec[key], "needs the completionMode Indexed");
   }

@@ -120,7 +120,10 @@ function validateGeneratedSelector(job: Job, field: Field): void {
 }
 
 function validateCompletionsUpdate(spec: JobSpec, old: JobSpec, field: Field): void {
-  if (spec.completionMode !== "Indexed") return validateImmutable(spec, old, ["completions"], field);
+  if (spec.completionMode !== "Indexed") {
+    validateImmutable(spec, old, ["completions"], field);
+    return;
+  }
   if (
     spec.completions === undefined ||
     spec.completions === old.completions ||

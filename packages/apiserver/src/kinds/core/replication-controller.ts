@@ -24,7 +24,10 @@ export const replicationControllerKind: Kind<ReplicationController> = {
     const field = root.at("spec");
     for (const key of ["replicas", "minReadySeconds"] as const) validateNotNegative(spec[key], field.at(key));
     if (!spec.selector) field.at("selector").required();
-    if (!spec.template) return field.at("template").required();
+    if (!spec.template) {
+      field.at("template").required();
+      return;
+    }
     validateSelects({ matchLabels: spec.selector }, spec.template, field.at("template"));
     validateLastingTemplate(spec.template, field.at("template"));
   },

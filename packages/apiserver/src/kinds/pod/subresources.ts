@@ -20,7 +20,10 @@ const ephemeralContainersPart: Part<Pod> = {
     return withSpec(given, old, { ephemeralContainers: given.spec.ephemeralContainers });
   },
   validate(pod, old, root) {
-    if (isMirrorPod(old)) return root.forbidden("a mirror pod cannot have ephemeral containers");
+    if (isMirrorPod(old)) {
+      root.forbidden("a mirror pod cannot have ephemeral containers");
+      return;
+    }
     validatePod(pod, root);
     const present = new Map(pod.spec.ephemeralContainers?.map((container) => [container.name, container]));
     for (const container of old.spec.ephemeralContainers ?? []) {
@@ -51,9 +54,18 @@ const resizePart: Part<Pod> = {
   },
   validate(pod, old, root) {
     const field = root.at("spec");
-    if (isMirrorPod(old)) return root.forbidden("a mirror pod cannot be resized");
-    if (old.spec.os?.name === "windows") return root.forbidden("a Windows pod cannot be resized");
-    if (old.spec.resources) return field.forbidden("a pod with resources of its own cannot be resized");
+    if (isMirrorPod(old)) {
+      root.forbidden("a mirror pod cannot be resized");
+      return;
+    }
+    if (old.spec.os?.name === "windows") {
+      root.forbidden("a Windows pod cannot be resized");
+      return;
+    }
+    if (old.spec.resources) {
+      field.forbidden("a pod with resources of its own cannot be resized");
+      return;
+    }
     validatePod(pod, root);
     if (qosClassOf(pod.spec) !== old.status.qosClass)
       field.invalid(old.status.qosClass, "a resize may not change the QoS class");
@@ -77,12 +89,16 @@ function validateResizedList(
   list: string,
   field: Field,
 ): void {
-  if (containers.length !== old.length)
-    return field.at(list).forbidden("a resize may not add or remove containers");
+  if (containers.length !== old.length) {
+    field.at(list).forbidden("a resize may not add or remove containers");
+    return;
+  }
   eachItem(containers, field.at(list), (container, at, index) => {
     const before = old[index];
-    if (before?.name !== container.name)
-      return at.at("name").forbidden("a resize may not rename or reorder containers");
+    if (before?.name !== container.name) {
+      at.at("name").forbidden("a resize may not rename or reorder containers");
+      return;
+    }
     if (list === "initContainers" && !isSidecar(container)) {
       if (!jsonEqual(container, before))
         field.forbidden("of the init containers only sidecars can be resized");

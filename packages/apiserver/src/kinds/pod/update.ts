@@ -19,8 +19,10 @@ export function validatePodUpdate(pod: Pod, oldPod: Pod, root: Field): void {
   validatePodAnnotationsKept(pod, oldPod, root.at("metadata").at("annotations"));
   if (jsonEqual(spec, old)) return;
   for (const list of ["containers", "initContainers"] as const) {
-    if (spec[list]?.length !== old[list]?.length)
-      return field.at(list).forbidden("pod updates may not add or remove containers");
+    if (spec[list]?.length !== old[list]?.length) {
+      field.at(list).forbidden("pod updates may not add or remove containers");
+      return;
+    }
   }
   if ((spec.activeDeadlineSeconds ?? Infinity) > (old.activeDeadlineSeconds ?? Infinity)) {
     field
@@ -89,7 +91,10 @@ function validateChoiceNarrows(spec: PodSpec, old: PodSpec, field: Field): void 
   const [terms, oldTerms] = [termsOf(spec), termsOf(old)];
   const at = field.at("affinity").at("nodeAffinity").at(REQUIRED).at("nodeSelectorTerms");
   if (oldTerms.length === 0) return;
-  if (terms.length !== oldTerms.length) return at.invalid(terms, "terms may not be added or removed");
+  if (terms.length !== oldTerms.length) {
+    at.invalid(terms, "terms may not be added or removed");
+    return;
+  }
   eachItem(terms, at, (term, item, index) => {
     if (!narrows(term, oldTerms[index] ?? {})) item.invalid(term, "may only gain requirements, at the end");
   });

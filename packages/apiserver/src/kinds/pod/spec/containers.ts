@@ -65,7 +65,10 @@ function validateContainer(container: Container, scope: Scope, field: Field): vo
 }
 
 function validateInitContainer(container: Container, scope: Scope, field: Field): void {
-  if (isSidecar(container)) return validateProbesAndHooks(container, scope, field);
+  if (isSidecar(container)) {
+    validateProbesAndHooks(container, scope, field);
+    return;
+  }
   for (const key of keysSet(container, ["lifecycle", ...PROBES])) {
     field.at(key).forbidden("an init container needs restartPolicy Always for this");
   }

@@ -34,11 +34,19 @@ export function validateFieldRef(
   allowed: readonly string[],
   field: Field,
 ): void {
-  if (!fieldPath) return field.at("fieldPath").required();
-  if (apiVersion !== "v1")
-    return field.at("fieldPath").invalid(fieldPath, "pods have only the apiVersion v1");
+  if (!fieldPath) {
+    field.at("fieldPath").required();
+    return;
+  }
+  if (apiVersion !== "v1") {
+    field.at("fieldPath").invalid(fieldPath, "pods have only the apiVersion v1");
+    return;
+  }
   const [, map, key = ""] = MAP_ENTRY.exec(fieldPath) ?? [];
-  if (map) return field.check(map === "annotations" ? key.toLowerCase() : key, checkQualifiedName);
+  if (map) {
+    field.check(map === "annotations" ? key.toLowerCase() : key, checkQualifiedName);
+    return;
+  }
   const path = fieldPath === "spec.host" ? "spec.nodeName" : fieldPath;
   if (allowed.includes(path)) return;
   if (KNOWN_PATHS.includes(path)) field.at("fieldPath").notSupported(path, allowed);
@@ -49,9 +57,15 @@ export function validateResourceFieldRef(
   { resource, divisor = "0" }: ResourceFieldSelector,
   field: Field,
 ): void {
-  if (!resource) return field.at("resource").required();
+  if (!resource) {
+    field.at("resource").required();
+    return;
+  }
   const name = RESOURCE.exec(resource)?.[1];
-  if (!name) return field.at("resource").notSupported(resource, RESOURCES);
+  if (!name) {
+    field.at("resource").notSupported(resource, RESOURCES);
+    return;
+  }
   const divisors = name === "cpu" ? CPU_DIVISORS : SIZE_DIVISORS;
   if (divisor !== "0" && !divisors.includes(divisor))
     field.at("divisor").invalid(divisor, `must be one of ${divisors.join(", ")}`);

@@ -40,8 +40,14 @@ const FOREIGN = {
 export function validateOs(spec: PodSpec, field: Field): void {
   if (!spec.os) return;
   const { name } = spec.os;
-  if (!name) return field.at("os").at("name").required();
-  if (name !== "linux" && name !== "windows") return field.at("os").notSupported(name, SYSTEMS);
+  if (!name) {
+    field.at("os").at("name").required();
+    return;
+  }
+  if (name !== "linux" && name !== "windows") {
+    field.at("os").notSupported(name, SYSTEMS);
+    return;
+  }
   const forbid = <T>(object: T, keys: readonly (keyof T & string)[], at: Field) => {
     for (const key of keysSet(object, keys)) at.at(key).forbidden(`cannot be set for a ${name} pod`);
   };

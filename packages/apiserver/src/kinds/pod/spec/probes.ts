@@ -58,7 +58,10 @@ function validateAction(
   field: Field,
 ): void {
   const [action, ...others] = keysSet(handler, ACTIONS);
-  if (!action) return field.required("must specify a handler type");
+  if (!action) {
+    field.required("must specify a handler type");
+    return;
+  }
   for (const other of others) field.at(other).forbidden("may not specify more than 1 handler type");
   const { exec, httpGet, tcpSocket, grpc, sleep } = handler;
   const at = field.at(action);

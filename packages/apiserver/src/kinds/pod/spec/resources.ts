@@ -94,7 +94,10 @@ export function validateClaimsUsed(
   const usedWhole = new Set<string>();
   const used = new Set<string>();
   eachItem(claims, field, ({ name, request }, at) => {
-    if (!name) return at.required();
+    if (!name) {
+      at.required();
+      return;
+    }
     const overlaps = request ? usedWhole.has(name) || isRepeat(`${name}/${request}`) : used.has(name);
     if (overlaps) at.duplicate(name);
     used.add(name);
@@ -111,7 +114,10 @@ export function validateOverhead(overhead: Record<string, string> | undefined, f
 /** What `spec.resources` gives to the pod as a whole must cover its containers. */
 export function validatePodResources(spec: PodSpec, field: Field): void {
   if (!spec.resources) return;
-  if (spec.os?.name === "windows") return field.forbidden("cannot be set for a Windows pod");
+  if (spec.os?.name === "windows") {
+    field.forbidden("cannot be set for a Windows pod");
+    return;
+  }
   const { requests, limits, claims } = spec.resources;
   if (claims) field.at("claims").forbidden("only containers can use claims");
   validateResources(spec.resources, field, validatePodResourceName);

@@ -88,12 +88,18 @@ function validateSeccomp({ type, localhostProfile }: SeccompProfile, field: Fiel
 
 function validateAppArmor({ type, localhostProfile }: AppArmorProfile, field: Field): void {
   const at = field.at("localhostProfile");
-  if (!PROFILE_TYPES.includes(type)) return requireOneOf(type, PROFILE_TYPES, field.at("type"));
+  if (!PROFILE_TYPES.includes(type)) {
+    requireOneOf(type, PROFILE_TYPES, field.at("type"));
+    return;
+  }
   if (type !== "Localhost") {
     if (localhostProfile !== undefined) at.invalid(localhostProfile, "is only for the type Localhost");
     return;
   }
-  if (!localhostProfile) return at.required("the type Localhost needs it");
+  if (!localhostProfile) {
+    at.required("the type Localhost needs it");
+    return;
+  }
   if (localhostProfile !== localhostProfile.trim())
     at.invalid(localhostProfile, "must not start or end with a space");
   if (localhostProfile.length > PROFILE_NAME_LENGTH_MAX) at.tooLong(PROFILE_NAME_LENGTH_MAX);

@@ -31,7 +31,10 @@ export const SOURCES: SourceRules = {
     if (sizeLimit?.startsWith("-")) field.at("sizeLimit").forbidden("must not be negative");
   },
   hostPath({ path, type }, field) {
-    if (!path) return field.at("path").required();
+    if (!path) {
+      field.at("path").required();
+      return;
+    }
     field.at("path").check(path, checkNoBacksteps);
     validateOneOf(type, HOST_PATH_TYPES, field.at("type"));
   },
@@ -71,7 +74,10 @@ export function validateVolumes(
 
 function validateSource(volume: Volume, field: Field): void {
   const [name, ...others] = sourcesOf(volume);
-  if (!name) return field.required("must specify a volume type");
+  if (!name) {
+    field.required("must specify a volume type");
+    return;
+  }
   for (const other of others) field.at(other).forbidden("may not specify more than 1 volume type");
   SOURCES[name]?.(volume[name] as never, field.at(NAMES_IN_ERRORS[name] ?? name), volume.name);
 }
