@@ -12,8 +12,8 @@ import { registerNode } from "./node/registration";
 import { PodImages } from "./pods/images";
 import { PodManager } from "./pods/manager";
 import { openProvisions } from "./pods/provisions";
-import { automaticRuntime, RUNTIMES } from "./runtimes/registry";
-import type { Runtime } from "./runtimes/runtime";
+import { automaticRuntime, RUNTIMES, type RuntimeName, runtimesUsedIn } from "./runtimes/registry";
+import type { Runtime, RuntimeOptions } from "./runtimes/runtime";
 import { AgentServer } from "./server/server";
 
 export interface AgentOptions extends AgentFlags {
@@ -55,6 +55,7 @@ async function start(
   const runtimeName = options.runtime === "auto" ? automaticRuntime() : options.runtime;
   const runtime = await RUNTIMES[runtimeName]({ directory: join(directory, runtimeName), logger, signal });
   const brands = offeredBrands(options, runtime);
+  await refuseOtherRuntimesPods(runtimeName, { directory, logger, signal });
 
   const config = await nodeCredentials(options.config, { nodeName, directory }, context);
   const api = connect(config, { source: { component: "reddwarf-agent", host: nodeName }, logger, signal });
@@ -81,6 +82,17 @@ async function start(
 
   const stopped = Promise.all([heartbeat, pods.stopped, server.stopped]).then(() => undefined);
   return { nodeName, runtime: runtimeName, brands, stopped };
+}
+
+/** They would run on unseen, beside their second copies. */
+async function refuseOtherRuntimesPods(chosen: RuntimeName, options: RuntimeOptions): Promise<void> {
+  for (const name of runtimesUsedIn(options.directory).filter((used) => used !== chosen)) {
+    const other = await RUNTIMES[name]({ ...options, directory: join(options.directory, name) });
+    if ((await other.recover()).length === 0) continue;
+    throw new UserError(
+      `pods of the ${name} runtime are still here: run "reddwarf down", or give --runtime ${name}`,
+    );
+  }
 }
 
 function offeredBrands({ supportedBrands, defaultBrand }: AgentOptions, runtime: Runtime): readonly string[] {

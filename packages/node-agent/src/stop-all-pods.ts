@@ -5,7 +5,7 @@ import { pause } from "@reddwarf/client";
 import type { Logger } from "@reddwarf/daemon";
 import { claimAgentDirectory } from "./host/directory";
 import { openProvisions } from "./pods/provisions";
-import { RUNTIME_NAMES, RUNTIMES } from "./runtimes/registry";
+import { RUNTIMES, runtimesUsedIn } from "./runtimes/registry";
 import type { RuntimeOptions, Sandbox } from "./runtimes/runtime";
 
 const GRACE_MS = 2000;
@@ -29,7 +29,7 @@ export async function stopAllPods(dataDir: string, logger: Logger): Promise<numb
 
 async function removePods({ directory, logger, signal }: RuntimeOptions): Promise<number> {
   let count = 0;
-  for (const name of RUNTIME_NAMES.filter((each) => existsSync(join(directory, each)))) {
+  for (const name of runtimesUsedIn(directory)) {
     const runtime = await RUNTIMES[name]({ directory: join(directory, name), logger, signal });
     const sandboxes = await runtime.recover();
     await Promise.all(sandboxes.map((sandbox) => shutDown(sandbox, signal)));

@@ -152,6 +152,8 @@ test.each([
 test("stops on SIGTERM, and comes back with its pods and without a brand that it has dropped", async () => {
   const before = await node.run("steady", { containers });
   expect((await node.agent.stop()).code).toBe(0);
+  node.flags = ["--runtime", "process"];
+  await expect(node.startAgent()).rejects.toThrow(/pods of the simulated runtime are still here/);
   node.flags = FLAGS;
   await node.startAgent();
   await node.run("later", { containers });

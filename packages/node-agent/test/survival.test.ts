@@ -96,7 +96,7 @@ function survivalTests(runtime, current) {
   test("stopAllPods leaves nothing, and the next agent starts the pods again", async () => {
     const node = current();
     const initContainers = [shell("true", { name: "init" })];
-    await node.run("again", { initContainers, containers: [shell(IDLE)] });
+    await node.run("again", { restartPolicy: "OnFailure", initContainers, containers: [shell(IDLE)] });
     const done = await node.complete("done", { containers: [shell("true")] });
     await expect(stopAllPods(node.dataDir, quiet)).rejects.toThrow(/an agent is running/);
     expect((await node.agent.stop()).code).toBe(0);

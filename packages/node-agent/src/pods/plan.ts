@@ -36,9 +36,8 @@ const PULL_ERROR_SHOWN_MS = 3000;
 /** What is to be done next for a pod. Taking a step changes the state, and the next plan goes on from there. */
 export function plan(pod: Pod, state: PodState): Planned[] {
   if (isEnding(pod, state)) return planEnd(pod, state);
-  const steps = planDeadline(pod, state);
-  if (state.sandbox === "running")
-    return [...steps, ...planStarts(pod, state), ...planReplacements(pod, state)];
+  const steps = [...planDeadline(pod, state), ...planReplacements(pod, state)];
+  if (state.sandbox === "running") return [...steps, ...planStarts(pod, state)];
   return state.sandbox === "changing" ? steps : [...steps, { op: "boot", atMs: state.setback?.retryAtMs }];
 }
 

@@ -37,7 +37,7 @@ export interface Run {
   /** Its postStart hook and its startup probe have succeeded. */
   hasStarted?: boolean;
   isReady?: boolean;
-  /** It has failed a probe or a hook, and must be gone by the deadline. */
+  /** It has failed a probe or a hook, and is to be stopped. */
   unhealthy?: { readonly message: string; readonly graceSeconds?: number };
   stopping?: Stopping;
 }
@@ -65,6 +65,8 @@ export interface PodState {
   /** `changing` while it boots, halts or is removed. `left` is one that an earlier agent left. */
   sandbox: "absent" | "left" | "changing" | "running" | "halted" | "removed";
   setback?: Setback;
+  /** Already while it is being adopted. */
+  isSandboxUp?: boolean;
   podIp?: string;
   /** The pod as a whole has failed: it was refused, or ran past its deadline. */
   failure?: Cause;

@@ -3,6 +3,7 @@ import {
   type Container,
   type ContainerStateTerminated,
   type ContainerStatus,
+  findCondition,
   isConditionTrue,
   isPodFinished,
   type Pod,
@@ -28,7 +29,8 @@ export function podStatus(pod: Pod, state: PodState, hostIp: string, nowMs: numb
   const isAtRest = !hasActivity(state) && ["halted", "removed"].includes(state.sandbox);
   const outcome = isAtRest ? outcomeOf(pod, state) : undefined;
   const podIp = state.podIp ?? (isEnding(pod, state) ? pod.status.podIP : undefined);
-  const statuses = (containers: Container[]) => containers.map((each) => containerStatus(pod, state, each));
+  const statuses = (containers: Container[]) =>
+    containers.map((each) => reportable(pod, each, containerStatus(pod, state, each)));
   const phase = isPodFinished(pod) ? pod.status.phase : (outcome ?? activePhase(pod, state));
   return {
     ...pod.status,
@@ -50,6 +52,17 @@ function activePhase(pod: Pod, state: PodState): "Pending" | "Running" {
   return pod.spec.containers.every((container) => stateOf(state, container).run) ? "Running" : "Pending";
 }
 
+/**
+ * Unless the pod always restarts, the API lets no container leave a successful end. So an init container that
+ * runs again for a new sandbox shows its first result until it has another.
+ */
+function reportable(pod: Pod, container: Container, status: ContainerStatus): ContainerStatus {
+  if (pod.spec.restartPolicy === "Always" || !isPlainInit(pod, container) || status.state?.terminated)
+    return status;
+  const reported = pod.status.initContainerStatuses?.find(({ name }) => name === container.name);
+  return reported?.state?.terminated?.exitCode === 0 ? reported : status;
+}
+
 export function containerStatus(pod: Pod, state: PodState, container: Container): ContainerStatus {
   const { run, previous, setback } = stateOf(state, container);
   const common = {
@@ -69,8 +82,9 @@ export function containerStatus(pod: Pod, state: PodState, container: Container)
       lastState: last(previous),
     };
   }
-  if (run && (!setback || isEnding(pod, state)))
-    return { ...common, state: last(run), lastState: last(previous) };
+  // One that is being replaced must never show as ended, or the API would hold it to that.
+  const isAwaited = (setback !== undefined || run?.stopping?.isReplaced) && !isEnding(pod, state);
+  if (run && !isAwaited) return { ...common, state: last(run), lastState: last(previous) };
   const usual = pod.spec.initContainers?.length ? "PodInitializing" : "ContainerCreating";
   const waiting = { reason: setback?.reason ?? usual, message: (setback ?? state.setback)?.message };
   return { ...common, state: { waiting }, lastState: last(run) };
@@ -112,7 +126,7 @@ function conditions(pod: Pod, state: PodState, phase: PodStatus["phase"], now: s
     ended ?? lack("ContainersNotReady", "containers with unready status", names(unready));
   const uninitialized = activePhase(pod, state) === "Running" ? [] : pendingInitContainers(pod, state);
   const lacks: Record<string, Lack> = {
-    PodReadyToStartContainers: state.sandbox === "running" ? undefined : {},
+    PodReadyToStartContainers: state.isSandboxUp ? undefined : {},
     Initialized: lack("ContainersNotInitialized", "containers with incomplete status", names(uninitialized)),
     Ready:
       containersReady ?? lack("ReadinessGatesNotReady", "readiness gates that are not true", closedGates),
@@ -120,9 +134,12 @@ function conditions(pod: Pod, state: PodState, phase: PodStatus["phase"], now: s
     PodScheduled: undefined,
   };
   const observedGeneration = pod.metadata.generation;
-  return Object.entries(lacks).reduce(
-    (all, [type, lacking]) =>
-      withCondition(all, { type, status: lacking ? "False" : "True", ...lacking, observedGeneration }, now),
-    pod.status.conditions ?? [],
-  );
+  let all = pod.status.conditions ?? [];
+  for (const [type, lacking] of Object.entries(lacks)) {
+    // The server fills in a null, whose absence would look like a change.
+    const { lastProbeTime } = findCondition(all, type) ?? {};
+    const status = lacking ? "False" : "True";
+    all = withCondition(all, { type, status, ...lacking, observedGeneration, lastProbeTime }, now);
+  }
+  return all;
 }

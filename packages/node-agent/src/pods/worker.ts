@@ -44,6 +44,7 @@ export class PodWorker {
       startedAtMs: pod.status.startTime ? Date.parse(pod.status.startTime) : Date.now(),
       containers: new Map([...this.containers].map(([name, { state }]) => [name, state])),
       sandbox: sandbox ? "left" : "absent",
+      isSandboxUp: sandbox?.isRunning,
       podIp: sandbox?.isRunning ? podIpOf(sandbox, context) : undefined,
     };
     if (refusal) this.fail(refusal);
@@ -155,12 +156,14 @@ export class PodWorker {
     const sandbox = (this.sandbox ??= await runtime.createSandbox(spec));
     for (const provision of provisions) await provision.attach?.(this.pod, sandbox);
     this.state.podIp = podIpOf(sandbox, this.context);
+    this.state.isSandboxUp = true;
     return "running";
   }
 
   private async shutDown(op: "halt" | "remove"): Promise<"halted" | "removed"> {
     const { uid } = this.pod.metadata;
     await (op === "halt" ? this.sandbox?.halt() : this.sandbox?.destroy());
+    this.state.isSandboxUp = false;
     for (const provision of this.context.provisions.toReversed()) await provision.release(uid);
     await this.context.images.release(uid);
     return op === "halt" ? "halted" : "removed";

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { UserError } from "@reddwarf/daemon";
 import type { Runtime, RuntimeOptions } from "./runtime";
 
@@ -11,6 +13,11 @@ export const RUNTIMES = {
 export type RuntimeName = keyof typeof RUNTIMES;
 
 export const RUNTIME_NAMES = Object.keys(RUNTIMES) as RuntimeName[];
+
+/** Each keeps its files under its own name in the agent's directory. */
+export function runtimesUsedIn(agentDirectory: string): RuntimeName[] {
+  return RUNTIME_NAMES.filter((name) => existsSync(join(agentDirectory, name)));
+}
 
 /** Never `simulated`, and never `process` for root, whose pods would own the host. */
 export function automaticRuntime(): RuntimeName {

@@ -44,7 +44,12 @@ export async function openSandboxes(
 
   async function recoverOne(directory: string): Promise<Sandbox[]> {
     const spec = readRecord(join(directory, RECORD)) as SandboxSpec | undefined;
-    if (!spec) return discard(directory).then(() => []);
+    if (!spec) {
+      await discard(directory).catch((error: unknown) => {
+        options.logger.warn({ directory, error: String(error) }, "could not remove a half-made sandbox");
+      });
+      return [];
+    }
     const sandbox = new SupervisedSandbox(directory, spec, driverFor(directory), options);
     await sandbox.recoverContainers();
     return [sandbox];
