@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { type ClientConfig, connect } from "@reddwarf/client";
 import { DEFAULT_BRAND } from "@reddwarf/core";
@@ -36,6 +37,7 @@ export async function startAgent(options: AgentOptions, context: DaemonContext):
   const failed = new AbortController();
   try {
     const signal = AbortSignal.any([context.signal, failed.signal]);
+    setMaxListeners(0, signal);
     const agent = await start(options, directory.path, { ...context, signal });
     return { ...agent, stopped: agent.stopped.finally(directory.release) };
   } catch (error) {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { aborted } from "@reddwarf/client";
@@ -24,6 +25,8 @@ export async function perform(
   timeoutMs?: number,
 ): Promise<string | undefined> {
   const over = new AbortController();
+  // Each redirect adds a connection to close.
+  setMaxListeners(0, over.signal);
   const end = () => over.abort();
   let timer: NodeJS.Timeout | undefined;
   const startClock = () => {
