@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import type { Readable } from "node:stream";
 import { findTool, runTool, TOOL_ENVIRONMENT } from "../../host/programs";
 import { sendSignal, signalNumber } from "../../host/signals";
@@ -24,7 +24,7 @@ export function startSession({
     env: terminal ? { TERM: "xterm", ...env, SHELL: "/bin/sh" } : env,
     detached: true,
     stdio: terminal ? ["pipe", "pipe", "pipe", "pipe"] : "pipe",
-  }) as ChildProcessWithoutNullStreams;
+  });
   child.stdin.on("error", () => undefined);
   let hasEnded = false;
   const exited = new Promise<number>((resolve) => {
