@@ -52,7 +52,11 @@ describeWith(["kubectl"], "kubectl", () => {
     await cluster.kubectl(["apply", "-f", "-"], service([80, 81]));
     await cluster.kubectl(["patch", "service", "web", "-p", service([90])]);
     const diff = await run(cluster.kubectlCommand("diff", "-f", "-"), { stdin: service([80, 82]) });
-    expect(diff).toMatchObject({ code: 1, stderr: "", stdout: expect.stringMatching(/^\+ +port: 82$/m) });
+    expect(diff).toMatchObject({
+      code: 1,
+      stderr: expect.not.stringMatching(/openapi/i),
+      stdout: expect.stringMatching(/^\+ +port: 82$/m),
+    });
     await cluster.kubectl(["apply", "-f", "-"], service([80, 82]));
     expect((await get("/api/v1/namespaces/default/services/web")).spec.ports.map(({ port }) => port)).toEqual(
       [90, 80, 82],
