@@ -8,11 +8,12 @@ import {
   StorageClasses,
 } from "@reddwarf/core";
 import { INGRESS_CLASS_ANNOTATION } from "../kinds/networking/ingress";
-import { DEFAULT_INGRESS_MARK } from "../kinds/networking/ingress-class";
 import { lookUpAll } from "../kinds/storage";
 import { DEFAULT_STORAGE_MARKS } from "../kinds/storage/storage-class";
 import type { Store } from "../store/store";
 import { type AdmissionPlugin, creates } from "./admission";
+
+const DEFAULT_INGRESS_MARKS = ["ingressclass.kubernetes.io/is-default-class"];
 
 /** Gives a new claim or Ingress that names no class the default one. An empty name asks for none. */
 export function defaultClasses(store: Store): AdmissionPlugin {
@@ -34,7 +35,7 @@ export function defaultClasses(store: Store): AdmissionPlugin {
         attempt.object.spec.storageClassName ??= defaultOf(StorageClasses, DEFAULT_STORAGE_MARKS);
       }
       if (creates(attempt, Ingresses) && annotations?.[INGRESS_CLASS_ANNOTATION] === undefined) {
-        attempt.object.spec.ingressClassName ??= defaultOf(IngressClasses, [DEFAULT_INGRESS_MARK]);
+        attempt.object.spec.ingressClassName ??= defaultOf(IngressClasses, DEFAULT_INGRESS_MARKS);
       }
     },
   };

@@ -99,7 +99,7 @@ export async function updateObject<T extends ApiObject>(
   return { stored, created };
 }
 
-async function planUpdate<T extends ApiObject>(
+export async function planUpdate<T extends ApiObject>(
   services: Services,
   kind: Kind<T>,
   { part, setsManagedFields }: Update<T>,

@@ -123,7 +123,11 @@ ingress:
         http:
           paths:
             - { path: /a, pathType: Prefix, backend: { service: { name: web, port: { number: 80 } } } }
-            - { path: /b, pathType: ImplementationSpecific, backend: { service: { name: b, port: { name: b } } } }
+            - {
+                path: /b,
+                pathType: ImplementationSpecific,
+                backend: { service: { name: b, port: { name: b } } },
+              }
   status: { loadBalancer: { ingress: [{ ip: 192.0.2.1 }, { hostname: lb.example.com }] } }
 ingressClass:
   kind: IngressClass
@@ -174,7 +178,8 @@ disruptionBudget:
     minAvailable: 50%
     selector: { matchExpressions: [{ key: app, operator: In, values: [web] }] }
     unhealthyPodEvictionPolicy: AlwaysAllow
-  status: { disruptionsAllowed: 1, currentHealthy: 2, desiredHealthy: 1, expectedPods: 2, conditions: *conditions }
+  status:
+    { disruptionsAllowed: 1, currentHealthy: 2, desiredHealthy: 1, expectedPods: 2, conditions: *conditions }
 runtimeClass:
   kind: RuntimeClass
   handler: zones
@@ -189,8 +194,18 @@ autoscaler:
     minReplicas: 2
     maxReplicas: 5
     metrics:
-      - { type: Pods, pods: { metric: &metric { name: a, selector: { matchLabels: { a: b } } }, target: &average { type: AverageValue, averageValue: 1k } } }
-      - { type: Object, object: { describedObject: *target, metric: *metric, target: { type: Value, value: "5" } } }
+      - {
+          type: Pods,
+          pods:
+            {
+              metric: &metric { name: a, selector: { matchLabels: { a: b } } },
+              target: &average { type: AverageValue, averageValue: 1k },
+            },
+        }
+      - {
+          type: Object,
+          object: { describedObject: *target, metric: *metric, target: { type: Value, value: "5" } },
+        }
       - { type: External, external: { metric: *metric, target: *average } }
       - { type: ContainerResource, containerResource: { name: memory, container: a, target: *average } }
       - { type: Resource, resource: { name: cpu, target: { type: Utilization, averageUtilization: 60 } } }
@@ -246,7 +261,11 @@ localVolume:
     persistentVolumeReclaimPolicy: Delete
     storageClassName: fast
     local: { path: /data }
-    nodeAffinity: { required: &nodes { nodeSelectorTerms: [{ matchExpressions: [{ key: a, operator: In, values: [b] }] }] } }
+    nodeAffinity:
+      {
+        required:
+          &nodes { nodeSelectorTerms: [{ matchExpressions: [{ key: a, operator: In, values: [b] }] }] },
+      }
 csiVolume:
   kind: PersistentVolume
   spec:
@@ -308,7 +327,10 @@ deviceClaim:
   spec:
     devices:
       requests:
-        - { name: a, exactly: { deviceClassName: gpu, selectors: *selectors, count: 2, tolerations: [{ key: a }] } }
+        - {
+            name: a,
+            exactly: { deviceClassName: gpu, selectors: *selectors, count: 2, tolerations: [{ key: a }] },
+          }
         - { name: b, firstAvailable: [{ name: big, deviceClassName: gpu, allocationMode: All }] }
       constraints: [{ requests: [a, b/big], matchAttribute: example.com/model }]
       config: [{ requests: [a], opaque: *opaque }]

@@ -12,8 +12,6 @@ import { ageColumn, nameColumn, NONE } from "../columns";
 import type { Kind } from "../kind";
 import { validateTypedReference } from "./references";
 
-export const DEFAULT_INGRESS_MARK = "ingressclass.kubernetes.io/is-default-class";
-
 export const ingressClassKind: Kind<IngressClass> = {
   resource: IngressClasses,
   desiredState: ({ spec }) => spec,
@@ -30,11 +28,7 @@ export const ingressClassKind: Kind<IngressClass> = {
   validateUpdate: ({ spec }, old, root) => validateImmutable(spec, old.spec, ["controller"], root.at("spec")),
 
   columns: [
-    {
-      ...nameColumn,
-      cell: ({ metadata: { name, annotations } }) =>
-        annotations?.[DEFAULT_INGRESS_MARK] === "true" ? `${name} (default)` : name,
-    },
+    nameColumn,
     {
       name: "Controller",
       description: "What serves its Ingresses.",
