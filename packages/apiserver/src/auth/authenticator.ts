@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import type { PeerCertificate, TLSSocket } from "node:tls";
+import type { Socket } from "node:net";
+import { type PeerCertificate, TLSSocket } from "node:tls";
 import { StatusError } from "@reddwarf/core";
 import type { Tokens } from "./tokens/tokens";
 import { ANONYMOUS, authenticated, type Login } from "./user";
@@ -12,13 +13,13 @@ const BAD_CERTIFICATE: Login = { user: ANONYMOUS, holds: () => false };
 
 /** Says who sent a request, from its client certificate or its bearer token. */
 export class Authenticator {
-  private readonly connections = new WeakMap<TLSSocket, Login>();
+  private readonly connections = new WeakMap<Socket, Login>();
 
   constructor(private readonly tokens: Tokens) {}
 
   /** Throws 401 for credentials that are wrong. A request without any is anonymous. */
   async authenticate(request: IncomingMessage): Promise<Login> {
-    const socket = request.socket as TLSSocket;
+    const { socket } = request;
     let ofConnection = this.connections.get(socket);
     if (!ofConnection) this.connections.set(socket, (ofConnection = certificateLogin(socket)));
     if (ofConnection !== NO_CREDENTIALS && ofConnection.holds()) return ofConnection;
@@ -31,7 +32,8 @@ export class Authenticator {
   }
 }
 
-function certificateLogin(socket: TLSSocket): Login {
+function certificateLogin(socket: Socket): Login {
+  if (!(socket instanceof TLSSocket)) return NO_CREDENTIALS;
   // `authorized` alone won't do: Node also sets it on a resumed TLS 1.3 session that never had a certificate.
   const {
     raw,

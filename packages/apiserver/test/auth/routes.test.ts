@@ -1,6 +1,8 @@
 // Every route that discovery lists, and every path beside them, against three callers.
-import { ClusterRoleBindings, ClusterRoles, type PolicyRule } from "@reddwarf/core";
+import { once } from "node:events";
+import { ClusterRoleBindings, ClusterRoles, type PolicyRule, SHARED_SOCKET_PATH } from "@reddwarf/core";
 import { openRequest, RawWatch, TestCluster, WATCH_FORMS } from "@reddwarf/testing";
+import WebSocket from "ws";
 import { certified, grant, NOBODY } from "./fixture";
 
 const METHODS = {
@@ -49,12 +51,28 @@ function plain(method: string, path: string) {
   };
 }
 
+const codeIn = (error) => Number(/\d{3}$/.exec(error.message)?.[0]);
+
+/** A streamed list always has a first event, which is either a refusal or not. */
+function sharing(path: string) {
+  return async (as) => {
+    const { server, ca, cert, key } = { ...cluster.config, ...as };
+    const socket = new WebSocket(server + SHARED_SOCKET_PATH, { ca, cert, key });
+    const query = "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
+    socket.on("open", () =>
+      socket.send(JSON.stringify({ op: "open", id: 1, path: `${path}?${query}`, bytes: 1 })),
+    );
+    return once(socket, "message").then(([message]) => {
+      socket.terminate();
+      const [{ type, object }] = JSON.parse(message).events;
+      return type === "ERROR" ? object.code : 200;
+    }, codeIn);
+  };
+}
+
 function watching(form, path: string) {
   return (as) =>
-    RawWatch.open({ ...cluster.config, ...as }, form, path).then(
-      (watch) => (watch.close(), 200),
-      (error) => Number(/\d{3}$/.exec(error.message)?.[0]),
-    );
+    RawWatch.open({ ...cluster.config, ...as }, form, path).then((watch) => (watch.close(), 200), codeIn);
 }
 
 async function groupVersions(): Promise<string[]> {
@@ -83,6 +101,7 @@ function routesOf(base: string, { name, namespaced, verbs }): Route[] {
     return [
       ...paths.flatMap((path) => WATCH_FORMS.map((form) => route(form, path, watching(form, path)))),
       route("lines", older, watching("lines", older)),
+      route("shared", collection, sharing(collection)),
     ];
   });
 }
@@ -133,7 +152,8 @@ test("every resource route takes its own right, and no other", async () => {
       "create /api/v1/namespaces/default/serviceaccounts/absent/token ",
     ]),
   );
-  expect(await check(routes)).toEqual([]);
+  const revoke = await grant(cluster, "caller", [{ verbs: ["get"], nonResourceURLs: [SHARED_SOCKET_PATH] }]);
+  expect(await check(routes).finally(revoke)).toEqual([]);
 }, 300_000);
 
 test("so does every other path", async () => {
@@ -143,6 +163,7 @@ test("so does every other path", async () => {
     ...["/openapi/v2", "/openapi/v3", "/openapi/v3/apis/apps/v1"],
     ...["/version", "/healthz", "/livez", "/readyz", "/metrics"],
     ...["/.well-known/openid-configuration", "/openid/v1/jwks"],
+    SHARED_SOCKET_PATH,
     "/no/such/path",
   ];
   const routes = paths.map((path) => ({
@@ -154,9 +175,9 @@ test("so does every other path", async () => {
 });
 
 test.each([
-  ["websocket", { connection: "upgrade", upgrade: "websocket" }],
-  ["event stream", { accept: "text/event-stream" }],
-])("the right to list doesn't open a %s on a list", async (_form, headers) => {
+  ["a WebSocket", { connection: "upgrade", upgrade: "websocket" }],
+  ["an event stream", { accept: "text/event-stream" }],
+])("the right to list doesn't open %s on a list", async (_form, headers) => {
   await grant(cluster, "lister", [{ verbs: ["list"], apiGroups: [""], resources: ["secrets"] }]);
   const as = await certified(cluster, "lister");
   expect((await cluster.request("GET", "/api/v1/secrets", { as })).code).toBe(200);
