@@ -1,3 +1,6 @@
+// Every agent that a test starts inherits this, so none makes a bridge on the host by mistake.
+process.env.REDDWARF_POD_NETWORK = "loopback";
+
 export default {
   testMatch: ["<rootDir>/{apps,packages}/*/test/**/*.test.ts"],
   transform: {

@@ -71,6 +71,8 @@ async function startCluster() {
     dataDir,
     "--port",
     "0",
+    "--pod-network",
+    "loopback",
     "--runtime",
     "runc",
     "--max-pods",

@@ -9,7 +9,8 @@ export async function aHost(directoryName = "data") {
   const scratch = scratchDirectory();
   const dataDir = join(scratch, directoryName);
   const port = await freePort();
-  const upCommand = (...flags) => reddwarf("up", "--data-dir", dataDir, "--port", String(port), ...flags);
+  const upCommand = (...flags) =>
+    reddwarf("up", "--data-dir", dataDir, "--port", String(port), "--pod-network", "loopback", ...flags);
   const kubectlCommand = (...args) => [
     findProgram("kubectl"),
     ...["--kubeconfig", join(dataDir, "kubeconfig"), "--cache-dir", join(scratch, "cache")],

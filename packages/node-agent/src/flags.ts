@@ -14,6 +14,7 @@ import { RUNTIME_NAMES, type RuntimeName } from "./runtimes/registry";
 export interface AgentFlags extends ImageFlags {
   readonly nodeName: string;
   readonly runtime: RuntimeName | "auto";
+  readonly podNetwork: "bridge" | "loopback";
   readonly supportedBrands?: readonly string[];
   readonly systemReservedCpu: string;
   readonly systemReservedMemory: string;
@@ -34,6 +35,9 @@ export function agentFlags(): Option[] {
     flag("--runtime <runtime>", "what runs the pods")
       .choices(["auto", ...RUNTIME_NAMES])
       .default("auto"),
+    flag("--pod-network <kind>", "bridge gives each pod an address; loopback gives it no network but its own")
+      .choices(["bridge", "loopback"])
+      .default("loopback"),
     flag(
       "--supported-brands <brands>",
       "the brands that this node offers, such as reddwarf,lx (default: those of its runtime)",

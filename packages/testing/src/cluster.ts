@@ -84,6 +84,8 @@ export class TestCluster {
       nodeName,
       "--data-dir",
       join(this.directory, nodeName),
+      "--pod-network",
+      "loopback",
       ...flags,
     ]);
   }
