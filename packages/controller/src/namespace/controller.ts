@@ -1,8 +1,9 @@
 import { ignoreNotFound, runController, type Trigger } from "@reddwarf/client";
-import { jsonEqual, type Namespace, Namespaces, timestamp } from "@reddwarf/core";
+import { jsonEqual, type Namespace, Namespaces, Pods, timestamp } from "@reddwarf/core";
 import type { Context } from "../context";
+import { byNamespace } from "../shared/ownership";
 import { restAfter } from "../shared/pace";
-import { isClean, statusAfter } from "./status";
+import { isClean, statusAfter, type Sweep } from "./status";
 import { sweep } from "./sweep";
 
 const FINALIZER = "kubernetes";
@@ -14,6 +15,7 @@ const awaitsSweep = (namespace: Namespace | undefined): namespace is Namespace =
 export function runNamespaceTermination(context: Context): Promise<void> {
   const { client, kinds, signal } = context;
   const namespaces = context.watchSet.watch(Namespaces);
+  const podsIn = context.watchSet.watch(Pods).cache.index(byNamespace);
 
   const contentGone: Trigger = (_watchSet, enqueue) =>
     kinds.observe({
@@ -34,7 +36,19 @@ export function runNamespaceTermination(context: Context): Promise<void> {
     });
 
   async function terminate(namespace: Namespace): Promise<void> {
-    const result = await sweep(client, namespace.metadata.name);
+    const { name } = namespace.metadata;
+    // While it only waits for pods to end, the cache knows all that a sweep would find.
+    const pods = podsIn(name);
+    if (pods.length > 0 && pods.every(({ metadata }) => metadata.deletionTimestamp)) {
+      const remaining = pods.map(({ metadata: { finalizers } }) => ({ resource: Pods.plural, finalizers }));
+      return conclude(namespace, { remaining, discoveryFailures: [], deletionFailures: [] });
+    }
+    // The cache may still show an earlier namespace of this name, whose successor must not be emptied.
+    const live = await client.get(Namespaces, { name });
+    if (awaitsSweep(live)) await conclude(live, await sweep(client, name));
+  }
+
+  async function conclude(namespace: Namespace, result: Sweep): Promise<void> {
     const status = statusAfter(namespace, result, timestamp());
     let latest = jsonEqual(status, namespace.status)
       ? namespace
@@ -55,9 +69,7 @@ export function runNamespaceTermination(context: Context): Promise<void> {
       for: Namespaces,
       watches: [contentGone],
       async reconcile(namespace) {
-        // The cache may still show an earlier namespace of this name, whose successor must not be emptied.
-        const live = awaitsSweep(namespace) ? await client.find(Namespaces, namespace.metadata) : undefined;
-        if (awaitsSweep(live)) await terminate(live).catch(ignoreNotFound);
+        if (awaitsSweep(namespace)) await terminate(namespace).catch(ignoreNotFound);
       },
     },
     context,
