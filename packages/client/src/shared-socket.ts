@@ -9,7 +9,7 @@ const WINDOW_BYTES = 512 * 1024;
 
 interface Channel {
   readonly listener: WatchListener<never>;
-  readonly end: (error?: unknown) => void;
+  readonly end: (error?: Error) => void;
   unreturnedBytes: number;
 }
 
@@ -27,7 +27,7 @@ export class SharedSocket {
   ) {
     const reading = readSocket(socket, (data) => this.receive(data), signal);
     const endAll = (error?: unknown) => {
-      for (const channel of this.channels.values()) channel.end(error);
+      for (const channel of this.channels.values()) channel.end(error as Error | undefined);
     };
     this.closed = reading.then(endAll, endAll);
     this.opened = Promise.race([reading, new Promise((resolve) => socket.once("open", resolve))]);
@@ -51,12 +51,12 @@ export class SharedSocket {
     return new Promise((resolve, reject) => {
       const id = ++this.lastId;
       const stop = () => end();
-      const end = (error?: unknown) => {
+      const end = (error?: Error) => {
         this.channels.delete(id);
         signal.removeEventListener("abort", stop);
         this.send({ op: "close", id });
         if (error === undefined) resolve();
-        else reject(error as Error);
+        else reject(error);
       };
       signal.addEventListener("abort", stop);
       this.channels.set(id, { listener, end, unreturnedBytes: 0 });
@@ -68,11 +68,11 @@ export class SharedSocket {
     const delivery = JSON.parse(data.toString()) as WatchDelivery<never>;
     const channel = this.channels.get(delivery.id);
     if (!channel) return;
-    if ("ended" in delivery) return channel.end();
     try {
-      for (const event of delivery.events) deliver(event, channel.listener);
+      if ("ended" in delivery) channel.end();
+      else for (const event of delivery.events) deliver(event, channel.listener);
     } catch (error) {
-      return channel.end(error);
+      channel.end(error as Error);
     }
     channel.unreturnedBytes += data.length;
     if (channel.unreturnedBytes < WINDOW_BYTES / 2) return;

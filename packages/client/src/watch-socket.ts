@@ -35,13 +35,13 @@ export function readSocket(
 ): Promise<void> {
   return new Promise((resolve, reject) => {
     let ended = false;
-    const end = (error?: unknown) => {
+    const end = (error?: Error) => {
       ended = true;
       clearInterval(pinger);
       signal.removeEventListener("abort", stop);
       socket.terminate();
       if (error === undefined) resolve();
-      else reject(error as Error);
+      else reject(error);
     };
     const stop = () => {
       end();
@@ -63,7 +63,7 @@ export function readSocket(
       try {
         onMessage(data);
       } catch (error) {
-        end(error);
+        end(error as Error);
       }
     });
     socket.on("unexpected-response", (_request, response) => {

@@ -44,6 +44,17 @@ describe("plan", () => {
     expect(deleted.sort()).toEqual(["a", "a", "b"]);
   });
 
+  test.each([
+    [12, 10, ["create"]],
+    [13, 10, []],
+    [13, 60, ["create"]],
+  ])("with %i failed pods that are %i s old, does %j", (length, age, want) => {
+    const pods = Array.from({ length }, (_, index) =>
+      aPod(`p${index}`, { phase: "Failed", creationTimestamp: secondsAgo(age) }),
+    );
+    expect(plan(aReplicaSet(), pods, NOW_MS).map(summarize)).toEqual(want);
+  });
+
   test("makes a huge set in several passes", () => {
     expect(plan(aReplicaSet({ replicas: 2 ** 31 - 1 }), [], NOW_MS)).toHaveLength(STEPS_PER_PASS_MAX);
   });

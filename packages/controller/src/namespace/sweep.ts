@@ -1,6 +1,5 @@
 import { type Client, discover, ignoreNotFound, resourcePath, type ServedResource } from "@reddwarf/client";
-import { type ApiObject, Pods, qualifiedName } from "@reddwarf/core";
-import { isRefusal } from "../shared/errors";
+import { type ApiObject, Pods, qualifiedName, StatusError } from "@reddwarf/core";
 import { inParallel } from "../shared/in-parallel";
 import type { Sweep } from "./status";
 
@@ -18,7 +17,7 @@ export async function sweep(client: Client, namespace: string): Promise<Sweep> {
   for (const resource of [...deletable.filter(isPods), ...deletable.filter((other) => !isPods(other))]) {
     const name = qualifiedName(resource);
     const left = await empty(client, resource, namespace).catch((error: unknown) => {
-      if (!isRefusal(error)) throw error;
+      if (!(error instanceof StatusError)) throw error;
       // A resource that has just been withdrawn has no objects.
       if (error.code !== 404) deletionFailures.push(`${name}: ${error.message}`);
       return [];

@@ -8,11 +8,11 @@ import {
   ReplicaSets,
   requirementsOf,
 } from "@reddwarf/core";
-import { ignoreExisting, isNamespaceTerminating, isRefusal } from "../shared/errors";
+import { isNamespaceTerminating, isRefusal } from "../shared/errors";
 import { inParallel } from "../shared/in-parallel";
 import { Ownership } from "../shared/ownership";
 import { restAfter } from "../shared/pace";
-import { plan, type Step, STEPS_PER_PASS_MAX } from "./plan";
+import { heldBackUntilMs, plan, type Step, STEPS_PER_PASS_MAX } from "./plan";
 import { type Failure, nextAvailableAtMs, statusOf } from "./status";
 
 /** A pass that writes more pods than this tells of them in one Event. */
@@ -20,6 +20,11 @@ const EVENTS_PER_PASS_MAX = 10;
 const WORDS = {
   create: { done: "Created", doing: "creating", success: "SuccessfulCreate", failure: "FailedCreate" },
   delete: { done: "Deleted", doing: "deleting", success: "SuccessfulDelete", failure: "FailedDelete" },
+} as const;
+const HELD_BACK = {
+  type: "Warning",
+  reason: "BackOff",
+  message: "New pods keep failing or being evicted, so they are replaced more slowly.",
 } as const;
 
 export function runReplicaSets(context: ControllerContext): Promise<void> {
@@ -58,7 +63,10 @@ class Reconciler {
     this.inDoubt.delete(key);
     if (!set || !(await this.ownership.claim(set))) return;
 
-    const steps = plan(set, this.ownership.ownedBy(set), Date.now());
+    const [before, beganMs] = [this.ownership.ownedBy(set), Date.now()];
+    const steps = plan(set, before, beganMs);
+    const heldUntilMs = heldBackUntilMs(set, before, beganMs) ?? Infinity;
+    if (heldUntilMs < Infinity) this.context.events.record(ReplicaSets, set, HELD_BACK);
     try {
       await this.apply(set, steps);
     } catch (error) {
@@ -71,7 +79,7 @@ class Reconciler {
     const [owned, nowMs] = [this.ownership.ownedBy(set), Date.now()];
     await this.writeStatus(set, owned, undefined, nowMs);
     if (steps.length < STEPS_PER_PASS_MAX) await restAfter(owned.length, this.context.signal);
-    const nextMs = nextAvailableAtMs(set, owned, nowMs);
+    const nextMs = Math.min(nextAvailableAtMs(set, owned, nowMs), heldUntilMs);
     return nextMs < Infinity ? { requeueAfterMs: nextMs - Date.now() } : undefined;
   }
 
@@ -86,9 +94,8 @@ class Reconciler {
     const written: Pod[] = [];
     try {
       await inParallel(steps, async (step) => {
-        // Should a generated name be taken, the next pass makes up for it.
         const pod = await (step.op === "create"
-          ? client.create(Pods, step.pod).catch(ignoreExisting)
+          ? client.create(Pods, step.pod)
           : client.delete(Pods, step.pod.metadata).catch(ignoreNotFound));
         if (pod) written.push(pod);
       });

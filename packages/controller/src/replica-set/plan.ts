@@ -3,6 +3,8 @@ import {
   type Draft,
   findCondition,
   getOwn,
+  isConditionTrue,
+  isPodFinished,
   isPodReady,
   type Pod,
   type ReplicaSet,
@@ -17,6 +19,8 @@ export type Step =
 
 /** A larger change takes several passes, with a status and a fresh look at the spec between them. */
 export const STEPS_PER_PASS_MAX = 1000;
+const YOUTH_MS = 60_000;
+const EARLY_LOSSES_FREE = 10;
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 
 export function plan(set: ReplicaSet, owned: readonly Pod[], nowMs: number): Step[] {
@@ -24,10 +28,23 @@ export function plan(set: ReplicaSet, owned: readonly Pod[], nowMs: number): Ste
   const active = owned.filter(isPodActive);
   const missing = (set.spec.replicas ?? 1) - active.length;
   const length = Math.min(Math.abs(missing), STEPS_PER_PASS_MAX);
+  if (missing > 0 && heldBackUntilMs(set, owned, nowMs)) return [];
   if (missing >= 0) return new Array<Step>(length).fill({ op: "create", pod: podFor(set) });
   return cheapestToLoseFirst(active, set.spec.minReadySeconds, nowMs)
     .slice(0, length)
     .map((pod) => ({ op: "delete", pod }));
+}
+
+/**
+ * A template may pin its pods to a node that rejects or evicts each one at once. Replacing them at full speed
+ * would fill the store, so a set that has lost its new pods twice over waits.
+ */
+export function heldBackUntilMs(set: ReplicaSet, owned: readonly Pod[], nowMs: number): number | undefined {
+  const forgottenAtMs = owned
+    .filter((pod) => isPodFinished(pod) || isConditionTrue(pod.status.conditions, "DisruptionTarget"))
+    .map((pod) => Date.parse(pod.metadata.creationTimestamp) + YOUTH_MS)
+    .filter((atMs) => atMs > nowMs);
+  return forgottenAtMs.sort((a, b) => b - a)[2 * (set.spec.replicas ?? 1) + EARLY_LOSSES_FREE];
 }
 
 function podFor(set: ReplicaSet): Draft<Pod> {

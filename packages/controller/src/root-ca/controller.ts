@@ -11,11 +11,10 @@ export async function runRootCaPublisher(
   context: ControllerContext,
   { config: { ca } }: ControllerOptions,
 ): Promise<void> {
-  if (!ca)
-    return context.logger.warn(
-      {},
-      `the kubeconfig names no certificate authority, so ${NAME} is not published`,
-    );
+  if (!ca) {
+    context.logger.warn({}, `the kubeconfig names no certificate authority, so ${NAME} is not published`);
+    return;
+  }
   const { client, watchSet } = context;
   const published = watchSet.watch(ConfigMaps, ONLY_OURS).cache;
   const data = { "ca.crt": ca };

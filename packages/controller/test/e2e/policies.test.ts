@@ -14,7 +14,7 @@ import { describeWith, until } from "@reddwarf/testing";
 import { NODE, podOf, useControlledCluster, workload } from "../support/controlled-cluster";
 
 const api = useControlledCluster(["--node-monitor-grace-period", "1h", "--event-ttl", "1s"]);
-const { kubectl, create, get, list, untilGone, untilMatches } = api;
+const { create, get, list, untilGone, untilMatches } = api;
 
 const aBudget = (spec, name = "budget") =>
   create(PodDisruptionBudgets, name, { spec: { selector: { matchLabels: { app: "web" } }, ...spec } });

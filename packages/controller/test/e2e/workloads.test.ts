@@ -74,6 +74,20 @@ test("a large Deployment makes each pod once, with few status writes", async () 
   expect(writes).toBeLessThanOrEqual(3);
 });
 
+test("a ReplicaSet does not overshoot when the API server dies amid its writes", async () => {
+  const { cluster } = api;
+  let made = 0;
+  await record(Pods, ({ type }) => {
+    if (type === "ADDED" && ++made === 50) cluster.apiserver.child.kill("SIGKILL");
+  });
+  await create(ReplicaSets, "web", workload(300, { template: podOf("v1", { nodeName: undefined }) }));
+  await cluster.apiserver.finished;
+  cluster.apiserver = await cluster.startApiserver();
+  await untilMatches(ReplicaSets, "web", { status: { replicas: 300 } });
+  await until(() => made >= 300);
+  expect([made, (await list(Pods)).length]).toEqual([300, 300]);
+});
+
 describeWith(["kubectl"], "a Deployment", () => {
   test("rolls out within its bounds, keeps a history, and rolls back", async () => {
     await create(

@@ -31,7 +31,10 @@ export function serveSharedSocket(exchange: Exchange, signal: AbortSignal, open:
       const isOneTooMany = channels.size >= WATCHES_MAX;
       channels.set(id, channel);
       channel.stream.once("close", () => channels.delete(id));
-      if (isOneTooMany) return channel.refuse(badRequest(`a socket carries at most ${WATCHES_MAX} watches`));
+      if (isOneTooMany) {
+        channel.refuse(badRequest(`a socket carries at most ${WATCHES_MAX} watches`));
+        return;
+      }
       open(path, accept).then(
         ({ reply, presenter, tenure }) =>
           channel.stream.destroyed ? reply.watcher.close() : pump(channel, reply, presenter, tenure),
