@@ -36,6 +36,13 @@ from_debian() {
   DEBIAN_FRONTEND=noninteractive quietly apt-get install -y --no-install-recommends "$@"
 }
 
+# want_from_debian PACKAGE:PROGRAM...
+want_from_debian() {
+  local pair missing=()
+  for pair; do has "${pair#*:}" || missing+=("${pair%:*}"); done
+  [ ${#missing[@]} = 0 ] || from_debian "${missing[@]}" || say "Some tests need the packages ${missing[*]}."
+}
+
 # unpacked_from_debian PACKAGE PATH: takes one self-contained program out of a package, without installing that.
 unpacked_from_debian() {
   can_use_apt || has apt-get || return 1
@@ -82,7 +89,8 @@ need_redis() {
 # Root's pods are containers. Other users' are plain processes, which need nothing.
 need_runc() {
   [ "$(uname -s)" = Linux ] && is_root || return 0
-  has runc && has conmon || from_debian runc conmon || fail "Install the packages runc and conmon."
+  has runc && has conmon && has ip || from_debian runc conmon iproute2 ||
+    fail "Install the packages runc, conmon and iproute2."
 }
 
 want_kubectl() {
