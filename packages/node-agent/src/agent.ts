@@ -76,7 +76,7 @@ async function start(
     runtime,
     node: { ...node, defaultBrand: options.defaultBrand, podMaxPids: options.podMaxPids },
     images: new PodImages(options, { directory, runtime }, api),
-    provisions: await openProvisions({ directory, runtime, logger }, api),
+    provisions: await openProvisions({ directory, runtime, logger }, { ...api, node }),
   });
   server.serve(pods);
   metrics.gauge("reddwarf_agent_pods", "Pods that this agent looks after.", () => pods.size);

@@ -5,6 +5,7 @@ import {
   type Container,
   type PodSpec,
   type SecurityContext,
+  type VolumeMount,
 } from "@reddwarf/core";
 import type { Kind } from "./kind";
 import { sourcesOf } from "./pod/volume-defaults";
@@ -62,6 +63,9 @@ const inAnyContainer = (isUsed: (container: Container) => unknown) => (spec: Pod
 
 const inAnyContext = (isUsed: (context: SecurityContext) => unknown) => (spec: PodSpec) =>
   [spec, ...allContainers(spec)].some(({ securityContext }) => securityContext && isUsed(securityContext));
+
+const inAnyMount = (isUsed: (mount: VolumeMount) => boolean) => (spec: PodSpec) =>
+  allContainers(spec).some(({ volumeMounts }) => volumeMounts?.some(isUsed));
 
 const inAnyVolume = (isUsed: (source: string) => boolean) => (spec: PodSpec) =>
   spec.volumes?.flatMap(sourcesOf).some(isUsed);
@@ -149,6 +153,16 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     path: "volumes[*].emptyDir.sizeLimit",
     consequence: "no pod is evicted for passing it",
     isUsed: (spec) => spec.volumes?.some(({ emptyDir }) => emptyDir?.sizeLimit),
+  },
+  {
+    path: "containers[*].volumeMounts[*].mountPropagation",
+    consequence: "mounts that are made later reach neither the container nor the host",
+    isUsed: inAnyMount(({ mountPropagation = "None" }) => mountPropagation !== "None"),
+  },
+  {
+    path: "containers[*].volumeMounts[*].recursiveReadOnly",
+    consequence: FAILED_BY_AGENT,
+    isUsed: inAnyMount(({ recursiveReadOnly }) => recursiveReadOnly === "Enabled"),
   },
   ...CLAIMED_VOLUMES.map((name) => ({
     path: `volumes[*].${name}`,

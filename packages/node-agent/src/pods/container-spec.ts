@@ -3,7 +3,7 @@ import { type Container, type Pod, ResourceQuantities } from "@reddwarf/core";
 import { STANDARD_PATH } from "../host/programs";
 import type { Confinement, ContainerResources, ContainerSpec, Mount, Sandbox } from "../runtimes/runtime";
 import type { PodContext } from "./context";
-import { containerEnvironment, expandVariables } from "./environment";
+import { expandVariables } from "./environment";
 import type { PodImage } from "./images";
 import { WaitingError } from "./state";
 import { securityOf } from "./unsupported";
@@ -23,7 +23,10 @@ export interface ContainerRequest {
 /** Joins what the pod says of a container with what its image says. */
 export async function containerSpec(request: ContainerRequest, context: PodContext): Promise<ContainerSpec> {
   const { pod, container, image, attempt, crashes, sandbox } = request;
-  const variables = await containerEnvironment(request, context);
+  const variables = new Map<string, string>();
+  for (const provision of context.provisions) {
+    for (const [name, value] of (await provision.variablesFor?.(request)) ?? []) variables.set(name, value);
+  }
   const { user, home } = await resolveUser(securityOf(pod, container), image, context.runtime);
   const env = {
     PATH: STANDARD_PATH,

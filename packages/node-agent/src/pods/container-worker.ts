@@ -166,6 +166,7 @@ export class ContainerWorker {
     const sinceMs = Date.now();
     const retryAtMs = sinceMs + backoffMs(reason === "ErrImagePull" ? PULL_RETRY : OTHER_RETRY, failures);
     this.state.setback = { reason, message: error.message, failures, sinceMs, retryAtMs };
+    this.worker.retryWhenMended(error, this.state);
     this.record("Warning", "Failed", `Error: ${error.message}`);
   }
 

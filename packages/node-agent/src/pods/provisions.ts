@@ -2,6 +2,9 @@ import type { ControllerContext } from "@reddwarf/client";
 import type { Pod } from "@reddwarf/core";
 import type { Logger } from "@reddwarf/daemon";
 import type { ContainerSpec, Mount, Runtime, Sandbox, SandboxSpec } from "../runtimes/runtime";
+import { openVolumes } from "../volumes/provision";
+import type { ContainerRequest } from "./container-spec";
+import type { PodContext } from "./context";
 
 /**
  * Something that a pod holds on the host beside its sandbox, such as its volumes or its address. Every call
@@ -12,6 +15,8 @@ export interface Provision {
   prepare(pod: Pod, signal: AbortSignal): Promise<Partial<Pick<SandboxSpec, "mounts" | "network">>>;
   /** After the sandbox has booted or been adopted, before a container starts. */
   attach?(pod: Pod, sandbox: Sandbox): Promise<void>;
+  /** Before each start of a container. The variables of its image lie under these. */
+  variablesFor?(request: ContainerRequest): Promise<ReadonlyMap<string, string>>;
   /** Before each start of a container. */
   mountsFor?(
     pod: Pod,
@@ -33,12 +38,16 @@ export interface ProvisionHost {
   readonly logger: Logger;
 }
 
+export interface ProvisionApi extends ControllerContext {
+  readonly node: Pick<PodContext["node"], "name" | "address" | "allocatable">;
+}
+
 /** Without the API, as at `reddwarf down`, a provision is only asked to release. */
-type OpenProvision = (host: ProvisionHost, api?: ControllerContext) => Promise<Provision>;
+type OpenProvision = (host: ProvisionHost, api?: ProvisionApi) => Promise<Provision>;
 
 /** Prepared in this order, and released in reverse. */
-const PROVISIONS: readonly OpenProvision[] = [];
+const PROVISIONS: readonly OpenProvision[] = [openVolumes];
 
-export function openProvisions(host: ProvisionHost, api?: ControllerContext): Promise<Provision[]> {
+export function openProvisions(host: ProvisionHost, api?: ProvisionApi): Promise<Provision[]> {
   return Promise.all(PROVISIONS.map((open) => open(host, api)));
 }

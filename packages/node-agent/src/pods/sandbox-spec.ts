@@ -16,7 +16,10 @@ export async function prepareSandbox(
   return spec;
 }
 
-export function podIpOf({ spec: { network } }: Sandbox, { node }: PodContext): string | undefined {
+export function podIpOf(
+  { spec: { network } }: Sandbox,
+  { node }: { node: { address: string } },
+): string | undefined {
   if (network.kind === "loopback") return undefined;
   return network.kind === "host" ? node.address : network.address;
 }

@@ -11,6 +11,8 @@ export class WaitingError extends Error {
   constructor(
     readonly reason: string,
     message: string,
+    /** Resolves when it is worth trying again before the back-off is over. */
+    readonly mended?: Promise<void>,
   ) {
     super(message);
   }

@@ -23,6 +23,8 @@ const SAFE_SYSCTL =
 
 const isConfining = (profile?: { type: string }) => profile && profile.type !== "Unconfined";
 const isOther = (id: number | undefined, own: number | undefined) => id !== undefined && id !== own;
+const hasSizeLimit = ({ spec }: Pod, medium: string) =>
+  spec.volumes?.some(({ emptyDir }) => emptyDir?.sizeLimit && (emptyDir.medium ?? "") === medium);
 
 const SECURITY_SETTINGS: readonly Setting[] = [
   { field: "runAsUser", needs: "users", isAsked: (c) => isOther(c.security.runAsUser, process.getuid?.()) },
@@ -42,6 +44,10 @@ const SECURITY_SETTINGS: readonly Setting[] = [
   },
   { field: "appArmorProfile", isAsked: (c) => isConfining(c.security.appArmorProfile) },
   { field: "seLinuxOptions", isAsked: (c) => Object.keys(c.security.seLinuxOptions ?? {}).length },
+  {
+    field: "recursiveReadOnly",
+    isAsked: (c) => c.volumeMounts?.some(({ recursiveReadOnly }) => recursiveReadOnly === "Enabled"),
+  },
   { field: "hostUsers", isAsked: (_, { spec }) => spec.hostUsers === false },
   { field: "runtimeClassName", isAsked: (_, { spec }) => spec.runtimeClassName },
 ];
@@ -63,11 +69,21 @@ const OTHER_SETTINGS: readonly Setting[] = [
   { field: "resourceClaims", isAsked: (_, { spec }) => spec.resourceClaims?.length },
   { field: "volumeDevices", isAsked: (c) => c.volumeDevices?.length },
   {
-    field: "volumeMounts",
+    field: "volumeMounts (they are links below $REDDWARF_MOUNTS)",
+    needs: "isolation",
     isAsked: (c) => c.volumeMounts?.some(({ name }) => !name.startsWith("kube-api-access-")),
   },
-  { field: "envFrom", isAsked: (c) => c.envFrom?.length },
-  { field: "env.valueFrom", isAsked: (c) => c.env?.some(({ valueFrom }) => valueFrom) },
+  {
+    field: "mountPropagation",
+    isAsked: (c) => c.volumeMounts?.some(({ mountPropagation = "None" }) => mountPropagation !== "None"),
+  },
+  { field: "fsGroup", needs: "users", isAsked: (c) => isOther(c.security.fsGroup, process.getgid?.()) },
+  { field: "the sizeLimit of an emptyDir on disk", isAsked: (_, pod) => hasSizeLimit(pod, "") },
+  {
+    field: "the sizeLimit of an emptyDir in memory",
+    needs: "isolation",
+    isAsked: (_, pod) => hasSizeLimit(pod, "Memory"),
+  },
   {
     field: "hostPort",
     isAsked: (c, { spec }) => !spec.hostNetwork && c.ports?.some(({ hostPort }) => hostPort),

@@ -89,6 +89,17 @@ export class PodWorker {
     });
   }
 
+  /** Cuts short the setback that this error has just caused, once its cause may be gone. */
+  retryWhenMended(error: Error, waiter: Pick<PodState, "setback">): void {
+    const { setback } = waiter;
+    if (!setback || !(error instanceof WaitingError)) return;
+    void error.mended?.then(() => {
+      if (waiter.setback !== setback) return;
+      waiter.setback = { ...setback, retryAtMs: Date.now() };
+      this.changed();
+    });
+  }
+
   /** The agent is stopping, and leaves the pod as it is. */
   letGo(): void {
     clearTimeout(this.timer);
@@ -180,6 +191,7 @@ export class PodWorker {
       sinceMs,
       retryAtMs: sinceMs + backoffMs(SANDBOX_RETRY, failures),
     };
+    this.retryWhenMended(error, this.state);
     this.record({ type: "Warning", ...cause });
     this.context.logger.warn(
       { pod: keyOf(this.pod.metadata), error: error.message },
