@@ -44,11 +44,12 @@ export const checkRoutableIp: SyntaxCheck = (text) => {
   return special && `may not be ${special[0]}`;
 };
 
+/** Each in IPv4, in IPv4 mapped into IPv6, and in IPv6. */
 const SPECIAL_RANGES = [
-  ["unspecified", ["0.0.0.0/32", "::/128"]],
-  ["in the loopback range", ["127.0.0.0/8", "::1/128"]],
-  ["in the link-local range", ["169.254.0.0/16", "fe80::/10"]],
-  ["in the link-local multicast range", ["224.0.0.0/24", "ff02::/16"]],
+  ["unspecified", ["0.0.0.0/32", "::ffff:0.0.0.0/128", "::/128"]],
+  ["in the loopback range", ["127.0.0.0/8", "::ffff:127.0.0.0/104", "::1/128"]],
+  ["in the link-local range", ["169.254.0.0/16", "::ffff:169.254.0.0/112", "fe80::/10"]],
+  ["in the link-local multicast range", ["224.0.0.0/24", "::ffff:224.0.0.0/120", "ff02::/16"]],
 ] as const;
 
 /** The number that a valid address stands for. */

@@ -7,6 +7,7 @@ import {
 import { validateNotNegative } from "../../validation/rules";
 import type { Kind } from "../kind";
 import { AUTOSCALER_COLUMNS } from "./columns";
+import { withoutCarried } from "./v1-annotations";
 import { validateAutoscaler } from "./validate";
 
 const CPU_PERCENT = 80;
@@ -16,7 +17,9 @@ export const autoscalerKind: Kind<HorizontalPodAutoscaler> = {
   shortNames: ["hpa"],
   categories: ["all"],
 
-  setDefaults({ spec }) {
+  setDefaults({ metadata, spec }) {
+    const annotations = withoutCarried(metadata.annotations);
+    metadata.annotations = Object.keys(annotations).length > 0 ? annotations : undefined;
     spec.minReplicas ??= 1;
     spec.metrics ??= [cpuMetric(CPU_PERCENT)];
     if (!spec.behavior) return;

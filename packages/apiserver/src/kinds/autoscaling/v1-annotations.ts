@@ -10,6 +10,16 @@ import {
 } from "@reddwarf/core";
 import { type SourceName, sourceNameOf } from "./metrics";
 
+export const PREFIX = "autoscaling.alpha.kubernetes.io/";
+export const CARRIED = ["metrics", "behavior", "current-metrics", "conditions"] as const;
+export type Carried = (typeof CARRIED)[number];
+
+export function withoutCarried(annotations: Record<string, string> | undefined): Record<string, string> {
+  const kept = { ...annotations };
+  for (const key of CARRIED) delete kept[PREFIX + key];
+  return kept;
+}
+
 type Side = "target" | "current";
 
 /** For each source, its older fields and the path that each has today. A `*` stands for the side. */

@@ -13,11 +13,16 @@ import { NormalizeError } from "../../schema/normalize";
 import { convert } from "../convert";
 import type { Kind } from "../kind";
 import { autoscalerKind, cpuMetric } from "./horizontal-pod-autoscaler";
-import { behaviorFromV1, behaviorToV1, metricFromV1, metricToV1 } from "./v1-annotations";
-
-const PREFIX = "autoscaling.alpha.kubernetes.io/";
-const CARRIED = ["metrics", "behavior", "current-metrics", "conditions"] as const;
-type Carried = (typeof CARRIED)[number];
+import {
+  behaviorFromV1,
+  behaviorToV1,
+  CARRIED,
+  type Carried,
+  metricFromV1,
+  metricToV1,
+  PREFIX,
+  withoutCarried,
+} from "./v1-annotations";
 
 export const autoscalerV1Kind: Kind<AutoscalerV1> = {
   resource: AutoscalingV1HorizontalPodAutoscalers,
@@ -130,10 +135,4 @@ function readCarried(
     if (error instanceof SyntaxError || error instanceof NormalizeError) return undefined;
     throw error;
   }
-}
-
-function withoutCarried(annotations: Record<string, string> | undefined): Record<string, string> {
-  const kept = { ...annotations };
-  for (const key of CARRIED) delete kept[PREFIX + key];
-  return kept;
 }

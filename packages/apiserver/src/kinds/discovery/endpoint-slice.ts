@@ -9,7 +9,7 @@ import {
   type SyntaxCheck,
 } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
-import { checkRoutableIp, familyOf, PROTOCOLS } from "../../validation/network";
+import { checkCanonicalIp, checkRoutableIp, familyOf, PROTOCOLS } from "../../validation/network";
 import {
   eachItem,
   repeatFinder,
@@ -38,6 +38,9 @@ export const endpointSliceKind: Kind<EndpointSlice> = {
   ],
 
   setDefaults(slice) {
+    // Kubernetes stores an empty list as null.
+    for (const key of ["endpoints", "ports"] as const)
+      if (!slice[key]?.length) Object.assign(slice, { [key]: null });
     for (const port of slice.ports ?? []) {
       port.name ??= "";
       port.protocol ??= "TCP";
@@ -92,7 +95,7 @@ function validateEndpoint(
   eachItem(addresses, list, (address, item) => {
     if (type === "FQDN") requireText(address, item, checkFullName);
     if (type !== "IPv4" && type !== "IPv6") return;
-    item.check(address, checkRoutableIp);
+    item.check(address, (text) => checkCanonicalIp(text) ?? checkRoutableIp(text));
     if ((familyOf(address) ?? type) !== type) list.invalid(address, `must be an ${type} address`);
   });
   if (nodeName !== undefined) field.at("nodeName").check(nodeName, checkDnsSubdomain);

@@ -7,7 +7,7 @@ import {
   syntaxCheck,
 } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
-import { eachItem, repeatFinder, requireText, validateLength } from "../../validation/rules";
+import { eachItem, repeatFinder, requireText, validateCount, validateLength } from "../../validation/rules";
 import { validateDriverName } from "../storage/parameters";
 
 /** Most of their lists have this limit. */
@@ -21,8 +21,7 @@ export function eachOfAtMost<T>(
   visit: (item: T, field: Field) => void,
 ): void {
   eachItem(list, field, visit);
-  // Kubernetes reports these lists as too long, where others have too many items.
-  if (list && list.length > countMax) field.tooLong(countMax, "items");
+  validateCount(list, countMax, field);
 }
 
 /** Returns a check that reports each key which it has seen before. */

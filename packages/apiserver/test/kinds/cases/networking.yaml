@@ -7,6 +7,12 @@ endpointSlice:
   gets its defaults:
     { stored: { ports.0: { name: "", protocol: TCP, port: 80 } }, row: "sample|IPv4|80,81|10.1.0.1|2m" }
   has one family: { set: { endpoints.0.addresses: ["fd00::1"] }, refused: ["Invalid endpoints[0].addresses"] }
+  may be empty: { set: { endpoints: [] }, stored: { endpoints: null } }
+  its addresses are canonical:
+    {
+      set: { addressType: IPv6, endpoints.0.addresses: ["FD00::1"] },
+      refused: ["Invalid endpoints[0].addresses[0]"],
+    }
   a label is a new generation: { update: { metadata.labels.a: b }, stored: { metadata.generation: 2 } }
   keeps its type: { set: { endpoints: null }, update: { addressType: IPv6 }, refused: [Invalid addressType] }
 namedSlice:

@@ -45,6 +45,11 @@ autoscaler:
   watches the CPU unless told otherwise:
     set: { spec.metrics: null, spec.minReplicas: null }
     row: "sample|Deployment/web|cpu: <unknown>/80%|1|5|0|2m"
+  drops the annotations of v1:
+    {
+      set: { metadata.annotations: { autoscaling.alpha.kubernetes.io/metrics: "[]" } },
+      stored: { metadata.annotations: null },
+    }
   half a behavior gets the rest:
     { stored: { spec.behavior.scaleUp.selectPolicy: Max, spec.behavior.scaleDown.selectPolicy: Min } }
   its bounds are in order: { set: { spec.maxReplicas: 1 }, refused: [Invalid spec.maxReplicas] }

@@ -17,6 +17,8 @@ service:
     }
   has no node port: { set: { spec.ports.0.nodePort: 30079 }, refused: ["Forbidden spec.ports[0].nodePort"] }
   is not on loopback: { set: { spec.externalIPs: [127.0.0.1] }, refused: ["Invalid spec.externalIPs[0]"] }
+  nor on loopback in IPv6's spelling:
+    { set: { spec.externalIPs: ["::ffff:127.0.0.1"] }, refused: ["Invalid spec.externalIPs[0]"] }
   its address is in the range: { set: { spec.clusterIP: 10.97.0.1 }, refused: [Invalid spec.clusterIPs] }
   the first address is the API's: { set: { spec.clusterIP: 10.96.0.1 }, refused: [Invalid spec.clusterIPs] }
   cannot have IPv6: { set: { spec.ipFamilies: [IPv6] }, refused: ["Invalid spec.ipFamilies[0]"] }

@@ -30,6 +30,8 @@ import {
 import { validateAddressUpdate } from "./validate-addresses";
 
 const SOURCE_RANGES_ANNOTATION = "service.beta.kubernetes.io/load-balancer-source-ranges";
+const TOPOLOGY_ANNOTATION = "service.kubernetes.io/topology-mode";
+const OLD_TOPOLOGY_ANNOTATION = "service.kubernetes.io/topology-aware-hints";
 const AFFINITY_SECONDS_MAX = 86_400;
 
 /** The addresses have been validated by now, as they were allocated. */
@@ -50,6 +52,7 @@ export function validateService(service: Service, root: Field): void {
   validateAffinity(spec, field);
   validateLoadBalancer(service, root);
   validateTraffic(spec, field);
+  validateTopologyMode(service.metadata.annotations ?? {}, root.at("metadata").at("annotations"));
 }
 
 export function validateServiceUpdate({ spec }: Service, { spec: old }: Service, root: Field): void {
@@ -166,4 +169,11 @@ function validateTraffic(spec: ServiceSpec, field: Field): void {
     ["PreferClose", "PreferSameZone", "PreferSameNode"],
     field.at("trafficDistribution"),
   );
+}
+
+function validateTopologyMode(annotations: Record<string, string>, field: Field): void {
+  const mode = annotations[TOPOLOGY_ANNOTATION];
+  if (mode !== undefined && mode !== (annotations[OLD_TOPOLOGY_ANNOTATION] ?? mode)) {
+    field.key(TOPOLOGY_ANNOTATION).invalid(mode, `must match ${OLD_TOPOLOGY_ANNOTATION} when both are set`);
+  }
 }

@@ -57,7 +57,7 @@ export const persistentVolumeClaimKind: Kind<PersistentVolumeClaim> = {
   },
 
   status: { validate: validateStatus },
-  selectableFields: { name: ({ metadata }) => metadata.name },
+
   columns: [
     nameColumn,
     phaseColumn,

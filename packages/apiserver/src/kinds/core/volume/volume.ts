@@ -43,7 +43,7 @@ export const persistentVolumeKind: Kind<PersistentVolume> = {
       }
     },
   },
-  selectableFields: { name: ({ metadata }) => metadata.name },
+
   columns: [
     nameColumn,
     { name: "Capacity", description: "Its size.", cell: ({ spec }) => spec.capacity?.storage ?? "0" },
