@@ -47,23 +47,16 @@ function validateForType({ type, metadata, data = {} }: Secret, root: Field): vo
       field.key(key).invalid("<secret contents redacted>", "must be a JSON object");
     }
   };
-  switch (type) {
-    case "kubernetes.io/service-account-token": {
-      const annotation = root.at("metadata").at("annotations").key(ACCOUNT_ANNOTATION);
-      return requireText(metadata.annotations?.[ACCOUNT_ANNOTATION], annotation);
-    }
-    case "kubernetes.io/dockercfg":
-      return requireJson(".dockercfg");
-    case "kubernetes.io/dockerconfigjson":
-      return requireJson(".dockerconfigjson");
-    case "kubernetes.io/basic-auth":
-      if ((data.username ?? data.password) === undefined) requireKeys("username", "password");
-      return;
-    case "kubernetes.io/ssh-auth":
-      return requireText(data["ssh-privatekey"], field.key("ssh-privatekey"));
-    case "kubernetes.io/tls":
-      return requireKeys("tls.crt", "tls.key");
+  if (type === "kubernetes.io/service-account-token") {
+    const annotation = root.at("metadata").at("annotations").key(ACCOUNT_ANNOTATION);
+    requireText(metadata.annotations?.[ACCOUNT_ANNOTATION], annotation);
   }
+  if (type === "kubernetes.io/dockercfg") requireJson(".dockercfg");
+  if (type === "kubernetes.io/dockerconfigjson") requireJson(".dockerconfigjson");
+  if (type === "kubernetes.io/basic-auth" && (data.username ?? data.password) === undefined)
+    requireKeys("username", "password");
+  if (type === "kubernetes.io/ssh-auth") requireText(data["ssh-privatekey"], field.key("ssh-privatekey"));
+  if (type === "kubernetes.io/tls") requireKeys("tls.crt", "tls.key");
 }
 
 function holdsJsonObject(base64: string): boolean {

@@ -93,7 +93,10 @@ function validateRule({ host, http }: IngressRule, field: Field): void {
 
 function validatePath({ path = "", pathType, backend }: HTTPIngressPath, field: Field): void {
   const type = pathType as string | null;
-  if (type === null) return field.at("pathType").required();
+  if (type === null) {
+    field.at("pathType").required();
+    return;
+  }
   const isPlain = type === "Exact" || type === "Prefix";
   if (!isPlain && type !== "ImplementationSpecific") {
     field.at("pathType").notSupported(type, ["Exact", "ImplementationSpecific", "Prefix"]);
@@ -107,9 +110,18 @@ function validatePath({ path = "", pathType, backend }: HTTPIngressPath, field: 
 }
 
 function validateBackend({ service, resource }: IngressBackend, field: Field): void {
-  if (service && resource) return field.invalid("", "cannot have both a service and a resource");
-  if (resource) return validateTypedReference(resource, field.at("resource"));
-  if (!service) return field.invalid("", "must have a service or a resource");
+  if (service && resource) {
+    field.invalid("", "cannot have both a service and a resource");
+    return;
+  }
+  if (resource) {
+    validateTypedReference(resource, field.at("resource"));
+    return;
+  }
+  if (!service) {
+    field.invalid("", "must have a service or a resource");
+    return;
+  }
   requireText(service.name, field.at("service").at("name"), checkServiceName);
   const { name, number } = service.port ?? {};
   const port = field.at("service").at("port");

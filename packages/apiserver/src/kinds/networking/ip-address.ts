@@ -13,7 +13,10 @@ export const ipAddressKind: Kind<IPAddress> = {
   validate({ spec }, root) {
     const parent = spec.parentRef as ParentReference | undefined;
     const field = root.at("spec").at("parentRef");
-    if (!parent) return field.required();
+    if (!parent) {
+      field.required();
+      return;
+    }
     if (parent.group) field.at("group").check(parent.group, checkDnsSubdomain);
     requireText(parent.resource, field.at("resource"), checkPathSegment);
     requireText(parent.name, field.at("name"), checkPathSegment);

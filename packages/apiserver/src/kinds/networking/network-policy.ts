@@ -63,8 +63,10 @@ function validatePort({ protocol, port, endPort }: NetworkPolicyPort, field: Fie
   validateOneOf(protocol, PROTOCOLS, field.at("protocol"));
   if (port !== undefined) validatePortNumberOrName(port, field.at("port"));
   if (endPort === undefined) return;
-  if (typeof port !== "number")
-    return field.at("endPort").invalid(endPort, "may only be set when `port` is a number");
+  if (typeof port !== "number") {
+    field.at("endPort").invalid(endPort, "may only be set when `port` is a number");
+    return;
+  }
   if (endPort < port) field.at("endPort").invalid(endPort, "must be greater than or equal to `port`");
   validatePortNumber(endPort, field.at("endPort"));
 }

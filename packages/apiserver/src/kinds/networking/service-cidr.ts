@@ -9,8 +9,14 @@ export const serviceCidrKind: Kind<ServiceCIDR> = {
 
   validate({ spec: { cidrs = [] } }, root) {
     const list = root.at("spec").at("cidrs");
-    if (cidrs.length === 0) return list.required("at least one range");
-    if (cidrs.length > 2) return list.invalid(cidrs, "may hold no more than 2 ranges");
+    if (cidrs.length === 0) {
+      list.required("at least one range");
+      return;
+    }
+    if (cidrs.length > 2) {
+      list.invalid(cidrs, "may hold no more than 2 ranges");
+      return;
+    }
     eachItem(cidrs, list, (range, item) => item.check(range, checkNetwork));
     const [first, second] = cidrs.map((range) => parseCidr(range)?.family);
     if (first && first === second) {
@@ -20,7 +26,10 @@ export const serviceCidrKind: Kind<ServiceCIDR> = {
   validateUpdate({ spec: { cidrs = [] } }, { spec: { cidrs: old = [] } }, root) {
     const list = root.at("spec").at("cidrs");
     // A range of the other family may be added.
-    if (cidrs.length < old.length) return list.invalid(cidrs, "field is immutable");
+    if (cidrs.length < old.length) {
+      list.invalid(cidrs, "field is immutable");
+      return;
+    }
     eachItem(old, list, (range, item, index) => {
       if (cidrs[index] !== range) item.invalid(cidrs[index], "field is immutable");
     });

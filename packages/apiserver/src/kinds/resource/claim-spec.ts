@@ -49,7 +49,10 @@ export function validateDeviceClaim(spec: ResourceClaimSpec, specField: Field): 
     ({ requests: named, matchAttribute }, item) => {
       validateRequestNames(named, names, item.at("requests"));
       const attribute = item.at("matchAttribute");
-      if (matchAttribute === undefined) return attribute.required();
+      if (matchAttribute === undefined) {
+        attribute.required();
+        return;
+      }
       validateAttributeName(matchAttribute, attribute);
       if (matchAttribute && !matchAttribute.includes("/"))
         attribute.invalid(matchAttribute, "must have a domain");
@@ -90,7 +93,10 @@ export function validateRequestName(name: string, names: ReadonlySet<string>, fi
 
 function validateRequest({ name, exactly, firstAvailable }: DeviceRequest, field: Field): void {
   field.at("name").check(name, checkDnsLabel);
-  if (!exactly && !firstAvailable) return field.required("one of `exactly` and `firstAvailable`");
+  if (!exactly && !firstAvailable) {
+    field.required("one of `exactly` and `firstAvailable`");
+    return;
+  }
   if (exactly && firstAvailable) field.invalid(null, "may have only one of `exactly` and `firstAvailable`");
   if (exactly) validateDemand(exactly, field.at("exactly"));
   const validateUnique = uniqueness();

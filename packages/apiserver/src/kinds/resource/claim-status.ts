@@ -79,7 +79,10 @@ function validateConsumers({ metadata, status }: Claim, old: Claim, list: Field)
     requireKeys(consumer, ["resource", "name", "uid"], field);
     validateUnique(consumer.uid, field.at("uid"));
   });
-  if (reservedFor.length > 0 && !allocation) return list.forbidden("may not be set without an allocation");
+  if (reservedFor.length > 0 && !allocation) {
+    list.forbidden("may not be set without an allocation");
+    return;
+  }
   const isNew = (consumer: object) => !old.status.reservedFor?.some((known) => jsonEqual(known, consumer));
   if (metadata.deletionTimestamp && reservedFor.some(isNew))
     list.forbidden("a claim that is being deleted takes no new consumers");

@@ -35,7 +35,10 @@ export function uniqueness(): (key: string, field: Field) => void {
 /** The expressions are stored, but not compiled. */
 export function validateSelectors(selectors: readonly DeviceSelector[] | undefined, list: Field): void {
   eachOfAtMost(selectors, ITEMS_MAX, list, ({ cel }, field) => {
-    if (!cel) return field.at("cel").required();
+    if (!cel) {
+      field.at("cel").required();
+      return;
+    }
     const expression = field.at("cel").at("expression");
     if (!cel.expression.trim()) expression.invalid(cel.expression, "must not be empty");
     validateLength(cel.expression, TEXT_BYTES_MAX, expression);
@@ -46,19 +49,31 @@ export function validateConfiguration(
   { opaque }: { opaque?: OpaqueDeviceConfiguration },
   field: Field,
 ): void {
-  if (!opaque) return field.at("opaque").required();
+  if (!opaque) {
+    field.at("opaque").required();
+    return;
+  }
   validateDriverName(opaque.driver, field.at("opaque").at("driver"));
   validateDriverData(opaque.parameters, field.at("opaque").at("parameters"));
 }
 
 export function validateDriverData(data: unknown, field: Field): void {
-  if (data === null) return field.required();
-  if (!isJsonObject(data)) return field.invalid("<value omitted>", "must be a JSON object");
+  if (data === null) {
+    field.required();
+    return;
+  }
+  if (!isJsonObject(data)) {
+    field.invalid("<value omitted>", "must be a JSON object");
+    return;
+  }
   validateLength(JSON.stringify(data), TEXT_BYTES_MAX, field);
 }
 
 export function validatePoolName(name: string, field: Field): void {
-  if (!name) return field.required();
+  if (!name) {
+    field.required();
+    return;
+  }
   validateLength(name, 253, field);
   for (const part of name.split("/")) field.check(part, checkDnsSubdomain);
 }
@@ -72,7 +87,10 @@ const checkIdentifier = syntaxCheck(
 /** An identifier, which may follow a domain: `example.com/model`. */
 export function validateAttributeName(name: string, field: Field): void {
   const [identifier = "", domain, ...rest] = name.split("/").reverse();
-  if (rest.length > 0) return field.invalid(name, "may have only one '/'");
+  if (rest.length > 0) {
+    field.invalid(name, "may have only one '/'");
+    return;
+  }
   if (domain !== undefined) validateDriverName(domain, field);
   requireText(identifier, field, checkIdentifier);
   validateLength(identifier, 32, field);

@@ -18,7 +18,10 @@ export function validateDriverName(name: string, field: Field): void {
 
 export function validateParameters(parameters: Record<string, string> | undefined, field: Field): void {
   const entries = Object.entries(parameters ?? {});
-  if (entries.length > PARAMETERS_MAX) return field.tooLong(PARAMETERS_MAX, "entries");
+  if (entries.length > PARAMETERS_MAX) {
+    field.tooLong(PARAMETERS_MAX, "entries");
+    return;
+  }
   if (parameters?.[""] !== undefined) field.invalid("", "a key cannot be empty");
   validateLength(entries.flat().join(""), PARAMETER_BYTES_MAX, field);
 }

@@ -73,8 +73,10 @@ export function validateServiceUpdate({ spec }: Service, { spec: old }: Service,
 export function validateServiceStatus({ spec, status }: Service, _old: Service, root: Field): void {
   const list = root.at("status").at("loadBalancer").at("ingress");
   const ingress = status.loadBalancer?.ingress;
-  if (ingress && !isLoadBalancer(spec))
-    return list.forbidden("may only be used when `spec.type` is 'LoadBalancer'");
+  if (ingress && !isLoadBalancer(spec)) {
+    list.forbidden("may only be used when `spec.type` is 'LoadBalancer'");
+    return;
+  }
   eachItem(ingress, list, (entry, field) => {
     validateIngressPoint(entry, field);
     if (entry.ipMode !== undefined && !entry.ip) field.at("ipMode").forbidden("may not be set without `ip`");

@@ -1,4 +1,9 @@
-import { checkDnsSubdomain, type PersistentVolumeClaimSpec, type TypedObjectReference, checkDnsLabel } from "@reddwarf/core";
+import {
+  checkDnsSubdomain,
+  type PersistentVolumeClaimSpec,
+  type TypedObjectReference,
+  checkDnsLabel,
+} from "@reddwarf/core";
 import type { Field } from "../../../validation/field";
 import { validateLabelSelector } from "../../../validation/label-selector";
 import { requireKeys, validateOneOf, validatePositive } from "../../../validation/rules";
@@ -20,9 +25,15 @@ export function validateClaimSpec(spec: PersistentVolumeClaimSpec, field: Field)
 }
 
 export function validateAccessModes(modes: readonly string[] | undefined, field: Field): void {
-  if (!modes) return field.required("at least one access mode");
+  if (!modes) {
+    field.required("at least one access mode");
+    return;
+  }
   for (const mode of modes) validateOneOf(mode, ACCESS_MODES, field);
-  if (modes.includes("ReadWriteOncePod") && modes.some((mode) => mode !== "ReadWriteOncePod" && ACCESS_MODES.includes(mode))) {
+  if (
+    modes.includes("ReadWriteOncePod") &&
+    modes.some((mode) => mode !== "ReadWriteOncePod" && ACCESS_MODES.includes(mode))
+  ) {
     field.forbidden("ReadWriteOncePod may not be used with other access modes");
   }
 }
@@ -31,7 +42,8 @@ function validateDataSources({ dataSource, dataSourceRef }: PersistentVolumeClai
   if (dataSource) validateDataSource(dataSource, field.at("dataSource"));
   if (dataSourceRef) validateDataSource(dataSourceRef, field.at("dataSourceRef"));
   if (!dataSource || !dataSourceRef) return;
-  if (dataSourceRef.namespace) field.invalid(dataSource, "may not have a dataSource when dataSourceRef names a namespace");
+  if (dataSourceRef.namespace)
+    field.invalid(dataSource, "may not have a dataSource when dataSourceRef names a namespace");
   else if ((["apiGroup", "kind", "name"] as const).some((key) => dataSource[key] !== dataSourceRef[key])) {
     field.invalid(dataSource, "dataSource must match dataSourceRef");
   }
@@ -41,6 +53,7 @@ function validateDataSource(source: TypedObjectReference, field: Field): void {
   const { apiGroup, kind, namespace } = source;
   requireKeys(source, ["name", "kind"], field);
   if (apiGroup) field.at("apiGroup").check(apiGroup, checkDnsSubdomain);
-  else if (kind !== "PersistentVolumeClaim") field.invalid(kind, "must be a PersistentVolumeClaim, or have an apiGroup");
+  else if (kind !== "PersistentVolumeClaim")
+    field.invalid(kind, "must be a PersistentVolumeClaim, or have an apiGroup");
   if (namespace) field.at("namespace").check(namespace, checkDnsLabel);
 }

@@ -54,14 +54,21 @@ export function defaultSources(spec: PersistentVolumeSpec): void {
 
 export function validateSources(spec: PersistentVolumeSpec, field: Field, volumeName: string): void {
   const [name, ...others] = keysSet(spec, SOURCE_NAMES);
-  if (!name) return field.required("must specify a volume type");
+  if (!name) {
+    field.required("must specify a volume type");
+    return;
+  }
   for (const other of others) field.at(other).forbidden("may not specify more than 1 volume type");
   if (name === "local") {
     if (!spec.nodeAffinity) field.at("nodeAffinity").required("a local volume must say on which node it is");
-    return requireText(spec.local?.path, field.at(name).at("path"), checkNoBacksteps);
+    requireText(spec.local?.path, field.at(name).at("path"), checkNoBacksteps);
+    return;
   }
   const at = field.at(NAMES_IN_ERRORS[name] ?? name);
-  if (name === "csi") return spec.csi && validateCsi(spec.csi, at);
+  if (name === "csi" && spec.csi) {
+    validateCsi(spec.csi, at);
+    return;
+  }
   SOURCES[name]?.(spec[name] as never, at, volumeName);
 
   if (name === "cinder" || name === "storageos") {
