@@ -1,7 +1,8 @@
 import { mkdir } from "node:fs/promises";
 import { type ApiserverFlags, apiserverFlags } from "@reddwarf/apiserver/command";
 import { startPrivateRedis } from "@reddwarf/apiserver/private-redis";
-import { eventTtlFlag, nodeMonitorGracePeriodFlag } from "@reddwarf/controller/command";
+import { eventTtlFlag, nodeMonitorGracePeriodFlag, podCidrFlag } from "@reddwarf/controller/command";
+import type { Ipv4Range } from "@reddwarf/core";
 import {
   type Command,
   daemonCommand,
@@ -23,6 +24,7 @@ interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
   readonly defaultBrand: string;
   readonly nodeMonitorGracePeriod: number;
   readonly eventTtl: number;
+  readonly podCidr: Ipv4Range;
 }
 
 export function upCommand(): Command {
@@ -33,6 +35,7 @@ export function upCommand(): Command {
     defaultBrandFlag(),
     nodeMonitorGracePeriodFlag(),
     eventTtlFlag(),
+    podCidrFlag(),
     flag("--redis-url <url>", "use this Redis, not a private one in the data directory"),
     flag("--no-agent", "run the control plane alone"),
   ]) {
@@ -67,7 +70,7 @@ async function startDaemons(flags: UpFlags, stages: Stages): Promise<StartedClus
   await stages.start("controller", async (context) => {
     const { startController } = await import("@reddwarf/controller");
     return startController(
-      { config: configs.controller, nodeMonitorGraceMs, eventTtlMs: flags.eventTtl },
+      { config: configs.controller, nodeMonitorGraceMs, eventTtlMs: flags.eventTtl, podCidr: flags.podCidr },
       context,
     );
   });

@@ -1,3 +1,4 @@
+import { Ipv4Range } from "@reddwarf/core";
 import {
   type Command,
   daemonCommand,
@@ -7,6 +8,7 @@ import {
   kubeconfigFlag,
   type Option,
   readKubeconfigFlag,
+  refuseFlag,
   runDaemon,
 } from "@reddwarf/daemon";
 import { EVENT_TTL_MS } from "./options";
@@ -15,6 +17,7 @@ interface ControllerFlags extends DaemonFlags {
   readonly kubeconfig: string;
   readonly nodeMonitorGracePeriod: number;
   readonly eventTtl: number;
+  readonly podCidr: Ipv4Range;
 }
 
 /** Its value is in milliseconds. */
@@ -34,17 +37,34 @@ export function eventTtlFlag(): Option {
     .default(EVENT_TTL_MS, "1h");
 }
 
+export function podCidrFlag(): Option {
+  return flag("--pod-cidr <range>", "where pods get their addresses; each node gets a /24 of it")
+    .argParser(podRange)
+    .default(podRange("10.88.0.0/16"), "10.88.0.0/16");
+}
+
+function podRange(text: string): Ipv4Range {
+  const range = Ipv4Range.parse(text);
+  if (!range || range.prefixLength < 8 || range.prefixLength > 30)
+    refuseFlag("must be an IPv4 range from /8 to /30, such as 10.88.0.0/16");
+  if (range.toString() !== text) refuseFlag(`must begin at its first address: ${range.toString()}`);
+  const special = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3"];
+  const overlapped = special.find((each) => Ipv4Range.parse(each)?.overlaps(range));
+  return overlapped ? refuseFlag(`must lie outside ${overlapped}, which has a special meaning`) : range;
+}
+
 export function controllerCommand(): Command {
   return daemonCommand("controller", "Run the built-in controllers")
     .addOption(kubeconfigFlag())
     .addOption(nodeMonitorGracePeriodFlag())
     .addOption(eventTtlFlag())
+    .addOption(podCidrFlag())
     .action((flags: ControllerFlags) =>
       runDaemon(flags, async (context) => {
         const config = await readKubeconfigFlag(flags.kubeconfig);
         const { startController } = await import("./start");
         const { nodeMonitorGracePeriod: nodeMonitorGraceMs, eventTtl: eventTtlMs } = flags;
-        return startController({ config, nodeMonitorGraceMs, eventTtlMs }, context);
+        return startController({ config, nodeMonitorGraceMs, eventTtlMs, podCidr: flags.podCidr }, context);
       }),
     );
 }

@@ -9,6 +9,7 @@ import { runNamespaceTermination } from "./namespace/controller";
 import { runNodeLifecycle } from "./node-lifecycle/controller";
 import type { ControllerOptions } from "./options";
 import { runPodEviction } from "./pod-eviction/controller";
+import { runPodRanges } from "./pod-ranges/controller";
 import { runReplicaSets } from "./replica-set/controller";
 import { runResourceQuotas } from "./resource-quota/controller";
 import { runRoleAggregation } from "./role-aggregation/controller";
@@ -24,6 +25,7 @@ const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => P
   runDeployments,
   runNodeLifecycle,
   runPodEviction,
+  runPodRanges,
   runResourceQuotas,
   runDisruptionBudgets,
   runGarbageCollector,

@@ -11,6 +11,7 @@ export * from "./api/watch-event";
 export * from "./brands";
 export * from "./duration";
 export * from "./field-selector";
+export * from "./ipv4";
 export * from "./json";
 export * from "./label-selector";
 export * from "./names";

@@ -1,3 +1,6 @@
+import type { Node } from "./api/types.generated";
+import { Ipv4Range } from "./ipv4";
+
 /** Each node renews a Lease of its own name here, to show that it is alive. */
 export const NODE_LEASE_NAMESPACE = "kube-node-lease";
 export const LEASE_RENEWAL_MS = 10_000;
@@ -13,3 +16,8 @@ export const NODES_GROUP = "system:nodes";
 
 /** The signer that a node asks for its client certificate. */
 export const NODE_CLIENT_SIGNER = "kubernetes.io/kube-apiserver-client-kubelet";
+
+/** The IPv4 range from which a node's pods get their addresses. */
+export function podRangeOf({ spec }: Node): Ipv4Range | undefined {
+  return (spec.podCIDRs ?? [spec.podCIDR ?? ""]).map((text) => Ipv4Range.parse(text)).find(Boolean);
+}

@@ -1,6 +1,6 @@
 // The objects that tell clients of the Services' range, and of the API's own place in it.
-import { type Draft, jsonEqual, type Service, type ServiceCIDR, timestamp } from "@reddwarf/core";
-import { addressPool, apiServiceAddress, formatAddress } from "../kinds/core/service/pool";
+import { type Draft, formatIpv4, jsonEqual, type Service, type ServiceCIDR, timestamp } from "@reddwarf/core";
+import { addressPool, apiServiceAddress } from "../kinds/core/service/pool";
 
 type Named<T> = Draft<T> & { metadata: { name: string } };
 
@@ -16,7 +16,7 @@ export function apiService(cidr: string, targetPort: number): Named<Service> {
 }
 
 export function defaultServiceCidr(cidr: string): Named<ServiceCIDR> {
-  const network = formatAddress(addressPool(cidr).first - 1);
+  const network = formatIpv4(addressPool(cidr).first - 1);
   const message = "Services get their addresses from this range";
   return {
     metadata: { name: "kubernetes" },

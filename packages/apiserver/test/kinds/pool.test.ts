@@ -1,5 +1,6 @@
+import { formatIpv4 } from "@reddwarf/core";
 import fc from "fast-check";
-import { addressPool, formatAddress, pickFree } from "../../src/kinds/core/service/pool";
+import { addressPool, pickFree } from "../../src/kinds/core/service/pool";
 import { addressValue, cidrContains } from "../../src/validation/network";
 
 test.each([
@@ -8,7 +9,7 @@ test.each([
   ["10.0.0.8/29", "10.0.0.9", "10.0.0.9", "10.0.0.14"],
 ])("%s runs from %s, by preference from %s, to %s", (cidr, ...bounds) => {
   const { first, firstPreferred, last } = addressPool(cidr);
-  expect([first, firstPreferred, last].map(formatAddress)).toEqual(bounds);
+  expect([first, firstPreferred, last].map(formatIpv4)).toEqual(bounds);
 });
 
 test("a pool hands out each number once, and the lower band last", () => {

@@ -1,4 +1,4 @@
-import { type Service, Services, type ServiceSpec, StatusError } from "@reddwarf/core";
+import { formatIpv4, type Service, Services, type ServiceSpec, StatusError } from "@reddwarf/core";
 import { invalid } from "../../../rest/errors";
 import { Field } from "../../../validation/field";
 import { addressValue, familyOf } from "../../../validation/network";
@@ -12,7 +12,7 @@ import {
   needsNodePorts,
   NO_ADDRESS,
 } from "./needs";
-import { addressPool, apiServiceAddress, formatAddress, NODE_PORTS, pickFree } from "./pool";
+import { addressPool, apiServiceAddress, NODE_PORTS, pickFree } from "./pool";
 import { validateAddressFields } from "./validate-addresses";
 
 const addressKey = (address: string) => `service-ip/${address}`;
@@ -101,10 +101,10 @@ function chooseAddress({ metadata, spec }: Service, allocation: Allocation, fiel
   }
   const free = pickFree(
     pool,
-    (value) => value !== pool.first && !allocation.isClaimed(addressKey(formatAddress(value))),
+    (value) => value !== pool.first && !allocation.isClaimed(addressKey(formatIpv4(value))),
   );
   if (free === undefined) throw rangeIsFull("a cluster IP", serviceCidr);
-  spec.clusterIP = formatAddress(free);
+  spec.clusterIP = formatIpv4(free);
   spec.clusterIPs = [spec.clusterIP];
 }
 

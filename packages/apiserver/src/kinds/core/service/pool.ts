@@ -1,5 +1,6 @@
 // The numbers that Services are given: addresses and node ports.
 import { randomInt } from "node:crypto";
+import { formatIpv4 } from "@reddwarf/core";
 import { addressValue } from "../../../validation/network";
 
 export interface Pool {
@@ -20,13 +21,9 @@ export function addressPool(cidr: string): Pool {
   return { first, last: first + size - 3, firstPreferred: first + kept };
 }
 
-export function formatAddress(value: number): string {
-  return [24, 16, 8, 0].map((shift) => (value >>> shift) & 255).join(".");
-}
-
 /** The address of the `kubernetes` Service. */
 export function apiServiceAddress(cidr: string): string {
-  return formatAddress(addressPool(cidr).first);
+  return formatIpv4(addressPool(cidr).first);
 }
 
 /** Starts at random, so that servers which pick at the same moment seldom pick the same. */
