@@ -229,6 +229,9 @@ importers:
       tar-stream:
         specifier: ^3.3.0
         version: 3.3.0(bare-buffer@3.7.4)
+      ws:
+        specifier: ^8
+        version: 8.23.4
 
   packages/scheduler:
     dependencies:

@@ -4,6 +4,7 @@ export * from "./api/object";
 export * from "./api/resource";
 export * from "./api/resources.generated";
 export * from "./api/shared-socket";
+export type * from "./api/stats";
 export * from "./api/status-error";
 export * from "./api/time";
 export type * from "./api/types.generated";

@@ -1,3 +1,4 @@
+import { type IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo, Server } from "node:net";
 import { errorCode, UserError } from "./user-error";
 
@@ -21,4 +22,14 @@ export function listen(server: Server, host: string, port: number): Promise<numb
       resolve((server.address() as AddressInfo).port);
     });
   });
+}
+
+/** Node gives an upgrade no response, but one that is refused needs an ordinary answer. */
+export function responseToUpgrade(request: IncomingMessage): ServerResponse {
+  const { socket } = request;
+  const response = new ServerResponse(request);
+  response.shouldKeepAlive = false;
+  response.assignSocket(socket);
+  socket.on("error", () => socket.destroy()).on("drain", () => response.emit("drain"));
+  return response.once("finish", () => socket.destroySoon());
 }

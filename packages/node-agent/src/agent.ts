@@ -63,7 +63,14 @@ async function start(
   const api = connect(config, { source: { component: "reddwarf-agent", host: nodeName }, logger, signal });
   const address = await nodeAddress(config.server, options.bind);
   const server = await AgentServer.listen(
-    { directory, nodeName, host: options.bind ?? address, port: options.port ?? 0, clientCa: config.ca },
+    {
+      directory,
+      nodeName,
+      host: options.bind ?? address,
+      port: options.port ?? 0,
+      clientCa: config.ca,
+      client: api.client,
+    },
     context,
   );
   const node = await describeNode({ ...options, directory, runtime, brands, address, server });

@@ -21,7 +21,7 @@ export interface FrontDoorOptions {
   readonly router: Router;
   /** Serves every path that names no resource. */
   readonly otherPaths: () => Promise<RequestListener>;
-  /** Watches and logs don't count once they stream. */
+  /** Watches, logs and sessions in pods don't count once they stream. */
   readonly requestsInFlightMax: number;
 }
 

@@ -1,8 +1,8 @@
-import { type IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { createServer, type Server } from "node:https";
 import type { Socket } from "node:net";
 import { setTimeout } from "node:timers/promises";
-import { type KeyPair, listen } from "@reddwarf/daemon";
+import { type KeyPair, listen, responseToUpgrade } from "@reddwarf/daemon";
 import { Exchange } from "./exchange";
 
 export interface ListenerOptions {
@@ -55,7 +55,7 @@ export class Listener {
     server.on(
       "upgrade",
       (request: IncomingMessage, _socket, head: Buffer) =>
-        void handle(new Exchange(request, responseOn(request), head)),
+        void handle(new Exchange(request, responseToUpgrade(request), head)),
     );
     return new Listener(server, await listen(server, host, port));
   }
@@ -68,14 +68,4 @@ export class Listener {
     clearInterval(sweeper);
     for (const socket of this.sockets) socket.destroy();
   }
-}
-
-/** Node gives an upgrade no response, but one that is refused needs an ordinary answer. */
-function responseOn(request: IncomingMessage): ServerResponse {
-  const { socket } = request;
-  const response = new ServerResponse(request);
-  response.shouldKeepAlive = false;
-  response.assignSocket(socket);
-  socket.on("error", () => socket.destroy()).on("drain", () => response.emit("drain"));
-  return response.once("finish", () => socket.destroySoon());
 }

@@ -29,7 +29,9 @@ export function openApiRoutes(endpoints: readonly Endpoint[]): Router {
 async function loadDocuments(endpoints: readonly Endpoint[]): Promise<OpenApiDocuments> {
   const { OpenApiDocuments } = await import("../openapi/documents");
   // Our own group has no published structure.
-  const described = endpoints.filter(({ resource }) => resource.group !== "reddwarf.io");
+  const described = endpoints.filter(
+    ({ resource, hasNoSchema }) => resource.group !== "reddwarf.io" && !hasNoSchema,
+  );
   return new OpenApiDocuments(
     described.map(({ resource, subresource, body = resource, handlers }) => ({
       resource: resource as Resource,

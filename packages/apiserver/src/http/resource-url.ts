@@ -4,6 +4,7 @@ import type { ResourceAccess } from "../auth/access";
 import { badRequest } from "../rest/errors";
 import { switchParameter } from "../rest/options";
 import type { Verb } from "../rest/request";
+import { opensSession } from "../rest/subresources/sessions";
 
 /** `/apis/GROUP/VERSION[/watch][/namespaces/NAMESPACE]/PLURAL[/NAME[/SUBRESOURCE]]`, or the same under `/api`. */
 export interface ResourceUrl {
@@ -86,6 +87,7 @@ export function accessOf(url: ResourceUrl, verb: string, query: URLSearchParams)
   // A namespace lies in itself, so that a Role in it can grant reading it.
   const namespace =
     url.namespace ?? (group === "" && resource === "namespaces" && url.name ? url.name : undefined);
+  if (opensSession(url)) verb = "create";
   return { verb, group, resource, subresource, namespace, name, fieldSelector: fieldSelector || undefined };
 }
 

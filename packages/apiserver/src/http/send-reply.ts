@@ -5,6 +5,7 @@ import type { ListPage, Reply, WatchReply } from "../rest/request";
 import type { Form } from "./accept";
 import type { Exchange } from "./exchange";
 import { type Presenter, presenterFor } from "./presenter";
+import { splice } from "./splice";
 
 const CHUNK_BYTES = 256 * 1024;
 const [FIRST_ITEM, NEXT_ITEM, LIST_END] = ["{", ",{", "]}\n"].map((text) => Buffer.from(text)) as [
@@ -18,7 +19,9 @@ export async function sendReply(
   reply: Exclude<Reply, WatchReply>,
   form: Form,
 ): Promise<void> {
-  if (reply.type === "text") {
+  if (reply.type === "upgrade") {
+    await splice(exchange, reply);
+  } else if (reply.type === "text") {
     exchange.writeHead(200, "text/plain", { "x-content-type-options": "nosniff" }).flushHeaders();
     await streamOut(reply.stream, exchange);
   } else if (reply.type === "list") {

@@ -4,27 +4,52 @@ import https from "node:https";
 import type { PeerCertificate } from "node:tls";
 import { type Node, SERVING_CERTIFICATE_ANNOTATION, StatusError } from "@reddwarf/core";
 import type { KeyPair } from "@reddwarf/daemon";
+import type { Upgraded } from "./request";
 
 const ANSWER_MS_MAX = 10_000;
+const KEEP_ALIVE_MS = 30_000;
+const JSON_BYTES_MAX = 8 * 2 ** 20;
+const COMPLAINT_BYTES_MAX = 64 * 1024;
+const REASONS: Readonly<Record<number, string>> = {
+  400: "BadRequest",
+  404: "NotFound",
+  503: "ServiceUnavailable",
+};
 
 /** Calls the kubelet routes of node agents, under the API server's own client certificate. */
 export class AgentConnector {
   constructor(private readonly identity: KeyPair) {}
 
   /** Resolves when the answer's headers have come. Its body may then go on for ever. */
-  async get(node: Node, path: string): Promise<IncomingMessage> {
+  get(node: Node, path: string): Promise<IncomingMessage> {
+    return this.call(node, { path }, 200);
+  }
+
+  async getJson<T>(node: Node, path: string, timeoutMs: number): Promise<T> {
+    const answer = await this.call(node, { path, signal: AbortSignal.timeout(timeoutMs) }, 200);
+    return JSON.parse(await textOf(answer, JSON_BYTES_MAX)) as T;
+  }
+
+  upgrade(node: Node, path: string, headers: Record<string, string>): Promise<Upgraded> {
+    return this.call(node, { path, headers }, 101);
+  }
+
+  /** Any other answer than the expected is thrown, as a StatusError with the agent's words. */
+  private async call(node: Node, options: https.RequestOptions, expected: number): Promise<IncomingMessage> {
+    let answer, complaint;
     try {
-      return await new Promise((resolve, reject) => {
-        const request = https.get({ ...this.optionsFor(node), path, timeout: ANSWER_MS_MAX }, (response) => {
-          request.setTimeout(0);
-          resolve(response);
-        });
-        request.on("timeout", () => request.destroy(new Error("no answer"))).on("error", reject);
-      });
+      answer = await send({ ...this.optionsFor(node), ...options });
+      if (answer.statusCode === expected) return answer;
+      complaint =
+        answer.statusCode === 101 ? "it switched protocols" : await textOf(answer, COMPLAINT_BYTES_MAX);
     } catch (error) {
-      const message = `cannot reach the agent of node "${node.metadata.name}": ${(error as Error).message}`;
+      const cause = options.signal?.aborted ? "no answer" : (error as Error).message;
+      const message = `cannot reach the agent of node "${node.metadata.name}": ${cause}`;
       throw new StatusError(503, "ServiceUnavailable", message);
     }
+    answer.socket.destroy();
+    const code = answer.statusCode ?? 500;
+    throw new StatusError(REASONS[code] ? code : 500, REASONS[code] ?? "InternalError", complaint.trim());
   }
 
   private optionsFor({ metadata, status }: Node): https.RequestOptions {
@@ -40,4 +65,29 @@ export class AgentConnector {
         : new Error("it showed another certificate than the one it published");
     return { ...this.identity, host, port, ca: certificate, checkServerIdentity, agent: false };
   }
+}
+
+function send(options: https.RequestOptions): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    const request = https.get({ ...options, timeout: ANSWER_MS_MAX });
+    request.on("timeout", () => request.destroy(new Error("no answer"))).on("error", reject);
+    request.on("response", (answer) => {
+      if (answer.statusCode === 200) request.setTimeout(0);
+      resolve(answer);
+    });
+    request.on("upgrade", (answer, socket, head) => {
+      socket.setTimeout(0).setNoDelay().setKeepAlive(true, KEEP_ALIVE_MS).unshift(head);
+      socket.on("error", () => socket.destroy());
+      resolve(answer);
+    });
+  });
+}
+
+async function textOf(answer: IncomingMessage, bytesMax: number): Promise<string> {
+  const chunks = [];
+  for await (const chunk of answer as AsyncIterable<Buffer>) {
+    if ((bytesMax -= chunk.length) < 0) throw new Error("its answer is too long");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
 }

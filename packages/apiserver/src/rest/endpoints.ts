@@ -11,7 +11,9 @@ import { bindingEndpoints } from "./subresources/binding";
 import { evictionEndpoint } from "./subresources/eviction";
 import { logEndpoint } from "./subresources/log";
 import { scaleEndpoint } from "./subresources/scale";
+import { sessionEndpoints } from "./subresources/sessions";
 import { mainPart, statusPart } from "./update";
+import { usageEndpoints } from "./usage-metrics";
 
 /** Everything that is served under /api and /apis. */
 export function allEndpoints(services: Services, kinds: readonly Kind[], agents: AgentConnector): Endpoint[] {
@@ -32,6 +34,8 @@ export function allEndpoints(services: Services, kinds: readonly Kind[], agents:
     ...bindingEndpoints(services, podKind),
     evictionEndpoint(services, podKind),
     logEndpoint(services, podKind, agents),
+    ...sessionEndpoints(services, podKind, agents),
+    ...usageEndpoints(services, kinds, agents),
   ];
 }
 

@@ -1,4 +1,5 @@
-import type { Readable } from "node:stream";
+import type { IncomingHttpHeaders } from "node:http";
+import type { Duplex, Readable } from "node:stream";
 import type { Json, Resource } from "@reddwarf/core";
 import type { User } from "../auth/user";
 import type { Kind } from "../kinds/kind";
@@ -47,12 +48,24 @@ export interface WatchReply {
   readonly timeoutMs: number | undefined;
 }
 
+/** A connection that a node has switched to another protocol, and the headers with which it agreed. */
+export interface Upgraded {
+  readonly headers: IncomingHttpHeaders;
+  readonly socket: Duplex;
+}
+
+export interface UpgradeReply {
+  readonly type: "upgrade";
+  open(headers: Record<string, string>): Promise<Upgraded>;
+}
+
 /** An answer, before it is put into the form that the client asked for. */
 export type Reply =
   | { readonly type: "object"; readonly code: number; readonly kind: Kind; readonly object: StoredObject }
   | { readonly type: "list"; readonly kind: Kind; readonly page: ListPage }
   | { readonly type: "json"; readonly code: number; readonly value: object }
   | { readonly type: "text"; readonly stream: Readable }
+  | UpgradeReply
   | WatchReply;
 
 export type Handler = (request: ApiRequest) => Promise<Reply>;
@@ -63,6 +76,8 @@ export interface Endpoint {
   readonly subresource?: string;
   /** The kind that is sent and answered, where that is not the resource's own. */
   readonly body?: Resource<unknown>;
+  /** OpenAPI leaves it out. */
+  readonly hasNoSchema?: boolean;
   readonly shortNames?: readonly string[];
   readonly categories?: readonly string[];
   readonly handlers: Partial<Record<Verb, Handler>>;

@@ -90,7 +90,8 @@ function routesOf(base: string, { name, namespaced, verbs }): Route[] {
   // Writes have no body or name nothing that exists, so those that are let in change nothing.
   const object = `${collection}/absent${subresource ? `/${subresource}` : ""}`;
   return verbs.flatMap((verb) => {
-    const rule = { verbs: [verb], apiGroups, resources: [name] };
+    const opensSession = ["pods/attach", "pods/exec", "pods/portforward"].includes(name);
+    const rule = { verbs: [opensSession ? "create" : verb], apiGroups, resources: [name] };
     const route = (how, path, call) => ({ title: `${verb} ${path} ${how}`, rule, call });
     const takesName = subresource || ["get", "update", "patch", "delete"].includes(verb);
     const paths = takesName ? [object] : [collection];

@@ -1,10 +1,12 @@
-import { watch } from "node:fs";
-import { type FileHandle, open, stat } from "node:fs/promises";
+import { fstatSync, read, watch } from "node:fs";
 import { dirname } from "node:path";
-import { errorCode } from "@reddwarf/daemon";
+import { promisify } from "node:util";
 import { type LogRecord, NEWLINE, parseRecords } from "./format";
+import { Generations } from "./generations";
 
 const CHUNK_BYTES = 64 * 1024;
+
+const readAt = promisify(read);
 
 export interface ReadOptions {
   readonly tailLines?: number;
@@ -12,38 +14,49 @@ export interface ReadOptions {
   readonly followUntil?: Promise<unknown>;
 }
 
-/** A log's records, in batches. A log that does not exist is empty. */
+/**
+ * A log's records, in batches. The first is empty, and comes once the place to start from is fixed. A log that
+ * does not exist has none.
+ */
 export async function* readRecords(
   path: string,
   { tailLines, followUntil }: ReadOptions,
   signal: AbortSignal,
 ): AsyncGenerator<LogRecord[]> {
-  let file = await openIfPresent(path);
-  if (!file) return;
+  const files = new Generations(path);
   let changes: Changes | undefined;
   try {
-    changes = followUntil && new Changes(dirname(path), followUntil, signal);
-    let position = tailLines === undefined ? 0 : await startOfTail(file, tailLines);
-    while (file && !signal.aborted) {
+    if (!files.openFirst()) return;
+    changes = followUntil && new Changes(dirname(path), followUntil, signal, () => files.look());
+    let position = tailLines === undefined ? 0 : await startOfTail(files.oldest, tailLines);
+    yield [];
+    while (!signal.aborted) {
       // Asked before reading, so that what was written just before the end or the rotation is read too.
       const isLast = changes?.haveEnded ?? true;
-      const isRotated = changes !== undefined && (await isReplaced(file, path));
-      position = yield* readFrom(file, position);
+      if (changes) files.look();
+      const { oldest, isRotated } = files;
+      position = yield* readFrom(oldest, position);
       if (isRotated) {
-        await file.close();
-        [file, position] = [await openIfPresent(path), 0];
+        files.dropOldest();
+        position = 0;
       } else if (isLast) return;
       else await changes?.next();
     }
   } finally {
     changes?.close();
-    await file?.close();
+    files.close();
   }
 }
 
-async function* readFrom(file: FileHandle, position: number): AsyncGenerator<LogRecord[], number> {
+async function* readFrom(file: number, position: number): AsyncGenerator<LogRecord[], number> {
   for (;;) {
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, position);
+    const { buffer, bytesRead } = await readAt(
+      file,
+      Buffer.allocUnsafe(CHUNK_BYTES),
+      0,
+      CHUNK_BYTES,
+      position,
+    );
     const { records, length } = parseRecords(buffer.subarray(0, bytesRead));
     if (length === 0 && bytesRead < CHUNK_BYTES) return position;
     // No supervisor writes a record that fills a chunk, so that is damage, and is passed over.
@@ -53,12 +66,12 @@ async function* readFrom(file: FileHandle, position: number): AsyncGenerator<Log
 }
 
 /** Reads backwards to where the last `lines` lines begin. */
-async function startOfTail(file: FileHandle, lines: number): Promise<number> {
-  let end = (await file.stat()).size;
+async function startOfTail(file: number, lines: number): Promise<number> {
+  let end = fstatSync(file).size;
   let seen = 0;
   while (end > 0) {
     const start = Math.max(end - CHUNK_BYTES, 0);
-    const { buffer } = await file.read(Buffer.alloc(end - start), 0, end - start, start);
+    const { buffer } = await readAt(file, Buffer.alloc(end - start), 0, end - start, start);
     // A record that began before this chunk is left for the next.
     const first = start === 0 ? 0 : buffer.indexOf(NEWLINE) + 1;
     for (let last = buffer.lastIndexOf(NEWLINE); last >= first;) {
@@ -72,18 +85,6 @@ async function startOfTail(file: FileHandle, lines: number): Promise<number> {
   return 0;
 }
 
-function openIfPresent(path: string): Promise<FileHandle | undefined> {
-  return open(path).catch((error: unknown) => {
-    if (errorCode(error) === "ENOENT") return undefined;
-    throw error;
-  });
-}
-
-async function isReplaced(file: FileHandle, path: string): Promise<boolean> {
-  const [held, named] = await Promise.all([file.stat(), stat(path).catch(() => undefined)]);
-  return named !== undefined && named.ino !== held.ino;
-}
-
 /** Tells a reader that something in a directory has changed since it last asked. */
 class Changes {
   haveEnded = false;
@@ -91,8 +92,9 @@ class Changes {
   private isPending = false;
   private wake: (() => void) | undefined;
 
-  constructor(directory: string, until: Promise<unknown>, signal: AbortSignal) {
+  constructor(directory: string, until: Promise<unknown>, signal: AbortSignal, onChange: () => void) {
     const notify = () => {
+      onChange();
       this.isPending = true;
       this.wake?.();
     };

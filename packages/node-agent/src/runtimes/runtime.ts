@@ -182,8 +182,19 @@ export interface RuntimeContainer {
   signal(name: string): void;
   /** Runs a further process in it, with its user, environment and directory. */
   exec(request: ExecRequest): Promise<ExecSession>;
+  /** For a container with `stdin`. Destroy it when done. With `isLast`, the container's input ends with it. */
+  openInput?(options: { isLast: boolean }): Writable;
+  /** For a container with a terminal. */
+  resize?(size: TerminalSize): void;
+  usage?(): Promise<Usage | undefined>;
   /** Removes the log and the files of a container that has exited. */
   remove(): Promise<void>;
+}
+
+export interface Usage {
+  /** In all, since it started. */
+  readonly cpuNanos: number;
+  readonly memoryBytes: number;
 }
 
 export interface TerminalSize {

@@ -1,31 +1,22 @@
 import { pipeline } from "node:stream/promises";
 import { type LogOptions, readLog } from "../logs/read-log";
-import { HttpError, type Route } from "./route";
+import { containerAt, HttpError, isOn, type Route } from "./route";
 
 /** `/containerLogs/<namespace>/<pod>/<container>` */
-export const containerLogs: Route = async ({ segments, query, pods, response, signal }) => {
-  const [namespace, name = "", containerName = ""] = segments;
+export const containerLogs: Route = async (call) => {
+  const { query, response, signal } = call;
   const options = logOptions(query);
-  const worker = pods.find({ namespace, name });
-  if (!worker) throw new HttpError(404, `pod "${name}" is not on this node`);
-  const container = worker.container(containerName);
-  if (!container) throw new HttpError(404, `pod "${name}" has no container "${containerName}"`);
-
-  const which = `container "${containerName}" in pod "${name}"`;
+  const { worker, container, which } = containerAt(call);
   const wantsPrevious = isOn(query, "previous");
   const run = wantsPrevious ? container.lastTerminated : container.current;
   if (!run && wantsPrevious) throw new HttpError(400, `previous terminated ${which} not found`);
   if (!run) {
-    const reason = worker.waitingReason(containerName);
+    const reason = worker.waitingReason(container.spec.name);
     throw new HttpError(400, `${which} ${reason ? `is waiting to start: ${reason}` : "has left no log"}`);
   }
   response.writeHead(200, { "content-type": "text/plain" }).flushHeaders();
   await pipeline(readLog(run, options, signal), response);
 };
-
-function isOn(query: URLSearchParams, name: string): boolean {
-  return ["true", "1"].includes(query.get(name) ?? "");
-}
 
 function logOptions(query: URLSearchParams): LogOptions {
   const count = (name: string) => {

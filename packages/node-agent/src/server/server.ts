@@ -1,18 +1,44 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer, type Server } from "node:https";
 import { join } from "node:path";
-import { aborted } from "@reddwarf/client";
-import { createKeyPair, type DaemonContext, daysUntilExpiry, type KeyPair, listen } from "@reddwarf/daemon";
+import type { Duplex } from "node:stream";
+import { aborted, type Client } from "@reddwarf/client";
+import {
+  createKeyPair,
+  type DaemonContext,
+  daysUntilExpiry,
+  type KeyPair,
+  listen,
+  responseToUpgrade,
+} from "@reddwarf/daemon";
 import { readRecord, writeRecord } from "../host/records";
 import type { PodManager } from "../pods/manager";
-import { authorize } from "./authorization";
+import { UsageMeter } from "../stats/meter";
+import { Doorkeeper, type NodeRight } from "./authorization";
 import { containerLogs } from "./container-logs";
-import { HttpError, type Route } from "./route";
+import { portForwardRoute } from "./port-forward";
+import { attachRoute, execRoute } from "./remote-command";
+import { HttpError, type Route, type Served } from "./route";
+import { metricsRoute, statsRoute } from "./stats";
 
-/** The kubelet's routes, by the first part of their path. */
-const ROUTES = new Map<string, Route>([["containerLogs", containerLogs]]);
+const READ: NodeRight = { verb: "get", subresource: "proxy" };
+/** Whatever the method, since a WebSocket begins with a GET. */
+const ENTER: NodeRight = { verb: "create", subresource: "proxy" };
 
+/** The kubelet's routes, by the first part of their path, and the right that each takes. */
+const ROUTES = new Map<string, { right: NodeRight; route: Route }>([
+  ["containerLogs", { right: READ, route: containerLogs }],
+  ["exec", { right: ENTER, route: execRoute }],
+  ["attach", { right: ENTER, route: attachRoute }],
+  ["portForward", { right: ENTER, route: portForwardRoute }],
+  ["stats", { right: { verb: "get", subresource: "stats" }, route: statsRoute }],
+  ["metrics", { right: { verb: "get", subresource: "metrics" }, route: metricsRoute }],
+]);
+
+const KEEP_ALIVE_MS = 30_000;
+/** The API server takes 16 KiB of headers, and encoding a command afresh can make it three times as long. */
+const HEADER_BYTES_MAX = 64 * 1024;
 const CERTIFICATE_DAYS = 3650;
 
 interface ServerOptions {
@@ -20,55 +46,93 @@ interface ServerOptions {
   readonly nodeName: string;
   readonly host: string;
   readonly port: number;
-  /** Without it, nobody is served. */
+  /** Client certificates that this signed name a caller. */
   readonly clientCa: string | undefined;
+  /** For asking the API server about callers. */
+  readonly client: Client;
 }
 
 /** The agent's HTTPS port, which the API server calls. */
 export class AgentServer {
   readonly stopped: Promise<void>;
-  private pods: PodManager | undefined;
+  private readonly doorkeeper: Doorkeeper;
+  private served: Served | undefined;
 
   private constructor(
     server: Server,
     readonly port: number,
     readonly certificate: string,
+    private readonly options: ServerOptions,
     private readonly context: DaemonContext,
   ) {
+    this.doorkeeper = new Doorkeeper(options.client, options.nodeName);
+    // The server itself forgets a connection once it is upgraded.
+    const upgraded = new Set<Duplex>();
+    server.on("secureConnection", (socket) => socket.disableRenegotiation());
     server.on("request", (request, response) => void this.answer(request, response));
+    server.on("upgrade", (request: IncomingMessage, socket: Duplex, head: Buffer) => {
+      upgraded.add(socket.once("close", () => upgraded.delete(socket)));
+      void this.answer(request, responseToUpgrade(request), head);
+    });
     this.stopped = aborted(context.signal).then(async () => {
       server.close().closeAllConnections();
+      for (const socket of upgraded) socket.destroy();
       await once(server, "close");
     });
   }
 
   static async listen(options: ServerOptions, context: DaemonContext): Promise<AgentServer> {
     const pair = await servingKeyPair(options);
-    // An empty list, since no list would mean every public authority.
-    const ca = options.clientCa ?? [];
-    const server = createServer({ ...pair, ca, requestCert: true, rejectUnauthorized: false });
-    return new AgentServer(server, await listen(server, options.host, options.port), pair.cert, context);
+    const server = createServer({
+      ...pair,
+      // An empty list, since no list would mean every public authority.
+      ca: options.clientCa ?? [],
+      requestCert: true,
+      rejectUnauthorized: false,
+      keepAlive: true,
+      keepAliveInitialDelay: KEEP_ALIVE_MS,
+      maxHeaderSize: HEADER_BYTES_MAX,
+    });
+    const port = await listen(server, options.host, options.port);
+    return new AgentServer(server, port, pair.cert, options, context);
   }
 
   serve(pods: PodManager): void {
-    this.pods = pods;
+    this.served = { pods, meter: new UsageMeter(this.options.nodeName, () => pods.list()) };
   }
 
-  private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  private async answer(
+    request: IncomingMessage,
+    response: ServerResponse,
+    upgradeHead?: Buffer,
+  ): Promise<void> {
+    const { logger } = this.context;
     const left = new AbortController();
+    // Each connection of a port forward listens to it.
+    setMaxListeners(0, left.signal);
     response.on("close", () => left.abort());
+    const [path = "", search] = (request.url ?? "").split(/\?(.*)/s);
     try {
-      authorize(request);
-      const { pathname, searchParams: query } = new URL(request.url ?? "/", "https://agent");
-      const [, name = "", ...segments] = pathname.split("/");
-      const route = ROUTES.get(name);
-      if (!route) throw new HttpError(404, `there is no route ${pathname}`);
-      if (!this.pods) throw new HttpError(503, "the agent is starting");
-      await route({ request, response, segments, query, pods: this.pods, signal: left.signal });
+      const [, name = "", ...segments] = path.split("/");
+      const { right = READ, route } = ROUTES.get(name) ?? {};
+      await this.doorkeeper.admit(request, right);
+      if (!route) throw new HttpError(404, `there is no route ${path}`);
+      if (!this.served) throw new HttpError(503, "the agent is starting");
+      const query = new URLSearchParams(search);
+      await route({
+        ...this.served,
+        request,
+        response,
+        upgradeHead,
+        segments,
+        query,
+        logger,
+        signal: left.signal,
+      });
     } catch (error) {
       if (left.signal.aborted) return;
       const code = error instanceof HttpError ? error.code : 500;
-      if (code === 500) this.context.logger.error({ err: error, url: request.url }, "a request failed");
+      if (code === 500) logger.error({ err: error, path }, "a request failed");
       if (response.headersSent) response.destroy();
       else response.writeHead(code, { "content-type": "text/plain" }).end(`${(error as Error).message}\n`);
     }

@@ -19,6 +19,7 @@ export const VIEW_RULES = [
   rule(READ, "autoscaling", withStatus("horizontalpodautoscalers")),
   rule(READ, "batch", withStatus("cronjobs jobs")),
   rule(READ, "discovery.k8s.io", "endpointslices"),
+  rule(READ, "metrics.k8s.io", "nodes pods"),
   rule(READ, "networking.k8s.io", `${withStatus("ingresses")} networkpolicies`),
   rule(READ, "policy", withStatus("poddisruptionbudgets")),
   rule(READ, "resource.k8s.io", `${withStatus("resourceclaims")} resourceclaimtemplates`),

@@ -13,7 +13,9 @@ import type { ContainerSpec, Feature, Runtime, RuntimeOptions } from "../runtime
 import { type ContainerDriver, readNumber } from "../supervised/container";
 import { startSession } from "../supervised/exec-session";
 import { openSandboxes, type SandboxDriver } from "../supervised/sandbox";
+import { openFifoInput } from "./input";
 import { type Launch, supervise } from "./supervisor";
+import { processGroupUsage } from "./usage";
 
 const SUPERVISOR_SOURCE = `(${String(supervise)})(require("fs"), require("child_process"), require("os"));\n`;
 const SMALL_NODE = [process.execPath, "--max-semi-space-size=1", "--v8-pool-size=1"] as const;
@@ -119,6 +121,8 @@ function containerDriver(directory: string): ContainerDriver {
       void session.exited.then(() => kills.delete(kill));
       return session;
     },
+    openInput: ({ isLast }) => openFifoInput(directory, isLast),
+    usage: () => processGroupUsage(readNumber(join(directory, "pid"))),
     explain: (exit) => Promise.resolve(exit),
     cleanUp(wasWatched) {
       for (const kill of kills) kill();

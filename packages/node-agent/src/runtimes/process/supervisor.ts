@@ -57,6 +57,17 @@ export function supervise(
     });
   }
 
+  /** Clients come and go without ending the input, until one removes the FIFO to say that it is the last. */
+  function openInput(): number {
+    const held = fs.openSync("stdin", "r+");
+    const watcher = fs.watch(".", { persistent: false }, () => {
+      if (fs.existsSync("stdin")) return;
+      watcher.close();
+      fs.closeSync(held);
+    });
+    return fs.openSync("stdin", "r");
+  }
+
   programs.execFileSync("mkfifo", ["-m", "600", "lifeline", ...(launch.stdin ? ["stdin"] : [])]);
   fs.openSync("lifeline", "r+");
   const [program = "", ...args] = launch.command;
@@ -64,7 +75,7 @@ export function supervise(
     cwd: launch.cwd,
     env: launch.env,
     detached: true,
-    stdio: [launch.stdin ? fs.openSync("stdin", "r+") : "ignore", "pipe", "pipe"],
+    stdio: [launch.stdin ? openInput() : "ignore", "pipe", "pipe"],
   });
   child.on("error", (error) => orNothing(() => fs.writeSync(1, `${error.message}\n`)));
   const { pid } = child;

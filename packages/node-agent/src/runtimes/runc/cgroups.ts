@@ -10,7 +10,7 @@ const ROOT = "/sys/fs/cgroup";
 const CONTROLLERS = ["cpu", "memory", "pids"] as const;
 const EMPTYING = { tries: 200, everyMs: 25 };
 
-type Controller = (typeof CONTROLLERS)[number];
+type Controller = (typeof CONTROLLERS)[number] | "cpuacct";
 
 export function cpuShares(cpuMillis: number): number {
   return Math.min(Math.max(Math.floor((cpuMillis * 1024) / 1000), 2), 262_144);

@@ -5,16 +5,19 @@ import { basename, join } from "node:path";
 import { runTool } from "../../host/programs";
 import { sendSignal } from "../../host/signals";
 import { LOG_BYTES_MAX } from "../../logs/format";
-import type { ContainerSpec, ExecRequest, ExecSession, Exit } from "../runtime";
+import type { ContainerSpec, ExecRequest, ExecSession, Exit, TerminalSize } from "../runtime";
 import { type ContainerDriver, readNumber } from "../supervised/container";
 import { startSession } from "../supervised/exec-session";
 import { ociConfig, type Placement } from "./config";
+import { openConsoleInput, resizeConsole } from "./console";
 import type { RuncHost } from "./host";
 import LAUNCH from "./launch.sh";
 import { bindMount, type OciMount } from "./mounts";
 import { prepareRoot } from "./root";
+import { cgroupUsage } from "./usage";
 
 const MESSAGE_BYTES_MAX = 4096;
+const PID_POLL_MS = 20;
 
 export class RuncContainer implements ContainerDriver {
   readonly lifeline: string;
@@ -73,16 +76,26 @@ export class RuncContainer implements ContainerDriver {
       command: this.runc("exec", ...options, ...term, this.id, ...command),
       terminal,
     });
-    void session.exited.then(() => rmSync(pidFile, { force: true }));
-    return {
-      ...session,
-      kill() {
-        // runc has made it the leader of a group.
-        sendSignal(-readNumber(pidFile), "SIGKILL");
-        session.kill();
-      },
-    };
+    let hasEnded = false;
+    void session.exited.then(() => {
+      hasEnded = true;
+      rmSync(pidFile, { force: true });
+    });
+    function kill(): void {
+      if (hasEnded) return;
+      const pid = readNumber(pidFile);
+      // Until runc has named the process, killing runc could leave that behind.
+      if (Number.isNaN(pid)) return void setTimeout(kill, PID_POLL_MS).unref();
+      // runc has made it the leader of a group.
+      sendSignal(-pid, "SIGKILL");
+      session.kill();
+    }
+    return { ...session, kill };
   }
+
+  readonly openInput = () => openConsoleInput(this.bundle);
+  readonly resize = (size: TerminalSize) => resizeConsole(this.bundle, size);
+  readonly usage = () => cgroupUsage(this.host.cgroups, this.pod.uid, this.id);
 
   async explain(exit: Exit): Promise<Exit> {
     const isOomKilled =
@@ -111,7 +124,7 @@ export class RuncContainer implements ContainerDriver {
       ...["--log-path", "k8s-file:log", "--log-size-max", String(LOG_BYTES_MAX), "--no-sync-log"],
       ...(tty ? ["--terminal"] : []),
       ...(stdin ? ["--stdin"] : []),
-      ...(stdin && !stdinOnce ? ["--leave-stdin-open"] : []),
+      ...(stdin && (!stdinOnce || tty) ? ["--leave-stdin-open"] : []),
     ];
   }
 

@@ -27,7 +27,7 @@ export interface ContainerRecord {
 }
 
 /** What differs between runtimes once a container has started. */
-export interface ContainerDriver {
+export interface ContainerDriver extends Pick<RuntimeContainer, "openInput" | "resize" | "usage"> {
   readonly lifeline: string;
   exec(request: ExecRequest): ExecSession;
   /** What the runtime knows of an exit beyond its code. */
@@ -76,6 +76,9 @@ export class SupervisedContainer implements RuntimeContainer {
   readonly logPath: string;
   readonly pid: number;
   readonly exited: Promise<Exit>;
+  readonly openInput: RuntimeContainer["openInput"];
+  readonly resize: RuntimeContainer["resize"];
+  readonly usage: RuntimeContainer["usage"];
   exit: Exit | undefined;
   private isSupervised: boolean;
 
@@ -91,6 +94,9 @@ export class SupervisedContainer implements RuntimeContainer {
     this.startedAtMs = record.startedAtMs;
     this.logPath = join(directory, "log");
     this.pid = readNumber(join(directory, "pid"));
+    this.openInput = driver.openInput?.bind(driver);
+    this.resize = driver.resize?.bind(driver);
+    this.usage = driver.usage?.bind(driver);
     const supervisorGone = record.exit ? undefined : watchLifeline(driver.lifeline, options.signal);
     this.isSupervised = supervisorGone !== undefined;
     this.exited = supervisorGone?.then(() => this.settle(record)) ?? this.settle(record);
