@@ -1,6 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { chmodSync, chownSync, mkdirSync, statSync } from "node:fs";
 import { chmod, readdir, rename, rmdir, unlink } from "node:fs/promises";
-import { randomUUID } from "node:crypto";
 import { errorCode } from "@reddwarf/daemon";
 import { unmount } from "./host-mounts";
 

@@ -71,7 +71,7 @@ export class PodSources implements Sources {
 
   followToken(projection: ServiceAccountTokenProjection): RotatingToken {
     const key = JSON.stringify([projection.audience, projection.expirationSeconds]);
-    const api = { client: this.api.client, signal: this.closed.signal };
+    const api = { ...this.api, signal: this.closed.signal };
     const token = this.tokens.get(key) ?? new RotatingToken(this.pod, projection, api, this.changed);
     this.tokens.set(key, token);
     return token;

@@ -1,5 +1,6 @@
 import { backoffMs, type ControllerContext, pause, resourcePath } from "@reddwarf/client";
 import {
+  keyOf,
   type Pod,
   ServiceAccounts,
   type ServiceAccountTokenProjection,
@@ -21,14 +22,14 @@ export class RotatingToken {
   constructor(
     private readonly pod: Pod,
     private readonly projection: ServiceAccountTokenProjection,
-    private readonly api: Pick<ControllerContext, "client" | "signal">,
+    private readonly api: Pick<ControllerContext, "client" | "logger" | "signal">,
     onChange: () => void,
   ) {
     void this.rotate(onChange);
   }
 
   private async rotate(onChange: () => void): Promise<void> {
-    const { signal } = this.api;
+    const { logger, signal } = this.api;
     for (let failures = 0; !signal.aborted;) {
       let delayMs: number;
       try {
@@ -40,6 +41,12 @@ export class RotatingToken {
       } catch (error) {
         this.failure = `failed to fetch token: ${(error as Error).message}`;
         delayMs = backoffMs(RETRY, ++failures);
+        if (failures === 1 && this.value !== undefined) {
+          logger.warn(
+            { pod: keyOf(this.pod.metadata), error: String(error) },
+            "could not renew a token; retrying",
+          );
+        }
       }
       onChange();
       await pause(delayMs, signal);

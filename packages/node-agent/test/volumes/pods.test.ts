@@ -8,6 +8,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ConfigMaps, Events, isPodReady, Pods, Secrets, ServiceAccounts, Services } from "@reddwarf/core";
 import { describeWith, until } from "@reddwarf/testing";
 import { stopAllPods } from "../../src";
@@ -230,6 +231,37 @@ describeWith(RUNC, "under runc", () => {
     const pod = await node.until("link", (pod) => waitingOf(pod)?.reason === "CreateContainerConfigError");
     expect(waitingOf(pod).message).toMatch(/subPath for volumeMount "work": "link\/new" reaches outside/);
     expect(readdirSync(outside)).toEqual([]);
+  });
+
+  test("a container that restarts gets its subPath anew, and keeps its emptyDir", async () => {
+    const script = `[ -e /part/seen ] && echo again && { ${IDLE}; }; touch /part/seen`;
+    const volumes = { work: { emptyDir: { medium: "Memory" } } };
+    await node.create(
+      "again",
+      withVolumes(script, volumes, [{ name: "work", mountPath: "/part", subPath: "a/b" }]),
+    );
+    await node.printed("again", "again");
+    expect(node.remains().filter((line) => line.includes(".sub-paths"))).toHaveLength(1);
+  });
+
+  test("nothing is left or lost when the agent is killed while pods come and go", async () => {
+    const path = node.hostDirectory("churn");
+    mkdirSync(join(path, "part"));
+    writeFileSync(join(path, "part/file"), "");
+    const volumes = { host: { hostPath: { path } }, memory: { emptyDir: { medium: "Memory" } } };
+    const mounts = Object.keys(volumes).map((name) => ({ name, mountPath: `/${name}`, subPath: "part" }));
+    const script = `test -e /host/file -a -w /memory -a -s ${ACCESS}/token && echo whole; ${IDLE}`;
+    const spec = withVolumes(script, volumes, mounts, { automountServiceAccountToken: true });
+    for (const [round, killAfterMs] of [0, 15, 30, 60, 120].entries()) {
+      await node.create(`churn-${round}`, spec);
+      if (round >= 2) await node.delete(`churn-${round - 2}`, { gracePeriodSeconds: 0 });
+      await sleep(killAfterMs);
+      await node.agent.stop("SIGKILL");
+      await node.startAgent();
+    }
+    await Promise.all([3, 4].map((round) => node.printed(`churn-${round}`, "whole")));
+    await node.deleteAll();
+    expect(readdirSync(join(path, "part"))).toEqual(["file"]);
   });
 
   test("a restarted agent adopts volumes whose sources are gone, catches up, and removes an orphan's", async () => {
