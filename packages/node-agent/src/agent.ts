@@ -52,7 +52,7 @@ async function start(
   directory: string,
   context: DaemonContext,
 ): Promise<RunningAgent> {
-  const { nodeName } = options;
+  const { nodeName, podNetwork } = options;
   const { logger, metrics, signal } = context;
   const runtimeName = options.runtime === "auto" ? automaticRuntime() : options.runtime;
   const runtime = await RUNTIMES[runtimeName]({ directory: join(directory, runtimeName), logger, signal });
@@ -83,7 +83,7 @@ async function start(
     runtime,
     node: { ...node, defaultBrand: options.defaultBrand, podMaxPids: options.podMaxPids },
     images: new PodImages(options, { directory, runtime }, api),
-    provisions: await openProvisions({ directory, runtime, logger }, { ...api, node }),
+    provisions: await openProvisions({ directory, runtime, logger }, { ...api, node, podNetwork }),
   });
   server.serve(pods);
   metrics.gauge("reddwarf_agent_pods", "Pods that this agent looks after.", () => pods.size);

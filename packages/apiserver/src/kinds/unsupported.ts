@@ -104,16 +104,6 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     isUsed: (spec) => spec.subdomain,
   },
   {
-    path: "hostAliases",
-    consequence: "they are not written to /etc/hosts",
-    isUsed: (spec) => spec.hostAliases,
-  },
-  {
-    path: "dnsConfig",
-    consequence: "it is not written to /etc/resolv.conf",
-    isUsed: (spec) => spec.dnsConfig,
-  },
-  {
     path: "setHostnameAsFQDN",
     consequence: "the host name stays short",
     isUsed: (spec) => spec.setHostnameAsFQDN,

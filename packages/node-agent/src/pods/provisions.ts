@@ -1,6 +1,9 @@
 import type { ControllerContext } from "@reddwarf/client";
 import type { Pod } from "@reddwarf/core";
 import type { Logger } from "@reddwarf/daemon";
+import type { AgentFlags } from "../flags";
+import { openAddresses } from "../network/addresses";
+import { openEtcFiles } from "../network/etc";
 import type { ContainerSpec, Mount, Runtime, Sandbox, SandboxSpec } from "../runtimes/runtime";
 import { openVolumes } from "../volumes/provision";
 import type { ContainerRequest } from "./container-spec";
@@ -40,13 +43,14 @@ export interface ProvisionHost {
 
 export interface ProvisionApi extends ControllerContext {
   readonly node: Pick<PodContext["node"], "name" | "address" | "allocatable">;
+  readonly podNetwork: AgentFlags["podNetwork"];
 }
 
 /** Without the API, as at `reddwarf down`, a provision is only asked to release. */
 type OpenProvision = (host: ProvisionHost, api?: ProvisionApi) => Promise<Provision>;
 
 /** Prepared in this order, and released in reverse. */
-const PROVISIONS: readonly OpenProvision[] = [openVolumes];
+const PROVISIONS: readonly OpenProvision[] = [openVolumes, openAddresses, openEtcFiles];
 
 export function openProvisions(host: ProvisionHost, api?: ProvisionApi): Promise<Provision[]> {
   return Promise.all(PROVISIONS.map((open) => open(host, api)));

@@ -88,8 +88,8 @@ const OTHER_SETTINGS: readonly Setting[] = [
     field: "hostPort",
     isAsked: (c, { spec }) => !spec.hostNetwork && c.ports?.some(({ hostPort }) => hostPort),
   },
-  { field: "hostAliases", isAsked: (_, { spec }) => spec.hostAliases?.length },
-  { field: "dnsConfig", isAsked: (_, { spec }) => spec.dnsConfig },
+  { field: "hostAliases", needs: "isolation", isAsked: (_, { spec }) => spec.hostAliases?.length },
+  { field: "dnsConfig", needs: "isolation", isAsked: (_, { spec }) => spec.dnsConfig },
 ];
 
 /** A container's own settings, and the pod's where it has none. */

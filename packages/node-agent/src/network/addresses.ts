@@ -1,0 +1,141 @@
+import { EventEmitter, once } from "node:events";
+import { join } from "node:path";
+import type { ControllerContext } from "@reddwarf/client";
+import { formatIpv4, Ipv4Range, type Pod } from "@reddwarf/core";
+import { UserError } from "@reddwarf/daemon";
+import type { Provision, ProvisionApi, ProvisionHost } from "../pods/provisions";
+import { WaitingError } from "../pods/state";
+import type { Sandbox, SandboxNetwork } from "../runtimes/runtime";
+import { gatewayOf, Leases } from "./leases";
+import { type Links, NO_LINKS } from "./links";
+import { NodeRange } from "./node-range";
+
+/** Gives each pod an address from its node's range, and a link that carries it. */
+export async function openAddresses(host: ProvisionHost, api?: ProvisionApi): Promise<Provision> {
+  const { runtime } = host;
+  const directory = join(host.directory, "network");
+  const leases = new Leases(join(directory, "leases"));
+  const bridge =
+    runtime.name === "runc" ? await (await import("./bridge")).Bridge.open(directory) : undefined;
+  const addresses = new Addresses(leases, bridge ?? NO_LINKS, !api);
+  if (!api) return addresses;
+  if (bridge?.isElsewhere) {
+    throw new UserError(
+      "this node's pods are in another network namespace: " +
+        'start it as before, with or without --own-network, or run "reddwarf down" first',
+    );
+  }
+  if (api.podNetwork === "bridge" && runtime.features.has("network"))
+    await addresses.serve(api.node.name, api);
+  return addresses;
+}
+
+class Addresses implements Provision {
+  /** Without it pods get no address, but those that have one still give it back. */
+  private range: NodeRange | undefined;
+  private setUp: { readonly range: Ipv4Range; readonly done: Promise<void> } | undefined;
+  /** The pods whose status says already that they wait for an address. */
+  private readonly waiting = new Set<string>();
+  private readonly changes = new EventEmitter().setMaxListeners(0);
+
+  constructor(
+    private readonly leases: Leases,
+    private readonly links: Links,
+    private readonly isLeaving: boolean,
+  ) {}
+
+  /** Sets the host up at once if it can, so that a range which it can't have stops the agent with the cause. */
+  async serve(nodeName: string, api: ControllerContext): Promise<void> {
+    this.range = new NodeRange(nodeName, api, () => this.changes.emit("change"));
+    if (this.links === NO_LINKS) return;
+    await this.range.awaited;
+    if (this.range.current) await this.ready(this.range.current);
+    else api.logger.warn({}, "the node has no pod range yet, and its pods will wait for one");
+  }
+
+  async prepare(
+    { metadata: { uid }, spec }: Pod,
+    signal: AbortSignal,
+  ): Promise<{ network?: SandboxNetwork }> {
+    if (!this.range || spec.hostNetwork) return {};
+    await this.range.awaited;
+    for (;;) {
+      const range = this.range.current;
+      // There may be far more simulated nodes than ranges, and their pods need none.
+      if (!range && this.links === NO_LINKS) return {};
+      if (range) await this.makeWay(uid, range);
+      const address = range && (this.leases.addressOf(uid) ?? this.leases.take(uid, range));
+      if (range && address) return { network: this.describe(address, range) };
+      if (!this.waiting.has(uid)) throw this.shortage(uid, range);
+      await once(this.changes, "change", { signal });
+    }
+  }
+
+  async attach({ metadata: { uid } }: Pod, sandbox: Sandbox): Promise<void> {
+    const { network } = sandbox.spec;
+    const address = this.leases.addressOf(uid);
+    const range = this.range?.current;
+    // It booted under --pod-network loopback, and stays so.
+    if (network.kind !== "link") return this.release(uid);
+    if (address === undefined || !range) return;
+    if (network.address === formatIpv4(address)) return this.links.connect(sandbox, address, range);
+    // Its address may be another node's by now. The next try boots a new sandbox.
+    await sandbox.halt();
+    throw new WaitingError(
+      "SandboxChanged",
+      `The node no longer has ${network.address}, so the pod restarts`,
+    );
+  }
+
+  async release(uid: string): Promise<void> {
+    this.waiting.delete(uid);
+    const address = this.leases.addressOf(uid);
+    if (address === undefined) return;
+    await this.links.disconnect(address);
+    this.leases.release(uid);
+    this.changes.emit("change");
+  }
+
+  async releaseAllBut(uids: ReadonlySet<string>): Promise<void> {
+    await Promise.all(this.leases.uids.filter((uid) => !uids.has(uid)).map((uid) => this.release(uid)));
+    if (this.isLeaving) await this.links.tearDown();
+  }
+
+  /** A Node that was registered afresh may have another range than the one that a lease is from. */
+  private async makeWay(uid: string, range: Ipv4Range): Promise<void> {
+    await this.ready(range);
+    const held = this.leases.addressOf(uid);
+    if (held !== undefined && !range.overlaps(new Ipv4Range(held, 32))) await this.release(uid);
+  }
+
+  private ready(range: Ipv4Range): Promise<void> {
+    if (this.setUp?.range !== range) {
+      this.setUp = { range, done: this.links.setUp(range) };
+      this.setUp.done.catch(() => (this.setUp = undefined));
+    }
+    return this.setUp.done;
+  }
+
+  private describe(address: number, range: Ipv4Range): SandboxNetwork {
+    return {
+      kind: "link",
+      link: this.links.nameFor(address),
+      address: formatIpv4(address),
+      prefixLength: range.prefixLength,
+      gateway: formatIpv4(gatewayOf(range)),
+    };
+  }
+
+  private shortage(uid: string, range: Ipv4Range | undefined): WaitingError {
+    this.waiting.add(uid);
+    return range
+      ? new WaitingError(
+          "FailedCreatePodSandBox",
+          `No address is free in the node's range ${range.toString()}`,
+        )
+      : new WaitingError(
+          "NetworkNotReady",
+          "The node has no IPv4 pod range: no controller runs, or --pod-cidr is full",
+        );
+  }
+}
