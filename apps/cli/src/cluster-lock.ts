@@ -9,18 +9,21 @@ const lockOf = (dataDir: string) => socketPath(dataDir, "up.sock");
 
 /** Holds the directory until this process exits. */
 export async function lockCluster(dataDir: string, onStopRequest: () => void): Promise<void> {
+  await refuseRunningCluster(dataDir);
   const path = await lockOf(dataDir);
-  const holder = await connectIfListening(path);
-  if (holder) {
-    holder.destroy();
-    throw new UserError(`a cluster is already running in ${dataDir}: stop it, or give another --data-dir`);
-  }
   await rm(path, { force: true });
   const server = createServer((caller) =>
     caller.on("error", () => caller.destroy()).once("data", onStopRequest),
   );
   await once(server.listen(path).unref(), "listening");
   await chmod(path, 0o600);
+}
+
+export async function refuseRunningCluster(dataDir: string): Promise<void> {
+  const holder = await connectIfListening(await lockOf(dataDir));
+  if (!holder) return;
+  holder.destroy();
+  throw new UserError(`a cluster is already running in ${dataDir}: stop it, or give another --data-dir`);
 }
 
 /** Resolves when the holder has exited. False if there was none. */

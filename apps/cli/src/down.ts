@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { stopPrivateRedis } from "@reddwarf/apiserver/private-redis";
 import { Command, createLogger, dataDirFlag, UserError } from "@reddwarf/daemon";
 import { lockCluster, stopLockHolder } from "./cluster-lock";
+import { removeOwnNetwork } from "./own-network";
 
 export function downCommand(): Command {
   return new Command("down")
@@ -18,5 +19,6 @@ async function down(dataDir: string): Promise<void> {
   await stopPrivateRedis(dataDir);
   const { stopAllPods } = await import("@reddwarf/node-agent");
   await stopAllPods(dataDir, createLogger("warn"));
+  await removeOwnNetwork(dataDir);
   console.log(`The cluster and its pods have stopped. Its data is kept in ${dataDir}.`);
 }

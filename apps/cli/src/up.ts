@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { type ApiserverFlags, apiserverFlags } from "@reddwarf/apiserver/command";
 import { startPrivateRedis } from "@reddwarf/apiserver/private-redis";
 import { eventTtlFlag, nodeMonitorGracePeriodFlag, podCidrFlag } from "@reddwarf/controller/command";
-import type { Ipv4Range } from "@reddwarf/core";
+import { Ipv4Range } from "@reddwarf/core";
 import {
   type Command,
   daemonCommand,
@@ -12,10 +12,13 @@ import {
   flag,
   runDaemon,
   type RunningDaemon,
+  UserError,
 } from "@reddwarf/daemon";
 import { type AgentFlags, agentFlags } from "@reddwarf/node-agent/command";
 import { lockCluster } from "./cluster-lock";
 import { farewell, type StartedCluster, welcome } from "./messages";
+import { isInOwnNetwork, joinTheHost, runInOwnNetwork } from "./own-network";
+import { renumberNode } from "./renumber";
 import { Stages } from "./stages";
 
 interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
@@ -25,6 +28,9 @@ interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
   readonly nodeMonitorGracePeriod: number;
   readonly eventTtl: number;
   readonly podCidr: Ipv4Range;
+  /** A flag that was forgotten must not cost the pods their addresses. */
+  readonly isPodCidrGiven: boolean;
+  readonly ownNetwork?: boolean;
 }
 
 export function upCommand(): Command {
@@ -38,10 +44,23 @@ export function upCommand(): Command {
     podCidrFlag(),
     flag("--redis-url <url>", "use this Redis, not a private one in the data directory"),
     flag("--no-agent", "run the control plane alone"),
+    flag(
+      "--own-network",
+      "keep the cluster in a network namespace of its own, and show the host only the API",
+    ).implies({ podNetwork: "bridge" }),
   ]) {
     command.addOption(option);
   }
-  return command.action((flags: UpFlags) => runDaemon(flags, (context) => up(flags, context)));
+  return command.action((given: Omit<UpFlags, "isPodCidrGiven">) => {
+    const flags = { ...given, isPodCidrGiven: command.getOptionValueSource("podCidr") !== "default" };
+    if (Ipv4Range.parse(flags.serviceCidr)?.overlaps(flags.podCidr))
+      throw new UserError(
+        `--pod-cidr ${flags.podCidr.toString()} overlaps --service-cidr ${flags.serviceCidr}`,
+      );
+    if (flags.ownNetwork && !isInOwnNetwork(flags.dataDir)) return runInOwnNetwork(flags);
+    if (flags.ownNetwork) joinTheHost();
+    return runDaemon(flags, (context) => up(flags, context));
+  });
 }
 
 async function up(flags: UpFlags, context: DaemonContext): Promise<RunningDaemon> {
@@ -67,6 +86,7 @@ async function startDaemons(flags: UpFlags, stages: Stages): Promise<StartedClus
   const { url, configs } = await stages.start("apiserver", (context) =>
     startApiserver({ ...flags, redisUrl }, context),
   );
+  if (flags.agent && flags.isPodCidrGiven) await renumberNode(flags.nodeName, flags.podCidr, configs.admin);
   await stages.start("controller", async (context) => {
     const { startController } = await import("@reddwarf/controller");
     return startController(
