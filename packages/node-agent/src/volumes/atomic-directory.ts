@@ -65,8 +65,10 @@ export function snapshot(directory: string, path: string, copy: string): void {
   const source = join(directory, path);
   const { mode, gid } = fs.statSync(source, { throwIfNoEntry: false }) ?? fs.statSync(directory);
   // A file is never changed once it is written, so a hard link is as good as a copy.
-  if ((mode & fs.constants.S_IFMT) === fs.constants.S_IFREG)
-    return fs.linkSync(fs.realpathSync(source), copy);
+  if ((mode & fs.constants.S_IFMT) === fs.constants.S_IFREG) {
+    fs.linkSync(fs.realpathSync(source), copy);
+    return;
+  }
   makeDirectory(copy, mode, gid === process.getgid?.() ? undefined : gid);
   for (const name of fs.existsSync(source) ? fs.readdirSync(source) : []) {
     snapshot(source, name, join(copy, name));
