@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { stopPrivateRedis } from "@reddwarf/apiserver/private-redis";
 import { Command, createLogger, dataDirFlag, UserError } from "@reddwarf/daemon";
 import { lockCluster, stopLockHolder } from "./cluster-lock";
-import { removeOwnNetwork } from "./own-network";
+import { removeOwnNetwork } from "./own-network/namespace";
 
 export function downCommand(): Command {
   return new Command("down")

@@ -14,10 +14,13 @@ import {
   type RunningDaemon,
   UserError,
 } from "@reddwarf/daemon";
+import type { Dial } from "@reddwarf/node-agent";
 import { type AgentFlags, agentFlags } from "@reddwarf/node-agent/command";
 import { lockCluster } from "./cluster-lock";
 import { farewell, type StartedCluster, welcome } from "./messages";
-import { isInOwnNetwork, joinTheHost, runInOwnNetwork } from "./own-network";
+import { joinTheHost } from "./own-network/inside";
+import { isInOwnNetwork } from "./own-network/namespace";
+import { runInOwnNetwork } from "./own-network/outside";
 import { renumberNode } from "./renumber";
 import { Stages } from "./stages";
 
@@ -28,9 +31,13 @@ interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
   readonly nodeMonitorGracePeriod: number;
   readonly eventTtl: number;
   readonly podCidr: Ipv4Range;
+  readonly ownNetwork?: boolean;
+}
+
+interface UpOptions extends UpFlags {
   /** A flag that was forgotten must not cost the pods their addresses. */
   readonly isPodCidrGiven: boolean;
-  readonly ownNetwork?: boolean;
+  readonly dial: Dial | undefined;
 }
 
 export function upCommand(): Command {
@@ -51,19 +58,19 @@ export function upCommand(): Command {
   ]) {
     command.addOption(option);
   }
-  return command.action((given: Omit<UpFlags, "isPodCidrGiven">) => {
-    const flags = { ...given, isPodCidrGiven: command.getOptionValueSource("podCidr") !== "default" };
+  return command.action((flags: UpFlags) => {
     if (Ipv4Range.parse(flags.serviceCidr)?.overlaps(flags.podCidr))
       throw new UserError(
         `--pod-cidr ${flags.podCidr.toString()} overlaps --service-cidr ${flags.serviceCidr}`,
       );
     if (flags.ownNetwork && !isInOwnNetwork(flags.dataDir)) return runInOwnNetwork(flags);
-    if (flags.ownNetwork) joinTheHost();
-    return runDaemon(flags, (context) => up(flags, context));
+    const dial = flags.ownNetwork ? joinTheHost() : undefined;
+    const isPodCidrGiven = command.getOptionValueSource("podCidr") !== "default";
+    return runDaemon(flags, (context) => up({ ...flags, dial, isPodCidrGiven }, context));
   });
 }
 
-async function up(flags: UpFlags, context: DaemonContext): Promise<RunningDaemon> {
+async function up(flags: UpOptions, context: DaemonContext): Promise<RunningDaemon> {
   await mkdir(flags.dataDir, { recursive: true, mode: 0o700 });
   await lockCluster(flags.dataDir, () => process.kill(process.pid, "SIGTERM"));
   const stages = new Stages(context);
@@ -75,7 +82,7 @@ async function up(flags: UpFlags, context: DaemonContext): Promise<RunningDaemon
   return { stopped: stages.run().then(() => console.log(farewell(cluster))) };
 }
 
-async function startDaemons(flags: UpFlags, stages: Stages): Promise<StartedCluster> {
+async function startDaemons(flags: UpOptions, stages: Stages): Promise<StartedCluster> {
   const { dataDir, defaultBrand, nodeMonitorGracePeriod: nodeMonitorGraceMs } = flags;
   // Redis loads its data while we load our code.
   const [redisUrl, { startApiserver }] = await Promise.all([

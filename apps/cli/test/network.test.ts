@@ -3,7 +3,16 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client, loadKubeconfig } from "@reddwarf/client";
 import { isPodReady, Nodes, Pods } from "@reddwarf/core";
-import { describeWith, findProgram, freePort, Program, run, until } from "@reddwarf/testing";
+import {
+  busyboxImage,
+  describeWith,
+  findProgram,
+  freePort,
+  Program,
+  run,
+  TestRegistry,
+  until,
+} from "@reddwarf/testing";
 import { aHost, reddwarf } from "./fixture";
 
 const NEEDS = ["root", "redis-server", "kubectl", "runc", "conmon", "ip", "nft", "busybox"];
@@ -144,6 +153,35 @@ describeWith(NEEDS, "up --own-network", () => {
     await watching.printed(/kube-root-ca/);
     await host.kubectl("create", "configmap", "seen");
     expect((await watching.printed(/seen +0/).finally(() => watching.stop()))[0]).toContain("seen");
+  });
+
+  test("upgraded connections work from the host", async () => {
+    const exec = await run(host.kubectlCommand("exec", "-i", "web", "--", "sh", "-c", "cat; exit 3"), {
+      stdin: "in",
+    });
+    expect(exec).toMatchObject({ code: 3, stdout: "in" });
+  });
+
+  describeWith(["docker-registry"], "with a registry on the host", () => {
+    test("images are pulled from it, and its absence is told", async () => {
+      const registry = await TestRegistry.start();
+      try {
+        await create(
+          "pulled",
+          "true",
+          { restartPolicy: "Never" },
+          { image: await registry.push("app:1", await busyboxImage()) },
+        );
+        await untilPod("pulled", ({ status }) => status.phase === "Succeeded");
+      } finally {
+        await registry.stop();
+      }
+      await create("unpulled", "true", {}, { image: `${registry.host}/other:1` });
+      await untilPod("unpulled", ({ status }) =>
+        /ECONNREFUSED/.test(status.containerStatuses?.[0].state.waiting?.message),
+      );
+      await host.kubectl("delete", "pod", "unpulled");
+    });
   });
 
   test("a second agent on the host has a bridge of its own, and its pods reach the first's", async () => {

@@ -6,6 +6,7 @@ import { type DaemonContext, type RunningDaemon, UserError } from "@reddwarf/dae
 import type { AgentFlags } from "./flags";
 import { claimAgentDirectory } from "./host/directory";
 import { nodeCredentials } from "./identity";
+import type { Dial } from "./images/registry/dial";
 import { nodeAddress } from "./node/address";
 import { describeNode } from "./node/description";
 import { keepNodeAlive } from "./node/heartbeat";
@@ -23,6 +24,8 @@ export interface AgentOptions extends AgentFlags {
   readonly defaultBrand: string;
   readonly bind?: string;
   readonly port?: number;
+  /** How registries are reached, if not directly. */
+  readonly dial?: Dial;
 }
 
 export interface RunningAgent extends RunningDaemon {

@@ -6,6 +6,7 @@ import { IMAGE_DEFAULTS, type ImageFlags } from "./flags";
 import type { Image, LayerProgress, ListedImage, OnProgress } from "./image";
 import { hostPlatforms, type Platform, samePlatform } from "./platform";
 import { formatReference, parseReference, type Reference } from "./reference";
+import type { Dial } from "./registry/dial";
 import type { Patience } from "./registry/http";
 import { freeSpace, removeByName } from "./removal";
 import { SharedWork } from "./shared-work";
@@ -16,6 +17,7 @@ export interface StoreOptions extends ImageFlags {
   /** What this node runs, best first. By default the host's own. */
   readonly platforms?: readonly Platform[];
   readonly patience?: Patience;
+  readonly dial?: Dial;
 }
 
 export interface EnsureOptions {

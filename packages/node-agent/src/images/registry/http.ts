@@ -6,6 +6,7 @@ import { REDDWARF_VERSION } from "@reddwarf/core";
 import { errorCode } from "@reddwarf/daemon";
 import { messageOf, quote, SourceError, TransientError } from "../errors";
 import { DOCUMENT_BYTES_MAX } from "../manifest";
+import { type Dial, dialFor } from "./dial";
 
 export interface Patience {
   /** How long a connection may be silent. */
@@ -46,6 +47,7 @@ export class Http {
     /** Whether a URL may do without TLS, or without a certificate that we trust. */
     private readonly mayBeInsecure: (url: URL) => boolean,
     private readonly patience = PATIENCE,
+    private readonly dial?: Dial,
   ) {}
 
   async send(first: URL, request: Request): Promise<Response> {
@@ -82,7 +84,22 @@ export class Http {
     }
   }
 
-  private sendOnce(
+  /** Nothing, where Node's own way of connecting serves. */
+  private async connection(url: URL, signal: AbortSignal): Promise<https.RequestOptions> {
+    if (!this.dial) return {};
+    const { stallMs } = this.patience;
+    const stalled = AbortSignal.timeout(stallMs);
+    const options = {
+      rejectUnauthorized: !this.mayBeInsecure(url),
+      signal: AbortSignal.any([signal, stalled]),
+    };
+    return dialFor(url, this.dial, options).catch((error: unknown) => {
+      signal.throwIfAborted();
+      throw stalled.aborted ? silence(url, stallMs) : connectionError(url, error as Error);
+    });
+  }
+
+  private async sendOnce(
     url: URL,
     { method, headers, authorization, body, signal }: Request,
   ): Promise<IncomingMessage> {
@@ -100,6 +117,7 @@ export class Http {
       },
       rejectUnauthorized: !mayBeInsecure,
       timeout: stallMs,
+      ...(await this.connection(url, signal)),
     };
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
@@ -112,11 +130,15 @@ export class Http {
       signal.addEventListener("abort", abort);
       request
         .on("close", () => signal.removeEventListener("abort", abort))
-        .on("timeout", () => stop(new TransientError(`${url.host} sent nothing for ${stallMs / 1000} s`)))
+        .on("timeout", () => stop(silence(url, stallMs)))
         .on("error", (error) => reject(error instanceof SourceError ? error : connectionError(url, error)))
         .end(body);
     });
   }
+}
+
+function silence({ host }: URL, stallMs: number): TransientError {
+  return new TransientError(`${host} sent nothing for ${stallMs / 1000} s`);
 }
 
 function connectionError({ host }: URL, error: Error): SourceError {

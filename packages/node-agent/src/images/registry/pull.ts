@@ -11,6 +11,7 @@ import { checkDigest, resolveImage } from "../manifest";
 import type { Platform } from "../platform";
 import type { Reference } from "../reference";
 import type { Shelf } from "../shelf";
+import type { Dial } from "./dial";
 import { endpointsFor } from "./endpoints";
 import type { Patience } from "./http";
 import { Repository } from "./repository";
@@ -29,14 +30,19 @@ const DOWNLOADS_MAX = 3;
 /** Tries each mirror and each login in turn. A fault of the image or of this node ends the pull at once. */
 export async function pull(
   shelf: Shelf,
-  settings: ImageFlags & { readonly patience?: Patience },
+  settings: ImageFlags & { readonly patience?: Patience; readonly dial?: Dial },
   request: PullRequest,
   signal: AbortSignal,
 ): Promise<NameRecord> {
   const failures = new Set<string>();
   for (const endpoint of endpointsFor(request.reference, request.credentials, settings)) {
     try {
-      return await pullFrom(new Repository(endpoint, settings.patience), shelf, request, signal);
+      return await pullFrom(
+        new Repository(endpoint, settings.patience, settings.dial),
+        shelf,
+        request,
+        signal,
+      );
     } catch (error) {
       if (!(error instanceof SourceError) || signal.aborted) throw error;
       failures.add(error.message);

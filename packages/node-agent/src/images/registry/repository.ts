@@ -2,6 +2,7 @@ import { open } from "node:fs/promises";
 import { Digester } from "../digest";
 import { SourceError, TransientError } from "../errors";
 import { checkDigest, type Descriptor, MANIFEST_TYPES } from "../manifest";
+import type { Dial } from "./dial";
 import type { Endpoint } from "./endpoints";
 import { bodyOf, Http, type Patience, readBody, refusal, type Request, type Response } from "./http";
 import { answerChallenge, loginAdvice, parseChallenge } from "./login";
@@ -17,8 +18,9 @@ export class Repository {
   constructor(
     private readonly endpoint: Endpoint,
     patience?: Patience,
+    dial?: Dial,
   ) {
-    this.http = new Http(endpoint.mayBeInsecure, patience);
+    this.http = new Http(endpoint.mayBeInsecure, patience, dial);
     this.origins = endpoint.origins;
   }
 
