@@ -10,6 +10,10 @@ export COREPACK_ENABLE_DOWNLOAD_PROMPT=0 TURBO_TELEMETRY_DISABLED=1 TURBO_NO_UPD
 say() { echo "$*" >&2; }
 has() { command -v "$1" >/dev/null; }
 is_root() { [ "$(id -u)" = 0 ]; }
+is_illumos() { [ "$(uname -s)" = SunOS ]; }
+
+# Where OmniOS's extra packages and pkgsrc's keep their programs.
+if is_illumos; then PATH=$PATH:/opt/ooce/bin:/opt/local/bin:/opt/local/sbin; fi
 
 fail() {
   say "$*"
@@ -61,8 +65,10 @@ from_conda_forge() {
 }
 
 need_node() {
-  has node && node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 100 + +b < 2020 ? 1 : 0)' ||
-    fail "Reddwarf needs Node.js 20.20 or later. Install it, and run this again."
+  has node && node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 100 + +b < 2020 ? 1 : 0)' &&
+    return
+  is_illumos && fail "Reddwarf needs Node.js 20.20 or later. On OmniOS: pkg install ooce/runtime/node-22"
+  fail "Reddwarf needs Node.js 20.20 or later. Install it, and run this again."
 }
 
 need_pnpm() {
@@ -80,6 +86,7 @@ need_pnpm() {
 
 need_redis() {
   has redis-server || has valkey-server && return
+  is_illumos && fail "Install Redis 7.0 or later from pkgsrc (pkgin install redis), or give --redis-url. See docs/illumos.md."
   # Debian's redis-server package is a system service, and a link to this one program of redis-tools.
   from_debian redis-tools && ln -sf "$(command -v redis-check-rdb)" "$TOOLS/bin/redis-server" && return
   from_conda_forge redis-server redis-server ||
@@ -94,12 +101,41 @@ need_runc() {
 }
 
 want_kubectl() {
-  kubectl version --client 2>/dev/null | grep -q 'Client Version: v1\.3[345]\.' ||
-    from_conda_forge kubernetes-client=1.34 kubectl ||
+  kubectl version --client 2>/dev/null | grep -q 'Client Version: v1\.3[345]\.' && return
+  is_illumos && say "There is no kubectl 1.34 here. docs/illumos.md says how to use the cluster." && return
+  from_conda_forge kubernetes-client=1.34 kubectl ||
     say "Install kubectl 1.34 to use the cluster: https://kubernetes.io/docs/tasks/tools/"
 }
 
+# Links the package's reddwarf into .tools/bin. The package is $REDDWARF_PACKAGE, or the newest in the checkout.
+unpack_package() {
+  local tarball=${REDDWARF_PACKAGE:-} found unpacked
+  if [ -z "$tarball" ]; then
+    for found in "$REPOSITORY"/{.,scripts}/reddwarf-*.tgz; do
+      if [ "$found" -nt "$tarball" ]; then tarball=$found; fi
+    done
+  fi
+  [ -n "$tarball" ] || fail "illumos can't build Reddwarf, so it runs a package that was built elsewhere.
+Run scripts/pack on Linux or macOS. Copy the reddwarf-*.tgz that it writes to $REPOSITORY,
+or name it in REDDWARF_PACKAGE, and run this again."
+  [ -f "$tarball" ] || fail "REDDWARF_PACKAGE names $tarball, which is no file."
+  need_node
+
+  # Each has its own directory, since a daemon that runs from an earlier one still loads files from it.
+  unpacked=$TOOLS/package-$(cksum <"$tarball" | awk '{ print $1 }')
+  if [ ! -d "$unpacked" ]; then
+    say "Unpacking $tarball into .tools"
+    rm -rf "$TOOLS/unpacking" && mkdir "$TOOLS/unpacking"
+    gzip -dc <"$tarball" | (cd "$TOOLS/unpacking" && tar xf -) && [ -f "$TOOLS/unpacking/package/dist/reddwarf.js" ] ||
+      fail "$tarball is not a package of Reddwarf. Make one with scripts/pack."
+    mv "$TOOLS/unpacking/package" "$unpacked"
+  fi
+  rm -f "$TOOLS/bin/reddwarf" && ln -s "$unpacked/dist/reddwarf.js" "$TOOLS/bin/reddwarf"
+  say "For the reddwarf command: export PATH=$(printf %q "$TOOLS/bin"):\$PATH"
+}
+
 build() {
+  is_illumos && fail "illumos can't build Reddwarf. Do this on Linux or macOS, and see docs/illumos.md."
   need_node
   need_pnpm
   say "Building Reddwarf"

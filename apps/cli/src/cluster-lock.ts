@@ -30,3 +30,7 @@ export async function refuseRunningCluster(dataDir: string): Promise<void> {
 export async function stopLockHolder(dataDir: string): Promise<boolean> {
   return askToStop(await lockOf(dataDir), "stop\n");
 }
+
+export async function isClusterRunning(dataDir: string): Promise<boolean> {
+  return (await connectIfListening(await lockOf(dataDir)))?.destroy() !== undefined;
+}

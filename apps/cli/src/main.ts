@@ -5,6 +5,7 @@ import { Command, main } from "@reddwarf/daemon";
 import { agentCommand } from "@reddwarf/node-agent/command";
 import { imageCommand } from "@reddwarf/node-agent/image-command";
 import { schedulerCommand } from "@reddwarf/scheduler/command";
+import { doctorCommand } from "./doctor/command";
 import { downCommand } from "./down";
 import { upCommand } from "./up";
 import { zonecfgCommand } from "./zonecfg";
@@ -14,6 +15,7 @@ await main(
     .description("A small, fast Kubernetes for illumos zones and Linux containers")
     .addCommand(upCommand())
     .addCommand(downCommand())
+    .addCommand(doctorCommand())
     .addCommand(apiserverCommand())
     .addCommand(schedulerCommand())
     .addCommand(controllerCommand())

@@ -24,7 +24,7 @@ import { runInOwnNetwork } from "./own-network/outside";
 import { renumberNode } from "./renumber";
 import { Stages } from "./stages";
 
-interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
+export interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
   readonly redisUrl?: string;
   readonly agent: boolean;
   readonly defaultBrand: string;

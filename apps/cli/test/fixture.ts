@@ -5,7 +5,8 @@ import { built, findProgram, freePort, Program, run, scratchDirectory } from "@r
 export const reddwarf = (...args) => [...built("cli"), ...args];
 
 /** A data directory, and the commands that a user would run on it. */
-export async function aHost(directoryName = "data") {
+export async function aHost(directoryName = "data", program = built("cli")) {
+  const reddwarf = (...args) => [...program, ...args];
   const scratch = scratchDirectory();
   const dataDir = join(scratch, directoryName);
   const port = await freePort();

@@ -10,12 +10,10 @@ const SAFE_SETTINGS = {
   "no-appendfsync-on-rewrite": "no",
 };
 
-/** Refuses a Redis that is too old, is a replica, or could lose an answered write. */
-export async function checkFitness(redis: Redis, allowDataLoss: boolean): Promise<void> {
+/** Refuses a Redis that is too old, is a replica, or could lose an answered write. Gives its version. */
+export async function checkFitness(redis: Redis, allowDataLoss: boolean): Promise<string> {
   const info = await redis.info();
-  const version = /^redis_version:(\S+)/m.exec(info)?.[1] ?? "unknown";
-  if (!(parseInt(version) >= MAJOR_VERSION_MIN))
-    throw new UserError(`Redis ${version} is too old: 7.0 or later is needed`);
+  const version = checkVersion(/^redis_version:(\S+)/m.exec(info)?.[1]);
   if (/^role:slave/m.test(info)) throw new UserError("this Redis is a replica: give the primary's URL");
   if (/^cluster_enabled:1/m.test(info))
     throw new UserError("Redis Cluster is not supported: give a single Redis");
@@ -23,6 +21,12 @@ export async function checkFitness(redis: Redis, allowDataLoss: boolean): Promis
   const risk = allowDataLoss ? undefined : await riskOfLoss(redis);
   if (risk)
     throw new UserError(`this Redis may lose data: ${risk}; or accept that with --redis-allow-data-loss`);
+  return version;
+}
+
+export function checkVersion(version = "unknown"): string {
+  if (parseInt(version) >= MAJOR_VERSION_MIN) return version;
+  throw new UserError(`Redis ${version} is too old: 7.0 or later is needed`);
 }
 
 async function riskOfLoss(redis: Redis): Promise<string | undefined> {

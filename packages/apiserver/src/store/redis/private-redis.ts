@@ -15,7 +15,7 @@ import {
   UserError,
 } from "@reddwarf/daemon";
 
-const PROGRAMS = ["redis-server", "valkey-server"];
+export const PROGRAMS = ["redis-server", "valkey-server"];
 const RESTART_PAUSE_MS = 200;
 const SETTINGS = { port: "0", unixsocketperm: "700", appendonly: "yes", appendfsync: "always", save: "" };
 

@@ -5,6 +5,7 @@ import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
+import { aborted } from "@reddwarf/client";
 import { STANDARD_PATH } from "../../host/programs";
 import { readLog } from "../../logs/read-log";
 import type {
@@ -55,23 +56,39 @@ export class Bench {
   runtime!: Runtime;
   sandbox!: Sandbox;
   private agent = new AbortController();
+  private readonly begun: Promise<unknown>[] = [];
+  private isOver = false;
 
   private constructor(private readonly options: BenchOptions) {}
 
   /** Leaves no sandbox behind, however the check ends. */
   static async run(check: Check, options: BenchOptions): Promise<void> {
     const bench = new Bench(options);
-    // What a check waits for ends with its containers, so it has settled before the rest is removed.
-    const giveUp = () => void bench.sandbox.halt().catch(() => undefined);
     try {
       await bench.reopen();
       bench.sandbox = await bench.createSandbox();
       options.signal.throwIfAborted();
-      options.signal.addEventListener("abort", giveUp);
-      await check.run(bench);
+      await Promise.race([check.run(bench), aborted(options.signal)]);
+      options.signal.throwIfAborted();
     } finally {
-      options.signal.removeEventListener("abort", giveUp);
-      await bench.clear().finally(() => bench.stopAgent());
+      bench.isOver = true;
+      await Promise.allSettled(bench.begun);
+      bench.stopAgent();
+      await Bench.clear(options.open);
+    }
+  }
+
+  /** Destroys every sandbox of a runtime. What it resolves with has been let go of, and only describes it. */
+  static async clear(open: BenchOptions["open"]): Promise<Runtime> {
+    const agent = new AbortController();
+    setMaxListeners(0, agent.signal);
+    try {
+      for (const sandbox of await (await open(agent.signal)).recover()) await sandbox.destroy();
+      const runtime = await open(agent.signal);
+      assert.equal((await runtime.recover()).length, 0, "a sandbox that was destroyed is still found");
+      return runtime;
+    } finally {
+      agent.abort();
     }
   }
 
@@ -89,12 +106,14 @@ export class Bench {
   }
 
   /** As a restarted agent does. */
-  async reopen(): Promise<Sandbox[]> {
-    this.stopAgent();
-    this.agent = new AbortController();
-    setMaxListeners(0, this.agent.signal);
-    this.runtime = await this.options.open(this.agent.signal);
-    return this.runtime.recover();
+  reopen(): Promise<Sandbox[]> {
+    return this.begin(async () => {
+      this.stopAgent();
+      this.agent = new AbortController();
+      setMaxListeners(0, this.agent.signal);
+      this.runtime = await this.options.open(this.agent.signal);
+      return this.runtime.recover();
+    });
   }
 
   /** The sandbox and its first container, as a restarted agent finds them. */
@@ -106,8 +125,7 @@ export class Bench {
   }
 
   createSandbox(more: Partial<SandboxSpec> = {}): Promise<Sandbox> {
-    this.signal.throwIfAborted();
-    return this.runtime.createSandbox({
+    const spec: SandboxSpec = {
       uid: randomUUID(),
       namespace: "default",
       name: "pod",
@@ -122,12 +140,12 @@ export class Bench {
       hostIpc: false,
       sysctls: {},
       ...more,
-    });
+    };
+    return this.begin(() => this.runtime.createSandbox(spec));
   }
 
   start(script: string, more: Partial<ContainerSpec> = {}, within = this.sandbox): Promise<RuntimeContainer> {
-    this.signal.throwIfAborted();
-    return within.startContainer({
+    const spec: ContainerSpec = {
       identity: IDENTITY,
       root: this.options.root ?? { kind: "host" },
       command: ["sh", "-c", script],
@@ -141,7 +159,8 @@ export class Bench {
       resources: { cpuRequestMillis: 100, oomScoreAdjustment: 500 },
       confinement: USUAL_CONFINEMENT,
       ...more,
-    });
+    };
+    return this.begin(() => within.startContainer(spec));
   }
 
   /** A container that has printed "up", and ends at once on SIGTERM. */
@@ -174,15 +193,18 @@ export class Bench {
       try {
         return await attempt();
       } catch (error) {
-        if (Date.now() > deadline || this.signal.aborted) throw error;
+        if (Date.now() > deadline || this.isOver) throw error;
       }
       await setTimeout(delayMs);
     }
   }
 
-  private async clear(): Promise<void> {
-    for (const sandbox of await this.reopen()) await sandbox.destroy();
-    assert.equal((await this.reopen()).length, 0, "a sandbox that was destroyed is still found");
+  /** A check that was given up may run on, but must make nothing during the clean-up or after it. */
+  private begin<T>(change: () => Promise<T>): Promise<T> {
+    assert.ok(!this.isOver, "the check is over");
+    const done = change();
+    this.begun.push(done);
+    return done;
   }
 }
 

@@ -6,7 +6,12 @@ import { ISOLATION_CHECKS } from "./isolation";
 import { LIFECYCLE_CHECKS } from "./lifecycle";
 import { LINUX_CHECKS } from "./linux";
 
-const CHECKS = [...LIFECYCLE_CHECKS, ...EXEC_CHECKS, ...ISOLATION_CHECKS, ...LINUX_CHECKS];
+const CHECKS = [
+  ...LIFECYCLE_CHECKS,
+  ...EXEC_CHECKS,
+  ...ISOLATION_CHECKS,
+  ...(process.platform === "linux" ? LINUX_CHECKS : []),
+];
 
 export function checksFor(runtime: { readonly name: string; readonly features: Iterable<Feature> }): Check[] {
   const declared = new Set(runtime.features);

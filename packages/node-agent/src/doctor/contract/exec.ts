@@ -44,22 +44,23 @@ export const EXEC_CHECKS: readonly Check[] = [
     async run(bench) {
       const container = await bench.idle();
       const marker = randomInt(1e6, 2e6);
-      const assertSleepers = async (count: number) => {
+      const assertSleeper = async (isWanted: boolean) => {
         const { stdout, stderr, stdin } = await container.exec({
-          command: ["sh", "-c", "cat /proc/[0-9]*/cmdline"],
+          command: ["sh", "-c", "cat /proc/[0-9]*/cmdline || ps -A -o args"],
         });
         stdin.end();
         stderr.resume();
-        assert.equal((await text(stdout)).split(`sleep\0${marker}`).length - 1, count);
+        const processes = await text(stdout);
+        assert.equal(new RegExp(`(^|\0)sleep[\0 ]${marker}`, "m").test(processes), isWanted);
       };
       // By `env`, since a shell may have a sleep of its own.
       const session = await container.exec({ command: ["sh", "-c", `env sleep ${marker}; true`] });
       session.stdout.resume();
       session.stderr.resume();
-      await bench.until(() => assertSleepers(1));
+      await bench.until(() => assertSleeper(true));
       session.kill();
       assert.equal(await session.exited, 137);
-      await bench.until(() => assertSleepers(0));
+      await bench.until(() => assertSleeper(false));
     },
   },
   {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { mkdir, readdir, rmdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -40,6 +40,17 @@ export class Cgroups {
   /** Whether swap can be limited. Where it can't, asking for that fails. */
   get limitsSwap(): boolean {
     return this.isV2 || existsSync(join(this.hierarchyOf("memory"), "memory.memsw.limit_in_bytes"));
+  }
+
+  /** Those that are mounted read-only, or that cgroup v2 doesn't offer here. */
+  lackingControllers(): Controller[] {
+    return CONTROLLERS.filter((controller) => {
+      const root = this.hierarchyOf(controller);
+      if (this.hierarchies.some(({ path, options }) => path === root && options.includes("ro"))) return true;
+      return (
+        this.isV2 && !readFileSync(join(root, "cgroup.controllers"), "utf8").split(/\s/).includes(controller)
+      );
+    });
   }
 
   pathOf(...parts: string[]): string {

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { UserError } from "@reddwarf/daemon";
 import { findTool, runTool } from "../../host/programs";
@@ -17,7 +18,7 @@ export interface RuncHost {
 }
 
 /** Each program, and the Debian package that has it. */
-const TOOLS = {
+export const TOOLS = {
   runc: "runc",
   conmon: "conmon",
   ip: "iproute2",
@@ -26,6 +27,11 @@ const TOOLS = {
   nsenter: "util-linux",
   flock: "util-linux",
 };
+
+export function ownCapabilities(): string[] {
+  const mask = /^CapBnd:\s*(\w+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "0";
+  return capabilitiesIn(BigInt(`0x${mask}`));
+}
 
 export async function inspectHost(directory: string): Promise<RuncHost> {
   if (process.platform !== "linux" || process.getuid?.() !== 0) {
@@ -38,12 +44,11 @@ export async function inspectHost(directory: string): Promise<RuncHost> {
   if (!runc || !conmon || missing.size > 0) {
     throw new UserError(`the runc runtime needs more programs: install ${[...missing].join(", ")}`);
   }
-  const [version, status, mounts] = await Promise.all([
+  const [version, mounts] = await Promise.all([
     runTool([runc, "--version"]),
-    readFile("/proc/self/status", "utf8"),
     readFile("/proc/self/mounts", "utf8"),
   ]);
-  const capabilities = capabilitiesIn(BigInt(`0x${/^CapBnd:\s*(\w+)/m.exec(status)?.[1] ?? "0"}`));
+  const capabilities = ownCapabilities();
   const owner = createHash("sha256").update(directory).digest("hex").slice(0, 12);
   return {
     runc,
