@@ -89,7 +89,14 @@ describeWith(["redis-server", "script"], "reddwarf doctor", () => {
 });
 
 describeWith(["root", "runc", "conmon", "ip", "redis-server", "kubectl", "setpriv"], "under runc", () => {
-  const selfTest = (options) => new Program(command("--self-test", "--runtime", "runc"), options);
+  const started = [];
+  function selfTest(options) {
+    started.push(new Program(command("--self-test", "--runtime", "runc"), options));
+    return started.at(-1);
+  }
+  afterEach(async () => {
+    for (const program of started.splice(0)) await Promise.all([program.stop(), program.stop("SIGCONT")]);
+  });
 
   async function traces() {
     const { stdout } = await run(["ps", "-eww", "-o", "args"]);

@@ -182,8 +182,12 @@ export class Bench {
     return text(readLog(container, {}, this.signal));
   }
 
-  printed(container: RuntimeContainer, log: string): Promise<void> {
-    return this.until(async () => assert.equal(await this.logOf(container), log));
+  /** Waits until a container that runs on has this log. */
+  async printed(container: RuntimeContainer, log: string): Promise<void> {
+    await this.until(async () => container.exit ?? assert.equal(await this.logOf(container), log));
+    if (!container.exit) return;
+    const { code, message = await this.logOf(container) } = container.exit;
+    assert.fail(`the container ended early, with ${code}: ${message}`);
   }
 
   /** Tries until it no longer throws. */
