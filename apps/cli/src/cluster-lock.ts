@@ -26,9 +26,11 @@ export async function refuseRunningCluster(dataDir: string): Promise<void> {
   throw new UserError(`a cluster is already running in ${dataDir}: stop it, or give another --data-dir`);
 }
 
-/** Resolves when the holder has exited. False if there was none. */
-export async function stopLockHolder(dataDir: string): Promise<boolean> {
-  return askToStop(await lockOf(dataDir), "stop\n");
+/** Resolves when the holder, if any, has exited. */
+export async function stopLockHolder(dataDir: string): Promise<void> {
+  const path = await lockOf(dataDir);
+  // A process that exits may hang up a moment before it stops listening.
+  while (await askToStop(path, "stop\n"));
 }
 
 export async function isClusterRunning(dataDir: string): Promise<boolean> {
