@@ -60,9 +60,11 @@ async function openDoor(flag: string, { host, port }: Address) {
 
 function dialFor(inside: ChildProcess, { id, host, port }: DialRequest): void {
   const socket = connect({ host, port }, () => handIn(inside, { kind: "dialled", id }, socket));
-  socket.on("error", (error) =>
-    handIn(inside, { kind: "failed", id, message: error.message, code: errorCode(error) }),
-  );
+  socket.on("error", (error) => {
+    const code = errorCode(error);
+    // The failures at a name's several addresses come as one error without a message.
+    handIn(inside, { kind: "failed", id, message: error.message || String(code), code });
+  });
 }
 
 /** A failure means that the process inside has ended, which ends this one. */

@@ -1,4 +1,6 @@
+import { aborted } from "@reddwarf/client";
 import { blobOf, buildImage, buildLayer, describeWith, run, until } from "@reddwarf/testing";
+import { connectTo } from "../../src/host/sockets";
 import { Http } from "../../src/images/registry/http";
 import { fakeRegistry, gatedRegistry } from "./fake-registry";
 import { contentsOf, HASTY, imageOf, never, openStore } from "./fixtures";
@@ -89,12 +91,16 @@ test("plain HTTP is refused where it isn't allowed", async () => {
 });
 
 describeWith(["openssl"], "TLS", () => {
-  test("an unknown certificate is good enough only where plain HTTP would be", async () => {
+  test.each([
+    ["directly", undefined],
+    ["through a dialler", connectTo],
+  ])("%s, an unknown certificate is good enough only where plain HTTP would be", async (_, dial) => {
+    const { store } = await openStore({ dial });
     const newKey = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout -";
     const { stdout: pem } = await run(["openssl", ...newKey.split(" ")]);
     const registry = await fakeRegistry(image, undefined, { key: pem, cert: pem });
     await expect(
-      new Http(() => false).send(new URL(`https://${registry.host}`), { signal: never }),
+      new Http(() => false, HASTY, dial).send(new URL(`https://${registry.host}`), { signal: never }),
     ).rejects.toThrow("certificate");
     expect((await store.ensure(registry.name, {}, never)).layers).toHaveLength(1);
   });
@@ -193,6 +199,15 @@ describe("faults", () => {
   ])("a registry that stalls %s is given up", async (_, answer) => {
     const registry = await fakeRegistry(image, ({ response }) => answer(response));
     const { store } = await openStore({ patience: { ...HASTY, stallMs: 50 } });
+    await expect(store.ensure(registry.name, {}, never)).rejects.toThrow("sent nothing for 0.05 s");
+  });
+
+  test.each([
+    ["connects", connectTo],
+    ["never connects", (host, port, signal) => aborted(signal).then(() => signal.throwIfAborted())],
+  ])("a silent registry is given up behind a dialler that %s", async (_, dial) => {
+    const registry = await fakeRegistry(image, () => {});
+    const { store } = await openStore({ dial, patience: { ...HASTY, stallMs: 50 } });
     await expect(store.ensure(registry.name, {}, never)).rejects.toThrow("sent nothing for 0.05 s");
   });
 

@@ -9,7 +9,11 @@ export type Dial = (host: string, port: number, signal: AbortSignal) => Promise<
 export async function dialFor(
   url: URL,
   dial: Dial,
-  { rejectUnauthorized, signal }: { rejectUnauthorized: boolean; signal: AbortSignal },
+  {
+    rejectUnauthorized,
+    stallMs,
+    signal,
+  }: { rejectUnauthorized: boolean; stallMs: number; signal: AbortSignal },
 ): Promise<RequestOptions> {
   const isTls = url.protocol === "https:";
   const defaultPort = isTls ? 443 : 80;
@@ -18,6 +22,7 @@ export async function dialFor(
   const servername = isIP(host) ? undefined : host;
   return {
     defaultPort,
-    createConnection: () => (isTls ? connect({ socket, host, servername, rejectUnauthorized }) : socket),
+    createConnection: () =>
+      (isTls ? connect({ socket, host, servername, rejectUnauthorized }) : socket).setTimeout(stallMs),
   };
 }

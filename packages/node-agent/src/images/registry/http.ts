@@ -91,6 +91,7 @@ export class Http {
     const stalled = AbortSignal.timeout(stallMs);
     const options = {
       rejectUnauthorized: !this.mayBeInsecure(url),
+      stallMs,
       signal: AbortSignal.any([signal, stalled]),
     };
     return dialFor(url, this.dial, options).catch((error: unknown) => {
