@@ -1,5 +1,5 @@
 // How long a pod takes from its creation to Running, beside a bare `runc run`, and the memory that each further pod costs.
-// Needs root, runc, conmon and a static busybox, and `pnpm build` first.   node bench/pod-start.mjs [pods]
+// Needs root, runc, conmon, nftables and a static busybox, and `pnpm build` first.   node bench/pod-start.mjs [pods]
 import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
@@ -71,8 +71,9 @@ async function startCluster() {
     dataDir,
     "--port",
     "0",
+    "--own-network",
     "--pod-network",
-    "loopback",
+    "bridge",
     "--runtime",
     "runc",
     "--max-pods",
@@ -131,10 +132,11 @@ function measureMemory(upPid) {
   const supervisors = pids.filter(
     (pid) => read(pid, "comm") === "conmon\n" && read(pid, "cmdline").includes(dataDir),
   );
-  const containers = pids.filter((pid) =>
-    supervisors.includes(/^PPid:\s+(\d+)/m.exec(read(pid, "status"))?.[1]),
-  );
-  return { conmon: sum(supervisors), container: sum(containers), "reddwarf up": sum([upPid]) };
+  const childrenOf = (parents) =>
+    pids.filter((pid) => parents.includes(/^PPid:\s+(\d+)/m.exec(read(pid, "status"))?.[1]));
+  // Under --own-network it is two processes.
+  const up = [upPid, ...childrenOf([String(upPid)])];
+  return { conmon: sum(supervisors), container: sum(childrenOf(supervisors)), "reddwarf up": sum(up) };
 }
 
 function printTimes(what, times) {

@@ -28,7 +28,7 @@ test("no range is shared or lost, however nodes come and go", () => {
       if (range) expect(String(range)).toBe(held.get(node) ?? String(range));
       if (range) held.set(node, String(range));
       else held.delete(node);
-      expect([new Set(held.values()).size, pool.isFull]).toEqual([held.size, held.size === 4]);
+      expect([new Set(held.values()).size, pool.freeCount]).toEqual([held.size, 4 - held.size]);
     }
   });
   fc.assert(property, { seed: 1 });

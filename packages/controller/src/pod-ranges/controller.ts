@@ -40,12 +40,12 @@ class Ranges {
   observe({ type, object: node }: ResourceEvent<Node>): Iterable<string> {
     const { pool, waiting } = this;
     const { name, uid } = node.metadata;
-    const wasFull = pool.isFull;
+    const freeBefore = pool.freeCount;
     const range = podRangeOf(node);
     if (type === "DELETED") pool.release(uid);
     else if (range) pool.hold(uid, range);
     if (type === "DELETED" || node.spec.podCIDR) waiting.delete(name);
-    return wasFull && !pool.isFull ? waiting.keys() : [];
+    return pool.freeCount > freeBefore ? waiting.keys() : [];
   }
 
   async assign(node: Node): Promise<Outcome> {

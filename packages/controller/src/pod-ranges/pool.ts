@@ -17,14 +17,14 @@ export class RangePool {
     this.holderCounts = new Uint32Array(this.free);
   }
 
-  get isFull(): boolean {
-    return this.free === 0;
+  get freeCount(): number {
+    return this.free;
   }
 
   /** The holder's range, or else a free one. They go round in turn, so one that was just freed comes last. */
   take(holder: string): Ipv4Range | undefined {
     const held = this.held.get(holder);
-    if (held || this.isFull) return held;
+    if (held || this.free === 0) return held;
     const ahead = this.holderCounts.indexOf(0, this.next);
     const index = ahead >= 0 ? ahead : this.holderCounts.indexOf(0);
     const range = new Ipv4Range(this.whole.first + index * this.part.size, this.part.prefixLength);
@@ -37,7 +37,7 @@ export class RangePool {
   hold(holder: string, range: Ipv4Range): void {
     this.release(holder);
     this.held.set(holder, range);
-    this.count(range, +1);
+    this.count(range, 1);
   }
 
   release(holder: string): void {
