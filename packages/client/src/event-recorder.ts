@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomInt } from "node:crypto";
 import {
   type ApiObject,
   apiVersionOf,
@@ -30,6 +30,19 @@ interface Recorded {
 const BACKLOG_MAX = 1000;
 const REMEMBERED_MAX = 2 * BACKLOG_MAX;
 const MESSAGE_LENGTH_MAX = 1024;
+const NS_PER_MS = 1_000_000;
+
+let lastStampNs = 0n;
+
+/**
+ * An Event's times are whole seconds, within which kubectl keeps the order of the names. So a name ends in a
+ * rising count of nanoseconds, whose last digits are random to keep daemons apart.
+ */
+function nextStamp(): string {
+  const nowNs = BigInt(Date.now()) * BigInt(NS_PER_MS) + BigInt(randomInt(NS_PER_MS));
+  lastStampNs = nowNs > lastStampNs ? nowNs : lastStampNs + 1n;
+  return lastStampNs.toString(16);
+}
 
 /**
  * Writes Events in the background, one at a time, so that they never hold up real work. A repeat raises the
@@ -74,7 +87,7 @@ export class EventRecorder {
     const { type, reason, message, fieldPath } = note;
     const stem = name.slice(0, 230).replace(/[^a-z0-9]+$/, "");
     return {
-      metadata: { name: `${stem}.${randomBytes(8).toString("hex")}`, namespace: namespace ?? "default" },
+      metadata: { name: `${stem}.${nextStamp()}`, namespace: namespace ?? "default" },
       involvedObject: {
         apiVersion: apiVersionOf(resource),
         kind: resource.kind,

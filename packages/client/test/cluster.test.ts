@@ -255,6 +255,14 @@ describe("EventRecorder", () => {
     await untilCounts([1, 3]);
   });
 
+  test("an object's Events are listed in the order in which they happened", async () => {
+    const object = await create("a");
+    const messages = Array.from({ length: 12 }, (_, step) => `step ${step}`);
+    for (const message of messages) context.events.record(ConfigMaps, object, { ...note, message });
+    await untilCounts(messages.map(() => 1));
+    expect((await stored()).map(({ message }) => message)).toEqual(messages);
+  });
+
   test("an Event outlasts a lost connection, and a refused one holds up no other", async () => {
     const object = await create("a");
     cable.pull();
