@@ -47,7 +47,7 @@ import { storageClassKind } from "./storage/storage-class";
 import { volumeAttachmentKind } from "./storage/volume-attachment";
 import { volumeAttributesClassKind } from "./storage/volume-attributes-class";
 
-/** Discovery lists groups in this order, and a group's first version is the preferred one. */
+/** Discovery lists groups in this order, which is Kubernetes' own, and a group's first version is the preferred one. */
 export const BUILT_IN_KINDS: readonly Kind[] = [
   configMapKind,
   eventKind,
@@ -71,12 +71,28 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   replicaSetKind,
   statefulSetKind,
 
+  eventsV1EventKind,
+
+  autoscalerKind,
+  autoscalerV1Kind,
+
   cronJobKind,
   jobKind,
 
-  leaseKind,
+  signingRequestKind,
+
+  ingressKind,
+  ingressClassKind,
+  ipAddressKind,
+  networkPolicyKind,
+  serviceCidrKind,
 
   podDisruptionBudgetKind,
+
+  clusterRoleBindingKind,
+  clusterRoleKind,
+  roleBindingKind,
+  roleKind,
 
   storageClassKind,
   csiDriverKind,
@@ -87,27 +103,11 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
 
   priorityClassKind,
 
-  clusterRoleBindingKind,
-  clusterRoleKind,
-  roleBindingKind,
-  roleKind,
-
-  signingRequestKind,
-
-  eventsV1EventKind,
-
-  autoscalerKind,
-  autoscalerV1Kind,
-
-  ingressKind,
-  ingressClassKind,
-  ipAddressKind,
-  networkPolicyKind,
-  serviceCidrKind,
-
-  endpointSliceKind,
+  leaseKind,
 
   runtimeClassKind,
+
+  endpointSliceKind,
 
   deviceClassKind,
   resourceSliceKind,
