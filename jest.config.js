@@ -7,8 +7,10 @@ export default {
     "\\.[jt]s$": ["@swc/jest", { jsc: { target: "es2022", parser: { syntax: "typescript" } } }],
     "\\.(lua|sh)$": "<rootDir>/packages/testing/jest/text-transform.cjs",
   },
-  // The X.509 library comes as ES modules alone.
-  transformIgnorePatterns: ["/node_modules/\\.pnpm/(?!@peculiar|asn1js)"],
+  // The X.509 library and Kubernetes' own client come as ES modules alone.
+  transformIgnorePatterns: [
+    "/node_modules/\\.pnpm/(?!@peculiar|asn1js|@kubernetes|openid-client|oauth4webapi|jose)",
+  ],
   modulePathIgnorePatterns: ["/dist/", "<rootDir>/.tools/"],
   reporters: ["default", "<rootDir>/packages/testing/jest/totals-reporter.cjs"],
   // A bound for hangs. No test measures speed.

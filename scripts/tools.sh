@@ -134,6 +134,14 @@ or name it in REDDWARF_PACKAGE, and run this again."
   say "For the reddwarf command: export PATH=$(printf %q "$TOOLS/bin"):\$PATH"
 }
 
+# The other programs of the Kubernetes world that the tests drive Reddwarf with.
+want_clients() {
+  helm version --short 2>/dev/null | grep -q '^v4\.' || from_conda_forge kubernetes-helm=4 helm || true
+  kube-scheduler --version 2>/dev/null | grep -q ' v1\.34\.' ||
+    from_conda_forge kubernetes-server=1.34 kube-scheduler || true
+  has k9s || from_conda_forge k9s=0.50 k9s || true
+}
+
 build() {
   is_illumos && fail "illumos can't build Reddwarf. Do this on Linux or macOS, and see docs/illumos.md."
   need_node

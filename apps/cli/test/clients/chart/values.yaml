@@ -1,0 +1,4 @@
+greeting: hello
+replicas: 1
+exposed: false
+nodeSelector: {}
