@@ -1,0 +1,104 @@
+import { BUSYBOX, type GlobalZone } from "../global-zone";
+import type { Properties } from "../zones/config";
+
+export const UPLINK = "e1000g0";
+export const UPLINK_ADDRESS = "192.0.2.10/24";
+
+export interface Link {
+  readonly name: string;
+  readonly kind: "phys" | "etherstub" | "vnic";
+  readonly over?: string;
+  readonly isTemporary: boolean;
+  readonly mac: string;
+  /** The zone that holds it. */
+  zone?: string;
+  /** Its Linux device: a bridge, or the end of a veth pair that is on one. */
+  device?: string;
+}
+
+export interface IpObject {
+  readonly isTemporary: boolean;
+}
+
+export function isLinkName(name: string): boolean {
+  const number = /^[A-Za-z](?:\w*[A-Za-z_])?(0|[1-9]\d{0,9})$/.exec(name)?.[1];
+  return name.length <= 31 && Number(number) <= 4294967294;
+}
+
+/** Links and addresses carry packets only where the global zone has a network namespace of its own. */
+export class Network {
+  readonly links = new Map<string, Link>([
+    [UPLINK, { name: UPLINK, kind: "phys", isTemporary: false, mac: "2:8:20:0:0:1" }],
+  ]);
+  readonly interfaces = new Map<string, IpObject>([
+    ["lo0", { isTemporary: false }],
+    [UPLINK, { isTemporary: false }],
+  ]);
+  readonly addresses = new Map<string, IpObject & { readonly cidr: string }>([
+    ["lo0/v4", { cidr: "127.0.0.1/8", isTemporary: false }],
+    [`${UPLINK}/v4`, { cidr: UPLINK_ADDRESS, isTemporary: false }],
+  ]);
+  natRules: string[] = [];
+  forwarding = { current: "off", persistent: "off" };
+  ipfilter = { current: false, persistent: false };
+  private lastDevice = 0;
+
+  constructor(private readonly global: GlobalZone) {}
+
+  async setAddress(name: string, verb: "add" | "del", cidr: string): Promise<void> {
+    const link = this.links.get(name);
+    if (!this.global.hasOwnNetwork) return;
+    const device = link?.kind === "vnic" ? `${await this.plug(link)}p` : link ? await this.plug(link) : "lo";
+    await this.global.sh`ip address ${verb} ${cidr} dev ${device}; ip link set ${device} up`;
+  }
+
+  /** Gives a zone's namespace its link, address and route. */
+  async plugZone(
+    pid: number,
+    { physical = "", "allowed-address": cidr, defrouter }: Properties,
+  ): Promise<void> {
+    const link = this.links.get(physical);
+    if (!link || !cidr) return;
+    const ip = ["/usr/bin/nsenter", `--target=${pid}`, "--net", BUSYBOX, "ip"];
+    if (!this.global.hasOwnNetwork) {
+      await this.global.sh`${ip} address add ${cidr.replace(/\/.*/, "")} dev lo`;
+      return;
+    }
+    const device = `${await this.plug(link)}p`;
+    await this.global.sh`
+      ip link set ${device} netns ${pid}
+      ${ip} address add ${cidr} dev ${device}
+      ${ip} link set ${device} up`;
+    if (defrouter) await this.global.sh`${ip} route add default via ${defrouter}`;
+  }
+
+  async unplug(link: Link): Promise<void> {
+    if (link.device) await this.global.sh`ip link delete ${link.device} || :`;
+    link.device = undefined;
+  }
+
+  /** What a restart of the host does. */
+  async reset(): Promise<void> {
+    for (const link of [...this.links.values()].filter(({ isTemporary }) => isTemporary))
+      await this.unplug(link);
+    for (const objects of [this.links, this.interfaces, this.addresses]) {
+      for (const [name, { isTemporary }] of objects) if (isTemporary) objects.delete(name);
+    }
+    this.natRules = [];
+    this.forwarding.current = this.forwarding.persistent;
+    this.ipfilter.current = this.ipfilter.persistent;
+  }
+
+  private async plug(link: Link): Promise<string> {
+    if (link.device) return link.device;
+    const device = (link.device = `sim${++this.lastDevice}`);
+    const below = this.links.get(link.over ?? "");
+    if (below) {
+      const bridge = await this.plug(below);
+      await this.global.sh`/bin/ip link add ${device} master ${bridge} up type veth peer name ${device}p`;
+    } else {
+      await this.global.sh`/bin/ip link add ${device} up type bridge`;
+    }
+    return device;
+  }
+}
