@@ -20,6 +20,13 @@ const ROLLING_WORKLOAD: Descriptions = {
   revisionHistoryLimit: "How many old versions to keep for rollbacks.",
 };
 
+const IDENTITY: Descriptions = {
+  runAsUser: "The user id of the processes, in place of the image's.",
+  runAsGroup: "Their group id.",
+  runAsNonRoot: "Refuse to start a container as root.",
+  seccompProfile: "Which system calls they may make.",
+};
+
 export const FIELDS: Record<string, Descriptions> = {
   ObjectMeta: {
     name: "Unique for the kind within its namespace. It can't change.",
@@ -81,6 +88,63 @@ export const FIELDS: Record<string, Descriptions> = {
     requests: "What the scheduler sets aside for it.",
     limits: "The most that it may use.",
   },
+  ContainerPort: {
+    containerPort: "The port at the pod's address.",
+    name: "What Services and probes can call it.",
+    protocol: "The default is TCP.",
+    hostPort: "A port of the node, which no other pod there can then have.",
+  },
+  EnvVar: {
+    name: "The variable's name.",
+    value: "Its text, in which $(NAME) stands for an earlier variable.",
+    valueFrom: "Takes the text from a ConfigMap, a Secret or the pod itself.",
+  },
+  Probe: {
+    exec: "Passes if this command, run in the container, exits with 0.",
+    httpGet: "Passes if the answer's code is from 200 to 399.",
+    tcpSocket: "Passes if the port takes a connection.",
+    grpc: "Passes if the gRPC health service answers SERVING.",
+    initialDelaySeconds: "The time from the container's start to the first check.",
+    periodSeconds: "The time between checks. The default is 10.",
+    timeoutSeconds: "How long a check may take. The default is 1.",
+    failureThreshold: "How many checks in a row must fail before it counts. The default is 3.",
+    successThreshold: "How many checks in a row must pass after a failure. The default is 1.",
+  },
+  Volume: {
+    name: "What the containers' mounts call it.",
+    emptyDir: "A directory that starts empty, and goes with the pod.",
+    configMap: "A file for each key of a ConfigMap.",
+    secret: "A file for each key of a Secret.",
+    downwardAPI: "Files that hold fields of the pod.",
+    projected: "Files from several sources in one directory.",
+    hostPath: "A file or directory of the node.",
+    persistentVolumeClaim: "The storage of a claim in the pod's namespace.",
+  },
+  VolumeMount: {
+    name: "One of the pod's volumes.",
+    mountPath: "Where it appears in the container.",
+    subPath: "Mount only this part of the volume.",
+    readOnly: "The container can't write to it.",
+  },
+  SecurityContext: {
+    ...IDENTITY,
+    privileged: "Give the container every right that root has on the node.",
+    allowPrivilegeEscalation: "Whether a setuid program gains rights.",
+    capabilities: "The parts of root's rights to add or to take away.",
+    readOnlyRootFilesystem: "The container can write only to its volumes.",
+  },
+  PodSecurityContext: {
+    ...IDENTITY,
+    fsGroup: "A group that the processes join, and that owns the volumes.",
+    supplementalGroups: "Further groups for the processes.",
+  },
+  Toleration: {
+    key: "The taint's key. Leave it out, with Exists, to match every taint.",
+    operator: "Equal, the default, compares the value too.",
+    value: "The taint's value.",
+    effect: "The taint's effect. Leave it out to match any.",
+    tolerationSeconds: "How long the pod stays on a node with this NoExecute taint. The default is for ever.",
+  },
   PodStatus: {
     phase: "Where the pod is in its life.",
     conditions: "Whether it is scheduled, initialized and ready, and why not.",
@@ -92,6 +156,14 @@ export const FIELDS: Record<string, Descriptions> = {
     strategy: "How new pods replace old ones.",
     paused: "Hold back changes to the template.",
     progressDeadlineSeconds: "How long a rollout may stand still before it is reported as failed.",
+  },
+  DeploymentStrategy: {
+    type: "RollingUpdate, the default, replaces a few pods at a time. Recreate ends all the old ones first.",
+    rollingUpdate: "The pace of a RollingUpdate.",
+  },
+  RollingUpdateDeployment: {
+    maxSurge: "How many pods there may be above replicas, or what percentage. The default is 25%.",
+    maxUnavailable: "How many of replicas may be unavailable, or what percentage. The default is 25%.",
   },
   ReplicaSetSpec: WORKLOAD,
   StatefulSetSpec: {
@@ -122,6 +194,24 @@ export const FIELDS: Record<string, Descriptions> = {
     port: "The port at the Service's address.",
     targetPort: "The pods' port, by number or name. The default is the same as port.",
     nodePort: "The port on every node.",
+  },
+  PodDisruptionBudgetSpec: {
+    selector: "The pods that it protects.",
+    minAvailable: "How many of them, or what percentage, an eviction must leave ready.",
+    maxUnavailable: "How many of them, or what percentage, may be unready after an eviction.",
+  },
+  PersistentVolumeClaimSpec: {
+    accessModes: "By how many nodes or pods at once it is mounted, and whether they write.",
+    resources: "How much room it needs.",
+    storageClassName: "The sort of storage. Leave it out for the default class.",
+    volumeName: "The PersistentVolume that it is bound to.",
+  },
+  PolicyRule: {
+    verbs: "What may be done, such as get, list, watch, create, update, patch or delete.",
+    apiGroups: 'The groups of the resources. The core group is "".',
+    resources: "Plurals, such as pods, or subresources, such as pods/log.",
+    resourceNames: "Narrows the rule to the objects with these names.",
+    nonResourceURLs: "Paths, such as /metrics. They count only through a ClusterRoleBinding.",
   },
   NodeSpec: {
     unschedulable: "Place no new pods here.",
