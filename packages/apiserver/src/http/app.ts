@@ -6,9 +6,11 @@ import type { Endpoint } from "../rest/request";
 import type { Store } from "../store/store";
 import { parseAccept } from "./accept";
 import { Discovery } from "./discovery";
+import { HEALTH_PATHS, healthRoutes } from "./health-routes";
 import { openApiRoutes } from "./openapi-routes";
 
 const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+const OTHER_PATHS = [...HEALTH_PATHS, "/metrics", "/openapi/v2", "/openapi/v3", "/version"];
 const GO_ARCHITECTURES: Readonly<Record<string, string>> = { x64: "amd64", ia32: "386" };
 
 /** The paths that name no resource: discovery, OpenAPI, health and metrics. Callers are authorized before. */
@@ -21,6 +23,9 @@ export function createApp(
   const app = express().disable("x-powered-by").enable("case sensitive routing");
   const discovery = new Discovery(endpoints);
 
+  app.get("/", (_request, response) =>
+    response.json({ paths: [...discovery.paths(), ...Object.keys(documents), ...OTHER_PATHS].sort() }),
+  );
   app.get("/api", (request, response) => {
     sendDiscovery(
       request,
@@ -47,12 +52,7 @@ export function createApp(
   app.get("/version", (_request, response) =>
     response.json({ ...KUBERNETES_VERSION, compiler: `node ${process.version}`, platform }),
   );
-  app.get("/livez", (_request, response) => response.type("text").send("ok"));
-  app.get(["/healthz", "/readyz"], async (_request, response) => {
-    if (signal.aborted) throw new StatusError(503, "ServiceUnavailable", "the server is shutting down");
-    await store.sync();
-    response.type("text").send("ok");
-  });
+  app.use(healthRoutes(store, signal));
   app.get("/metrics", async (_request, response) => {
     const { contentType, text } = await metrics.render();
     response.type(contentType).send(text);

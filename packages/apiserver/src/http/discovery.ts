@@ -10,6 +10,16 @@ const distinct = (values: readonly string[]) => [...new Set(values)];
 export class Discovery {
   constructor(private readonly endpoints: readonly Endpoint[]) {}
 
+  /** Where the documents are. */
+  paths(): string[] {
+    const withVersions = (path: string, group: string) => [
+      path,
+      ...this.versionsOf(group).map((version) => `${path}/${version}`),
+    ];
+    const named = this.namedGroups().flatMap((group) => withVersions(`/apis/${group}`, group));
+    return [...withVersions("/api", ""), "/apis", ...named];
+  }
+
   coreVersions(serverAddress: string): object {
     return {
       kind: "APIVersions",

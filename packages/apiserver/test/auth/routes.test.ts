@@ -162,7 +162,7 @@ test("so does every other path", async () => {
   const paths = [
     ...["/api", "/apis", "/apis/apps", ...bases],
     ...["/openapi/v2", "/openapi/v3", "/openapi/v3/apis/apps/v1"],
-    ...["/version", "/healthz", "/livez", "/readyz", "/metrics"],
+    ...["/", "/version", "/healthz", "/livez", "/readyz", "/readyz/redis", "/metrics"],
     ...["/.well-known/openid-configuration", "/openid/v1/jwks"],
     SHARED_SOCKET_PATH,
     "/no/such/path",

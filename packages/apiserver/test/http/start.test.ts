@@ -101,8 +101,21 @@ test("it answers 503 while Redis is away, and goes on when that is back", async 
   expect([await codeOf("/api/v1/namespaces"), await codeOf("/readyz"), await codeOf("/livez")]).toEqual([
     503, 503, 200,
   ]);
+  expect([await codeOf("/readyz/redis"), await codeOf("/readyz?exclude=redis")]).toEqual([503, 200]);
   await redis.restart();
   await until(async () => (await codeOf("/api/v1/namespaces")) === 200);
+});
+
+test("/ lists paths that answer, and /readyz its checks", async () => {
+  const cluster = stoppedLater(await TestCluster.start());
+  const get = (path) => cluster.request("GET", path);
+  const { paths } = (await get("/")).body;
+  expect(paths).toEqual(expect.arrayContaining(["/api/v1", "/apis/apps", "/apis/apps/v1", "/readyz"]));
+  for (const path of [...paths, "/livez/ping"]) expect([path, (await get(path)).code]).toEqual([path, 200]);
+  expect((await get("/livez/constructor")).code).toBe(404);
+  expect((await get("/readyz?verbose")).body).toBe(
+    "[+]ping ok\n[+]shutdown ok\n[+]redis ok\nreadyz check passed\n",
+  );
 });
 
 test("SIGTERM ends its watches and stops it cleanly", async () => {
