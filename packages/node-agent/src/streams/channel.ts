@@ -4,7 +4,7 @@ import { Duplex } from "node:stream";
 const BACKLOG_BYTES = 256 * 1024;
 
 /** How often a connection is written to for no other reason than to learn whether the client is still there. */
-export const HEARTBEAT_MS = 5000;
+export const HEARTBEAT_MS = 2000;
 
 /** A client that speaks the protocol wrongly. */
 export class ProtocolError extends Error {}

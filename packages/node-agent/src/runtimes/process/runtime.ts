@@ -4,7 +4,7 @@ import { rm, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { DEFAULT_BRAND, REDDWARF_VERSION } from "@reddwarf/core";
 import { writeFileAtomically } from "@reddwarf/daemon";
-import { isExecutable, TOOL_ENVIRONMENT } from "../../host/programs";
+import { findTool, isExecutable, TOOL_ENVIRONMENT } from "../../host/programs";
 import { readRecord, writeRecord } from "../../host/records";
 import { sendSignal } from "../../host/signals";
 import { connectTo } from "../../host/sockets";
@@ -15,6 +15,7 @@ import { startSession } from "../supervised/exec-session";
 import { openSandboxes, type SandboxDriver } from "../supervised/sandbox";
 import { openFifoInput } from "./input";
 import { type Launch, supervise } from "./supervisor";
+import { terminalResizer, withTerminal } from "./terminal";
 import { processGroupUsage } from "./usage";
 
 const SUPERVISOR_SOURCE = `(${String(supervise)})(require("fs"), require("child_process"), require("os"));\n`;
@@ -33,7 +34,7 @@ export async function openProcess(options: RuntimeOptions): Promise<Runtime> {
   return {
     name: "process",
     version: REDDWARF_VERSION,
-    features: new Set<Feature>(["processes"]),
+    features: new Set<Feature>(findTool("script") ? ["processes", "terminal"] : ["processes"]),
     brands: [DEFAULT_BRAND, "lx"],
 
     ...sandboxes,
@@ -72,9 +73,12 @@ function launchOf(spec: ContainerSpec, directory: string): StoredLaunch {
     PATH: [...imagePath, hostPath].join(delimiter),
     ...(spec.env.HOME === "/" && { HOME: home }),
   };
+  const command = inImage(spec.command, root);
+  const terminal = spec.tty && findTool("script") !== undefined;
   return {
-    command: inImage(spec.command, root),
-    env,
+    command: terminal ? withTerminal(command) : command,
+    env: terminal ? { TERM: "xterm", ...env, SHELL: "/bin/sh" } : env,
+    terminal,
     cwd,
     root,
     stdin: spec.stdin,
@@ -122,6 +126,7 @@ function containerDriver(directory: string): ContainerDriver {
       return session;
     },
     openInput: ({ isLast }) => openFifoInput(directory, isLast),
+    resize: terminalResizer(directory),
     usage: () => processGroupUsage(readNumber(join(directory, "pid"))),
     explain: (exit) => Promise.resolve(exit),
     cleanUp(wasWatched) {

@@ -8,6 +8,8 @@ export interface Launch {
   readonly env: Readonly<Record<string, string>>;
   readonly cwd: string;
   readonly stdin: boolean;
+  /** The command opens a terminal, and starts the container on that. */
+  readonly terminal: boolean;
   readonly logBytesMax: number;
 }
 
@@ -71,20 +73,26 @@ export function supervise(
   programs.execFileSync("mkfifo", ["-m", "600", "lifeline", ...(launch.stdin ? ["stdin"] : [])]);
   fs.openSync("lifeline", "r+");
   const [program = "", ...args] = launch.command;
+  const forTerminal = launch.terminal ? [fs.openSync("terminal", "w"), "pipe" as const] : [];
   const child = programs.spawn(program, args, {
     cwd: launch.cwd,
     env: launch.env,
     detached: true,
-    stdio: [launch.stdin ? openInput() : "ignore", "pipe", "pipe"],
+    stdio: [launch.stdin ? openInput() : "ignore", "pipe", "pipe", ...forTerminal],
   });
   child.on("error", (error) => orNothing(() => fs.writeSync(1, `${error.message}\n`)));
-  const { pid } = child;
-  if (pid === undefined) return;
-  const killGroup = () => orNothing(() => process.kill(-pid, "SIGKILL"));
+  if (child.pid === undefined) return;
+  const groups = [child.pid];
+  const killGroup = () => groups.forEach((group) => orNothing(() => process.kill(-group, "SIGKILL")));
   process.on("exit", killGroup).on("SIGTERM", killGroup);
-  fs.writeFileSync("pid", String(pid));
-  fs.writeFileSync("started", "");
-  orNothing(() => fs.writeSync(1, "\n"));
+  function announce(pid: number): void {
+    groups.push(pid);
+    fs.writeFileSync("pid", String(pid));
+    fs.writeFileSync("started", "");
+    orNothing(() => fs.writeSync(1, "\n"));
+  }
+  if (launch.terminal) child.stdio[4]?.once("data", (pid: Buffer) => announce(Number(pid.toString())));
+  else announce(child.pid);
 
   keep(child.stdout, "stdout");
   keep(child.stderr, "stderr");

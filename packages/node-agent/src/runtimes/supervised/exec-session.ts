@@ -55,7 +55,7 @@ export function startSession({
 }
 
 /** Node can't open a terminal without a native addon, but script(1) can. The device's name comes on fd 3. */
-function onTerminal(command: readonly string[], { rows, columns }: TerminalSize): string[] {
+export function onTerminal(command: readonly string[], { rows, columns }: TerminalSize): string[] {
   const script = findTool("script");
   if (!script) throw new Error("a terminal needs the program script on the node");
   const tool = (name: string) => quote(findTool(name) ?? name);
@@ -74,7 +74,7 @@ function firstLine(stream: Readable): Promise<string> {
   return new Promise((resolve) => stream.on("data", (chunk: Buffer) => resolve(chunk.toString().trim())));
 }
 
-async function setSize(device: string, { rows, columns }: TerminalSize): Promise<void> {
+export async function setSize(device: string, { rows, columns }: TerminalSize): Promise<void> {
   const option = process.platform === "linux" ? "-F" : "-f";
   // The terminal may have closed in the meantime.
   await runTool(["stty", option, device, "rows", String(rows), "cols", String(columns)]).catch(
