@@ -9,7 +9,7 @@ import { leftovers, quiet, RUNC } from "./test-node";
 
 const CONTRACTS = [
   { name: "simulated", needs: [], features: ["network"] },
-  { name: "process", needs: ["script", "busybox"], features: ["processes"] },
+  { name: "process", needs: ["script", "busybox"], features: ["processes", "terminal"] },
   {
     name: "runc",
     needs: [...RUNC, "script", "busybox"],

@@ -76,8 +76,9 @@ export class AgentServer {
     });
     this.stopped = aborted(context.signal).then(async () => {
       server.close().closeAllConnections();
-      for (const socket of upgraded) socket.destroy();
-      await once(server, "close");
+      // Awaited, since it is a connection's close that ends its command.
+      const closings = [...upgraded].map((socket) => new Promise((closed) => socket.destroy().on("close", closed)));
+      await Promise.all([once(server, "close"), ...closings]);
     });
   }
 
