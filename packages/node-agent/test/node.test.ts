@@ -112,7 +112,7 @@ describeWith(["openssl"], "the agent's port", () => {
     return { cert: stdout, key: stdout };
   }
 
-  test("serves only the cluster's masters", async () => {
+  test("takes client certificates only from the CA of the cluster, and minds their groups", async () => {
     const server = `https://127.0.0.1:${(await stored()).status.daemonEndpoints.kubeletEndpoint.Port}`;
     const codeAs = async (pair) =>
       (

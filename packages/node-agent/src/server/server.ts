@@ -77,7 +77,9 @@ export class AgentServer {
     this.stopped = aborted(context.signal).then(async () => {
       server.close().closeAllConnections();
       // Awaited, since it is a connection's close that ends its command.
-      const closings = [...upgraded].map((socket) => new Promise((closed) => socket.destroy().on("close", closed)));
+      const closings = [...upgraded].map(
+        (socket) => new Promise((closed) => socket.destroy().on("close", closed)),
+      );
       await Promise.all([once(server, "close"), ...closings]);
     });
   }

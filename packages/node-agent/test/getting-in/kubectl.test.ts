@@ -68,7 +68,8 @@ function waysIn(runtime) {
       for (const output of [session.stdout, session.stderr]) output.on("data", (bytes) => (screen += bytes));
       const shows = (text) => until(() => expect(screen).toContain(text));
       /** Repeats a line until it has the answer, since a new size takes a moment. */
-      const asks = (line, answer) => until(() => (session.stdin.write(line), expect(screen).toContain(answer)));
+      const asks = (line, answer) =>
+        until(() => (session.stdin.write(line), expect(screen).toContain(answer)));
       return { ...session, shows, asks, screen: () => screen };
     }
 
@@ -102,21 +103,34 @@ function waysIn(runtime) {
       expect(await session.exited).toBe(3);
     });
 
-    test.concurrent("a client that is killed takes its command with it, even with its input stalled", async () => {
-      const pidFile = `${protocol}.pid`;
-      const session = interact(["exec", "-i", "idle", "--", "sh", "-c", `echo $$ >${pidFile}; echo up; sleep 999`]);
-      const state = async () => (await exec(`kill -0 $(cat ${pidFile}) && echo runs || echo gone`)).stdout;
-      await session.shows("up");
-      session.stdin.write(Buffer.alloc(64 * 2 ** 20));
-      expect(await state()).toBe("runs\n");
-      // Had anything on the way taken all that in, there would be none of it left here.
-      expect(session.stdin.writableLength).toBeGreaterThan(0);
-      session.kill();
-      await until(async () => (await state()) === "gone\n");
-    });
+    test.concurrent(
+      "a client that is killed takes its command with it, even with its input stalled",
+      async () => {
+        const pidFile = `${protocol}.pid`;
+        const session = interact([
+          "exec",
+          "-i",
+          "idle",
+          "--",
+          "sh",
+          "-c",
+          `echo $$ >${pidFile}; echo up; sleep 999`,
+        ]);
+        const state = async () => (await exec(`kill -0 $(cat ${pidFile}) && echo runs || echo gone`)).stdout;
+        await session.shows("up");
+        session.stdin.write(Buffer.alloc(64 * 2 ** 20));
+        expect(await state()).toBe("runs\n");
+        // Had anything on the way taken all that in, there would be none of it left here.
+        expect(session.stdin.writableLength).toBeGreaterThan(0);
+        session.kill();
+        await until(async () => (await state()) === "gone\n");
+      },
+    );
 
     test.concurrent("cp carries a large file in and out", async () => {
-      const [original, copy] = ["original", "copy"].map((name) => join(node.cluster.directory, name + protocol));
+      const [original, copy] = ["original", "copy"].map((name) =>
+        join(node.cluster.directory, name + protocol),
+      );
       const bytes = randomBytes(32 * 2 ** 20);
       writeFileSync(original, bytes);
       expect(await kubectl(["cp", original, `idle:file-${protocol}`])).toMatchObject({ code: 0 });
@@ -133,7 +147,10 @@ function waysIn(runtime) {
     });
 
     test.concurrent("run -it has a terminal, and one can attach to it again", async () => {
-      const first = interact([...runArgs("tty", "-it"), "sh", "-c", "echo early; exec sh"], { rows: 31, columns: 101 });
+      const first = interact([...runArgs("tty", "-it"), "sh", "-c", "echo early; exec sh"], {
+        rows: 31,
+        columns: 101,
+      });
       await first.shows("early");
       await first.asks("kept=value; stty size\r", "31 101");
       first.kill();
@@ -147,7 +164,9 @@ function waysIn(runtime) {
 
     test.concurrent("attach shows what is new, and detaches at the end of its input", async () => {
       const name = `open-${protocol}`;
-      await node.run(name, { containers: [shell('echo old; while read -r line; do echo "got $line"; done', { stdin: true })] });
+      await node.run(name, {
+        containers: [shell('echo old; while read -r line; do echo "got $line"; done', { stdin: true })],
+      });
       await node.printed(name, "old");
       for (const word of ["one", "two"]) {
         const session = interact(["attach", "-iq", name]);
@@ -160,10 +179,19 @@ function waysIn(runtime) {
     });
 
     test.concurrent("port-forward serves many connections, and outlives a port that refuses", async () => {
-      const forward = new Program(node.cluster.kubectlCommand("port-forward", "echo", "--address=127.0.0.1", ...ports.map((port) => `:${port}`)), { env });
+      const forward = new Program(
+        node.cluster.kubectlCommand(
+          "port-forward",
+          "echo",
+          "--address=127.0.0.1",
+          ...ports.map((port) => `:${port}`),
+        ),
+        { env },
+      );
       try {
         const local = [];
-        for (const port of ports) local.push(Number((await forward.printed(new RegExp(`:(\\d+) -> ${port}`)))[1]));
+        for (const port of ports)
+          local.push(Number((await forward.printed(new RegExp(`:(\\d+) -> ${port}`)))[1]));
         expect(await exchange(local[2], "").catch(() => "")).toHaveLength(0);
         await forward.printed(new RegExp(`error creating forwarding stream for port \\d+ -> ${ports[2]}`));
         await node.event("echo", new RegExp(`FailedPortForward: .*${ports[2]}.*ECONNREFUSED`));
@@ -181,11 +209,16 @@ function waysIn(runtime) {
   });
 
   test("top shows what pods and nodes use", async () => {
-    const hog = shell("", { command: ["perl", "-e", '$x = "a"; $x x= 40 << 20; $| = 1; print "full"; 1 while 1'] });
+    const hog = shell("", {
+      command: ["perl", "-e", '$x = "a"; $x x= 40 << 20; $| = 1; print "full"; 1 while 1'],
+    });
     await node.create("hog", { containers: [hog] }, { labels: { app: "hog" } });
     await node.printed("hog", "full");
     const top = async (...args) =>
-      (await node.cluster.kubectl(["top", ...args, "--no-headers"])).trim().split("\n").map((line) => line.split(/ +/));
+      (await node.cluster.kubectl(["top", ...args, "--no-headers"]))
+        .trim()
+        .split("\n")
+        .map((line) => line.split(/ +/));
     await until(async () => {
       const [[name, cpu, memory], ...others] = await top("pod", "-l", "app=hog");
       expect({ name, others }).toEqual({ name: "hog", others: [] });
@@ -200,18 +233,30 @@ function waysIn(runtime) {
   });
 
   test("logs takes --tail, --since-time, --timestamps and --limit-bytes", async () => {
-    await node.complete("lines", { containers: [shell("echo one; sleep 1.1; echo two; printf thr; sleep 0.1; echo ee")] });
+    await node.complete("lines", {
+      containers: [shell("echo one; sleep 1.1; echo two; printf thr; sleep 0.1; echo ee")],
+    });
     const logs = (...flags) => node.cluster.kubectl(["logs", "lines", ...flags]);
     const stamped = await logs("--timestamps");
     expect(stamped.replace(/^\d{4}-\S+Z /gm, "TIME ")).toBe("TIME one\nTIME two\nTIME three\n");
     const secondOfTwo = stamped.split("\n")[1].replace(/\..*/, "Z");
-    expect(await Promise.all([logs("--tail=1"), logs("--tail=0"), logs(`--since-time=${secondOfTwo}`), logs("--since=1h", "--limit-bytes=6"), logs("-f")])).toEqual(
-      ["three\n", "", "two\nthree\n", "one\ntw", "one\ntwo\nthree\n"]);
+    expect(
+      await Promise.all([
+        logs("--tail=1"),
+        logs("--tail=0"),
+        logs(`--since-time=${secondOfTwo}`),
+        logs("--since=1h", "--limit-bytes=6"),
+        logs("-f"),
+      ]),
+    ).toEqual(["three\n", "", "two\nthree\n", "one\ntw", "one\ntwo\nthree\n"]);
   });
 
   test("a follower that stops reading misses nothing while the log is rotated", async () => {
     const script = `$| = 1; print "ready\\n"; <STDIN>; printf "%07d%s\\n", $_, "." x 992 for 1..45000`;
-    await node.run("chatty", { restartPolicy: "Never", containers: [shell("", { command: ["perl", "-e", script], stdin: true })] });
+    await node.run("chatty", {
+      restartPolicy: "Never",
+      containers: [shell("", { command: ["perl", "-e", script], stdin: true })],
+    });
     const follower = node.cluster.spawn(node.cluster.kubectlCommand("logs", "-f", "chatty"));
     await follower.printed(/ready/);
     follower.child.stdout.pause();

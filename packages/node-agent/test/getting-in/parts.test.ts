@@ -44,7 +44,10 @@ test("frames are read the same however the bytes are cut", () => {
 
 test.each([
   [['{"Width":80,"Height":24}\n'], ["80x24"]],
-  [['{"width":1,"height":2}{"Width":3,', '"Height":4}'], ["1x2", "3x4"]],
+  [
+    ['{"width":1,"height":2}{"Width":3,', '"Height":4}'],
+    ["1x2", "3x4"],
+  ],
   [['{"Width":1,"Height":2}{"Width":3,"Height":4}'], ["3x4"]],
   [["}", "{}", '{"Width":"80; id","Height":1}', '{"Width":0,"Height":0}', '{"Width":1e9,"Height":1.5}'], []],
 ])("the terminal sizes in %j", (chunks, expected) => {

@@ -56,7 +56,11 @@ async function standIn(name) {
 }
 
 test("exec speaks v4, with the exit code in a Status", async () => {
-  const session = await channelSocket(admin, execPath('read -r a; echo "<$a>"; echo oops >&2; exit 9', "stdin=1&stdout=1&stderr=1"), [V4]);
+  const session = await channelSocket(
+    admin,
+    execPath('read -r a; echo "<$a>"; echo oops >&2; exit 9', "stdin=1&stdout=1&stderr=1"),
+    [V4],
+  );
   session.send(77, "for no channel");
   session.send(0, "hello\n");
   expect(await session.closed).toBe(1000);
@@ -118,7 +122,10 @@ test("a bad frame ends its own connection and no other", async () => {
   const open = new Set(Object.keys(cases));
   for (const [name, [offer, bytes]] of Object.entries(cases)) {
     const socket = await upgraded(admin, execPath("cat"), offer);
-    socket.on("close", () => open.delete(name)).resume().write(bytes);
+    socket
+      .on("close", () => open.delete(name))
+      .resume()
+      .write(bytes);
   }
   // Less than the time after which a client that opens no streams is dropped anyway.
   await until(() => expect([...open]).toEqual([]), 20_000);
@@ -134,7 +141,11 @@ test("a bad frame ends its own connection and no other", async () => {
 
 test("an open session is no request in flight", async () => {
   const session = await channelSocket(admin, execPath("cat"), [V5]);
-  await until(async () => expect((await cluster.request("GET", "/metrics")).body).toMatch(/^reddwarf_apiserver_requests_in_flight 0$/m));
+  await until(async () =>
+    expect((await cluster.request("GET", "/metrics")).body).toMatch(
+      /^reddwarf_apiserver_requests_in_flight 0$/m,
+    ),
+  );
   session.socket.terminate();
 });
 
@@ -162,7 +173,10 @@ test("metrics leave out a node that is silent or talks nonsense, and say so", as
     expect(answer.body.items.map(({ metadata }) => metadata.name)).toEqual(["node"]);
     return answer;
   });
-  expect(body.items[0].usage).toEqual({ cpu: expect.stringMatching(/^\d+n$/), memory: expect.stringMatching(/^\d+Ki$/) });
+  expect(body.items[0].usage).toEqual({
+    cpu: expect.stringMatching(/^\d+n$/),
+    memory: expect.stringMatching(/^\d+Ki$/),
+  });
   expect(headers.warning).toMatch(/garbled.*silent.*no answer/);
 });
 
@@ -180,7 +194,8 @@ test.each([
 describeWith(["kubectl"], "the agent's port", () => {
   let agent;
   beforeAll(async () => {
-    const { Port } = (await node.client.get(Nodes, { name: node.name })).status.daemonEndpoints.kubeletEndpoint;
+    const { Port } = (await node.client.get(Nodes, { name: node.name })).status.daemonEndpoints
+      .kubeletEndpoint;
     agent = { server: `https://127.0.0.1:${Port}`, insecureSkipVerify: true };
   });
 
@@ -188,7 +203,10 @@ describeWith(["kubectl"], "the agent's port", () => {
   async function holderOf(name, verb, resource, resourceNames) {
     const metadata = { name };
     await cluster.kubectl(["create", "serviceaccount", name]);
-    await node.client.create(ClusterRoles, { metadata, rules: [{ verbs: [verb], apiGroups: [""], resources: [resource], resourceNames }] });
+    await node.client.create(ClusterRoles, {
+      metadata,
+      rules: [{ verbs: [verb], apiGroups: [""], resources: [resource], resourceNames }],
+    });
     await node.client.create(ClusterRoleBindings, {
       metadata,
       roleRef: { apiGroup: ClusterRoles.group, kind: ClusterRoles.kind, name },
@@ -198,8 +216,16 @@ describeWith(["kubectl"], "the agent's port", () => {
   }
 
   // Sessions that are let in are then refused for want of an upgrade.
-  const PATHS = ["/containerLogs/default/idle/main", "/exec/default/idle/main?command=id&output=1", "/attach/default/idle/main?output=1", "/portForward/default/idle", "/stats/summary", "/metrics/resource"];
-  const codesFor = (token) => Promise.all(PATHS.map(async (path) => (await rawRequest({ ...agent, token }, "GET", path)).code));
+  const PATHS = [
+    "/containerLogs/default/idle/main",
+    "/exec/default/idle/main?command=id&output=1",
+    "/attach/default/idle/main?output=1",
+    "/portForward/default/idle",
+    "/stats/summary",
+    "/metrics/resource",
+  ];
+  const codesFor = (token) =>
+    Promise.all(PATHS.map(async (path) => (await rawRequest({ ...agent, token }, "GET", path)).code));
 
   test.each([
     ["get", "nodes/proxy", "node", [200, 403, 403, 403, 403, 403]],
@@ -225,7 +251,9 @@ describeWith(["kubectl"], "the agent's port", () => {
   test("gives metrics-server its samples", async () => {
     const { body } = await rawRequest({ ...agent, token: admin.token }, "GET", "/metrics/resource");
     expect(body).toMatch(/^node_cpu_usage_seconds_total [\d.]+ \d{13}$/m);
-    expect(body).toMatch(/^container_memory_working_set_bytes{container="main",namespace="default",pod="idle"} [1-9]\d* \d{13}$/m);
+    expect(body).toMatch(
+      /^container_memory_working_set_bytes{container="main",namespace="default",pod="idle"} [1-9]\d* \d{13}$/m,
+    );
   });
 });
 

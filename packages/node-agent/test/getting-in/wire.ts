@@ -14,7 +14,10 @@ export function word(value) {
 
 export function headerBlock(headers) {
   const texts = Object.entries(headers).flat();
-  return Buffer.concat([word(texts.length / 2), ...texts.flatMap((text) => [word(text.length), Buffer.from(text)])]);
+  return Buffer.concat([
+    word(texts.length / 2),
+    ...texts.flatMap((text) => [word(text.length), Buffer.from(text)]),
+  ]);
 }
 
 /** The frame that opens a connection's first stream. */
@@ -36,7 +39,10 @@ export async function channelSocket({ server, ca, token }, path, protocols) {
   const headers = token ? { authorization: `Bearer ${token}` } : {};
   const socket = new WebSocket(server + path, protocols, { ca, headers });
   const received = {};
-  socket.on("message", (bytes) => (received[bytes[0]] = (received[bytes[0]] ?? "") + bytes.toString("latin1", 1)));
+  socket.on(
+    "message",
+    (bytes) => (received[bytes[0]] = (received[bytes[0]] ?? "") + bytes.toString("latin1", 1)),
+  );
   const closed = new Promise((resolve) => socket.on("close", resolve));
   await once(socket, "open");
   const send = (channel, text) => socket.send(Buffer.concat([Buffer.of(channel), Buffer.from(text)]));

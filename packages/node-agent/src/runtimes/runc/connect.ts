@@ -21,7 +21,11 @@ process.on("disconnect", () => process.exit()).on("message", ({ id, port }) => {
 const dialers = new Map<number, Dialer>();
 
 /** A socket stays in the network namespace in which it was made, so a short-lived process makes it there. */
-export async function connectInNamespace(namespace: string, port: number, signal: AbortSignal): Promise<Socket> {
+export async function connectInNamespace(
+  namespace: string,
+  port: number,
+  signal: AbortSignal,
+): Promise<Socket> {
   const { ino } = await stat(namespace);
   signal.throwIfAborted();
   let dialer = dialers.get(ino);
