@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import type { PeerCertificate, TLSSocket } from "node:tls";
+import { type PeerCertificate, TLSSocket } from "node:tls";
 import type { Client } from "@reddwarf/client";
 import { SubjectAccessReviews, TokenReviews, type UserInfo } from "@reddwarf/core";
 import { HttpError } from "./route";
@@ -26,7 +26,7 @@ export class Doorkeeper {
 
   /** Throws 401 or 403, or 503 if the API server can't be asked. */
   async admit(request: IncomingMessage, right: NodeRight): Promise<void> {
-    const user = certifiedUser(request.socket as TLSSocket) ?? (await this.tokenUser(request));
+    const user = certifiedUser(request) ?? (await this.tokenUser(request));
     if (!user)
       throw new HttpError(401, "a client certificate from the cluster's CA or a valid token is needed");
     if (await this.allows(user, right)) return;
@@ -47,12 +47,13 @@ export class Doorkeeper {
     const spec = { user: username, groups, uid, extra, resourceAttributes };
     return this.verdicts.get(JSON.stringify(spec), async () => {
       const { status } = await this.client.create(SubjectAccessReviews, { metadata: { name: "" }, spec });
-      return status.allowed === true;
+      return status.allowed;
     });
   }
 }
 
-function certifiedUser(socket: TLSSocket): UserInfo | undefined {
+function certifiedUser({ socket }: IncomingMessage): UserInfo | undefined {
+  if (!(socket instanceof TLSSocket)) return undefined;
   // `authorized` alone won't do: Node also sets it on a resumed TLS 1.3 session that never had a certificate.
   const { subject, valid_to = "" } = (socket.getPeerCertificate() as Partial<PeerCertificate> | null) ?? {};
   const username: unknown = subject?.CN;

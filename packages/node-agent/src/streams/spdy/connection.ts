@@ -60,7 +60,10 @@ export class SpdyConnection {
 
   private handle(frame: Frame): void {
     const { flags, payload } = frame;
-    if (frame.kind === "data") return this.deliver(frame.streamId, flags, payload);
+    if (frame.kind === "data") {
+      this.deliver(frame.streamId, flags, payload);
+      return;
+    }
     if (payload.length < 4) throw new ProtocolError("a control frame is cut short");
     const id = payload.readUInt32BE();
     if (frame.type === Control.synStream) {
@@ -87,8 +90,10 @@ export class SpdyConnection {
     if (id % 2 === 0 || id <= this.lastStreamId || id >= 2 ** 31)
       throw new ProtocolError(`${id} can't be the id of a new stream`);
     this.lastStreamId = id;
-    if (this.channels.size >= STREAMS_MAX)
-      return this.sendControl(Control.reset, words(id, ResetCode.refused));
+    if (this.channels.size >= STREAMS_MAX) {
+      this.sendControl(Control.reset, words(id, ResetCode.refused));
+      return;
+    }
 
     const sendData = (flags: number, payload: Buffer, onSent?: () => void) =>
       this.send({ kind: "data", streamId: id, flags, payload }, onSent);
