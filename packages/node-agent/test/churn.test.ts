@@ -49,6 +49,8 @@ describeWith([...RUNC, "busybox", "docker-registry"], `${PODS} pods come and go 
       node.dataDir,
       "--node-name",
       node.name,
+      "--pod-network",
+      "loopback",
       ...node.flags,
     ];
     node.agent = node.cluster.spawn([...built("node-agent"), ...flags]);
