@@ -5,6 +5,7 @@ import {
   keyOf,
   type Resource,
   type ResourceEvent,
+  StatusError,
 } from "@reddwarf/core";
 import type { Client } from "./client";
 import type { EventRecorder } from "./event-recorder";
@@ -12,6 +13,9 @@ import type { Logger } from "./logger";
 import type { Scope } from "./paths";
 import type { WatchSet } from "./watch-set";
 import { WorkQueue, type WorkQueueOptions } from "./work-queue";
+
+/** A few seconds of retries. */
+const QUIET_REFUSALS_MAX = 8;
 
 /** What the controllers of one process share. */
 export interface ControllerContext {
@@ -91,12 +95,19 @@ export function workQueueFor(
   { name, concurrency, work }: { name: string } & Pick<WorkQueueOptions, "concurrency" | "work">,
   { logger, signal }: ControllerContext,
 ): WorkQueue {
-  const onError = (key: string, error: unknown) => {
-    // A conflict only means that the cache was behind.
-    const level = isConflict(error) ? "debug" : "warn";
+  const onError = (key: string, error: unknown, failuresInARow: number) => {
+    const level = levelOf(error, failuresInARow);
     logger[level]({ controller: name, key, error: String(error) }, "reconcile failed; retrying");
   };
   return new WorkQueue({ concurrency, signal, work, onError });
+}
+
+function levelOf(error: unknown, failuresInARow: number): keyof Logger {
+  // A conflict only means that the cache was behind.
+  if (isConflict(error)) return "debug";
+  // What admission misses, such as a pod's ServiceAccount, is often just further down in the user's manifest.
+  const isRefusal = error instanceof StatusError && error.code === 403;
+  return isRefusal && failuresInARow <= QUIET_REFUSALS_MAX ? "info" : "warn";
 }
 
 /** The former owner too, which has to notice that it lost the object. */

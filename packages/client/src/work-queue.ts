@@ -3,7 +3,7 @@ import { type Backoff, backoffMs } from "./backoff";
 export interface WorkQueueOptions {
   readonly work: (key: string) => Promise<void>;
   /** Told of each failure. The key is tried again after a back-off. */
-  readonly onError: (key: string, error: unknown) => void;
+  readonly onError: (key: string, error: unknown, failuresInARow: number) => void;
   readonly concurrency: number;
   readonly signal: AbortSignal;
   readonly retry?: Backoff;
@@ -78,7 +78,7 @@ export class WorkQueue {
     } catch (error) {
       const failures = (this.failures.get(key) ?? 0) + 1;
       this.failures.set(key, failures);
-      if (!signal.aborted) onError(key, error);
+      if (!signal.aborted) onError(key, error, failures);
       this.addAfter(key, backoffMs(retry, failures));
     }
     this.running.delete(key);

@@ -1,4 +1,5 @@
-import { WorkQueue } from "../src";
+import { StatusError } from "@reddwarf/core";
+import { WorkQueue, workQueueFor } from "../src";
 
 beforeEach(() => jest.useFakeTimers({ now: 0, doNotFake: ["queueMicrotask"] }));
 afterEach(() => jest.useRealTimers());
@@ -76,4 +77,21 @@ test("stopping waits for the work in progress, starts no more and leaves no time
   const stoppedAt = queue.stopped.then(() => Date.now());
   await jest.runAllTimersAsync();
   expect([await stoppedAt, Date.now(), started, errors]).toEqual([100, 100, ["a@0"], []]);
+});
+
+test.each([
+  ["a conflict", new StatusError(409, "Conflict", "behind"), ["debug", "debug"]],
+  ["a refusal", new StatusError(403, "Forbidden", "no such account"), ["info", "warn"]],
+  ["a fault", new Error("broken"), ["warn", "warn"]],
+])("a controller logs %s at its level, at first and when it lasts", async (_name, error, wanted) => {
+  const levels = [];
+  const logger = Object.fromEntries(
+    ["debug", "info", "warn"].map((level) => [level, () => levels.push(level)]),
+  );
+  const work = () => Promise.reject(error);
+  workQueueFor({ name: "test", concurrency: 1, work }, { logger, signal: new AbortController().signal }).add(
+    "a",
+  );
+  await jest.advanceTimersByTimeAsync(60_000);
+  expect([levels[0], levels.at(-1)]).toEqual(wanted);
 });
