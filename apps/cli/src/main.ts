@@ -2,6 +2,7 @@
 import { apiserverCommand } from "@reddwarf/apiserver/command";
 import { controllerCommand } from "@reddwarf/controller/command";
 import { Command, main } from "@reddwarf/daemon";
+import { brandCommand } from "@reddwarf/node-agent/brand-command";
 import { agentCommand } from "@reddwarf/node-agent/command";
 import { imageCommand } from "@reddwarf/node-agent/image-command";
 import { schedulerCommand } from "@reddwarf/scheduler/command";
@@ -21,5 +22,6 @@ await main(
     .addCommand(controllerCommand())
     .addCommand(agentCommand())
     .addCommand(imageCommand())
+    .addCommand(brandCommand())
     .addCommand(zonecfgCommand()),
 );

@@ -1,6 +1,5 @@
 import { createReadStream } from "node:fs";
 import {
-  DEFAULT_ZONEPATH_PREFIX,
   isJsonObject,
   type Pod,
   StatusError,
@@ -8,7 +7,8 @@ import {
   ZonecfgValueError,
   zoneConfigOf,
 } from "@reddwarf/core";
-import { Command, defaultBrandFlag, flag, refuseFlag, UserError } from "@reddwarf/daemon";
+import { Command, defaultBrandFlag, UserError } from "@reddwarf/daemon";
+import { podMaxPidsFlag, zonepathPrefixFlag } from "@reddwarf/node-agent/command";
 
 const FILE_BYTES_MAX = 3 * 2 ** 20;
 
@@ -16,6 +16,7 @@ interface ZonecfgFlags {
   readonly filename: string;
   readonly defaultBrand: string;
   readonly zonepathPrefix: string;
+  readonly podMaxPids: number;
 }
 
 export function zonecfgCommand(): Command {
@@ -23,11 +24,8 @@ export function zonecfgCommand(): Command {
     .description("Print the zonecfg script that a pod would get")
     .requiredOption("-f, --filename <file>", "the pod, as YAML or JSON; - for standard input")
     .addOption(defaultBrandFlag())
-    .addOption(
-      flag("--zonepath-prefix <directory>", "where zones keep their files")
-        .argParser((path) => (path.startsWith("/") ? path : refuseFlag("must be an absolute path")))
-        .default(DEFAULT_ZONEPATH_PREFIX),
-    )
+    .addOption(zonepathPrefixFlag())
+    .addOption(podMaxPidsFlag())
     .action(printScript);
 }
 

@@ -5,6 +5,8 @@ import { checkLabelValue } from "./names";
 export const DEFAULT_BRAND = "reddwarf";
 /** On a pod: the brand that it asks for. */
 export const BRAND_ANNOTATION = "reddwarf.io/zone-brand";
+/** On a pod: the RuntimeClass from whose handler the API server took its brand. */
+export const RUNTIME_CLASS_ANNOTATION = "reddwarf.io/runtime-class";
 /** On a node: the brands that it offers, with commas between them. */
 export const BRANDS_LABEL = "reddwarf.io/zone-brands";
 /** On a node: one label for each brand, which selectors can use and stock Kubernetes accepts. */

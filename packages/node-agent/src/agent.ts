@@ -58,7 +58,12 @@ async function start(
   const { nodeName, podNetwork } = options;
   const { logger, metrics, signal } = context;
   const runtimeName = options.runtime === "auto" ? automaticRuntime() : options.runtime;
-  const runtime = await RUNTIMES[runtimeName]({ directory: join(directory, runtimeName), logger, signal });
+  const runtime = await RUNTIMES[runtimeName]({
+    ...options,
+    directory: join(directory, runtimeName),
+    logger,
+    signal,
+  });
   const brands = offeredBrands(options, runtime);
   await refuseOtherRuntimesPods(runtimeName, { directory, logger, signal });
 
@@ -112,7 +117,8 @@ function offeredBrands({ supportedBrands, defaultBrand }: AgentOptions, runtime:
   if (possible === "any") return supportedBrands ?? [...new Set([DEFAULT_BRAND, defaultBrand])];
   const impossible = supportedBrands?.find((brand) => !possible.includes(brand));
   if (!impossible) return supportedBrands ?? possible;
+  const advice = runtime.brandAdvice ? `. ${runtime.brandAdvice}` : "";
   throw new UserError(
-    `the ${name} runtime can't run the brand ${impossible}; it runs ${possible.join(", ")}`,
+    `the ${name} runtime can't run the brand ${impossible}; it runs ${possible.join(", ")}${advice}`,
   );
 }

@@ -14,6 +14,7 @@ import type { AgentOptions } from "./agent";
 import { agentFlags } from "./flags";
 
 export { type AgentFlags, agentFlags } from "./flags";
+export { podMaxPidsFlag, zonepathPrefixFlag } from "./runtimes/zones/flags";
 
 type Flags = Omit<AgentOptions, "config"> & DaemonFlags & { readonly kubeconfig: string };
 

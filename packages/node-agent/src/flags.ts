@@ -10,8 +10,9 @@ import {
 import { brandList, flag, type Option, refuseFlag, wholeNumber } from "@reddwarf/daemon";
 import { type ImageFlags, imageFlags } from "./images/flags";
 import { RUNTIME_NAMES, type RuntimeName } from "./runtimes/registry";
+import { podMaxPidsFlag, type ZoneFlags, zoneFlags } from "./runtimes/zones/flags";
 
-export interface AgentFlags extends ImageFlags {
+export interface AgentFlags extends ImageFlags, ZoneFlags {
   readonly nodeName: string;
   readonly runtime: RuntimeName | "auto";
   readonly podNetwork: "bridge" | "loopback";
@@ -47,9 +48,7 @@ export function agentFlags(): Option[] {
       .argParser(amount)
       .default("256Mi"),
     flag("--max-pods <count>", "how many pods this node takes").argParser(wholeNumber(1, 1e6)).default(110),
-    flag("--pod-max-pids <count>", "how many processes and threads a pod may have")
-      .argParser(wholeNumber(100, 4e6))
-      .default(4096),
+    podMaxPidsFlag(),
     flag("--node-labels <labels>", "labels for this node, such as disk=ssd,rack=4").argParser((text) =>
       Object.fromEntries(items(text).map(keyAndValue)),
     ),
@@ -58,6 +57,7 @@ export function agentFlags(): Option[] {
       "taints for this node when it first registers, such as gpu=true:NoSchedule",
     ).argParser((text) => items(text).map(taint)),
     ...imageFlags(),
+    ...zoneFlags(),
   ];
 }
 

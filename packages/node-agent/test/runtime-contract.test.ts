@@ -13,7 +13,7 @@ const CONTRACTS = [
   {
     name: "runc",
     needs: [...RUNC, "script", "busybox"],
-    features: ["processes", "limits", "users", "isolation", "network", "terminal"],
+    features: ["processes", "limits", "users", "isolation", "confinement", "network", "terminal"],
   },
 ];
 

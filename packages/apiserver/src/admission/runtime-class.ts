@@ -1,9 +1,13 @@
 import {
+  BRAND_ANNOTATION,
+  brandOfPod,
   getOwn,
   jsonEqual,
   type Pod,
   Pods,
   Quantity,
+  RUNTIME_CLASS_ANNOTATION,
+  type RuntimeClass,
   RuntimeClasses,
   type Scheduling,
   type Toleration,
@@ -14,7 +18,7 @@ import { type AdmissionPlugin, type Attempt, creates, refuse } from "./admission
 
 type Amounts = Readonly<Record<string, string>>;
 
-/** Gives a pod the overhead, node selector and tolerations of its RuntimeClass. */
+/** Gives a pod the brand, overhead, node selector and tolerations of its RuntimeClass. */
 export function runtimeClass(store: Store): AdmissionPlugin {
   return {
     mutate(attempt) {
@@ -29,6 +33,7 @@ export function runtimeClass(store: Store): AdmissionPlugin {
         refuse(attempt, "pod rejected: spec.overhead may only be what the pod's RuntimeClass sets");
       }
       if (overhead) spec.overhead = { ...overhead };
+      if (chosen) addBrand(attempt, chosen);
       if (chosen?.scheduling) addScheduling(attempt, chosen.scheduling);
     },
   };
@@ -40,6 +45,19 @@ function areEqual(a: Amounts, b: Amounts): boolean {
       Object.entries(amounts).map(([name, text]) => [name, String(Quantity.parse(text).nanos)]),
     );
   return jsonEqual(exact(a), exact(b));
+}
+
+/** A handler that is no brand is treated like any unknown one: the pod waits, and never runs as something else. */
+function addBrand(attempt: Attempt<Pod>, { handler, metadata: { name } }: RuntimeClass): void {
+  const { metadata } = attempt.object;
+  const own = brandOfPod(attempt.object, handler);
+  if (own !== handler)
+    refuse(attempt, `the pod asks for the brand ${own}, but its RuntimeClass for ${handler}`);
+  metadata.annotations = {
+    ...metadata.annotations,
+    [BRAND_ANNOTATION]: handler,
+    [RUNTIME_CLASS_ANNOTATION]: name,
+  };
 }
 
 function addScheduling(attempt: Attempt<Pod>, { nodeSelector, tolerations = [] }: Scheduling): void {

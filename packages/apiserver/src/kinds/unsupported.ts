@@ -113,7 +113,6 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     consequence: "only the limits of each container are enforced",
     isUsed: (spec) => spec.resources?.limits,
   },
-  { path: "runtimeClassName", consequence: FAILED_BY_AGENT, isUsed: (spec) => spec.runtimeClassName },
   { path: "hostUsers", consequence: FAILED_BY_AGENT, isUsed: (spec) => spec.hostUsers === false },
   {
     path: "securityContext.appArmorProfile",

@@ -150,7 +150,10 @@ test("a RuntimeClass adds its overhead and its scheduling, and refuses a pod tha
     scheduling,
   });
 
-  const { spec } = await createPod("pod", { ...vm, nodeSelector: { zone: "a" } });
+  const { spec, metadata } = await createPod("pod", { ...vm, nodeSelector: { zone: "a" } });
+  expect(metadata.annotations).toEqual({ "reddwarf.io/zone-brand": "vm", "reddwarf.io/runtime-class": "vm" });
+  const asLx = { metadata: { annotations: { "reddwarf.io/zone-brand": "lx" } }, spec };
+  await expect(create(Pods, "lx", asLx)).rejects.toThrow(/^403 .*brand lx, but its RuntimeClass for vm/);
   expect(spec).toMatchObject({ overhead: { memory: "1Mi" }, nodeSelector: { zone: "a", vm: "yes" } });
   expect(spec.tolerations).toContainEqual(toleration);
   expect((await create(Pods, "copy", { spec: { ...spec, overhead: { memory: "1048576" } } })).spec).toEqual(

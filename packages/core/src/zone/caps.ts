@@ -18,6 +18,19 @@ export function zoneCapsOf(spec: PodSpec): ZoneCaps {
   return { cpuMillis: cap("cpu"), memoryBytes: cap("memory") };
 }
 
+const SWAP_BYTES_MIN = 128 * 2 ** 20;
+
+/**
+ * The hard cap on reserved memory, where every container has a limit. illumos counts what a program has mapped and
+ * not yet touched, and the zone's own shells too, so it is twice the limit and has a floor.
+ */
+export function zoneSwapOf(spec: PodSpec): number | undefined {
+  const isLimited = ({ resources }: Container) => ResourceQuantities.from(resources?.limits).memoryBytes > 0;
+  const { memoryBytes } = zoneCapsOf(spec);
+  if (!memoryBytes || !allContainers(spec).every(isLimited)) return undefined;
+  return Math.max(2 * memoryBytes, SWAP_BYTES_MIN);
+}
+
 /** zonecfg's `ncpus`, whose step and minimum are 0.01: 500 millicores are `0.50`. Rounds up. */
 export function cpuAsZoneCap(cpuMillis: number): string {
   const hundredths = (BigInt(Math.max(Math.ceil(cpuMillis), 1)) + 9n) / 10n;

@@ -5,15 +5,26 @@ export class ZonecfgValueError extends Error {
   override readonly name = "ZonecfgValueError";
 }
 
+const PHYSICAL_BYTES_MIN = 2 ** 20;
+
 /** The input for `zonecfg -z NAME -f FILE`. */
-export function zonecfgScript({ brand, zonepath, caps, attrs }: ZoneConfig): string {
+export function zonecfgScript(config: ZoneConfig): string {
+  const { brand, zonepath, attrs, net, mounts = [], devices = [] } = config;
   const lines = [
     "create -b",
     // The brand comes first, because zonecfg checks the settings after it against it.
     ...settings({ brand, zonepath, autoboot: "false", "ip-type": "exclusive" }),
-    ...(caps.cpuMillis ? resource("capped-cpu", { ncpus: cpuAsZoneCap(caps.cpuMillis) }) : []),
-    ...(caps.memoryBytes ? resource("capped-memory", { physical: memoryAsZoneCap(caps.memoryBytes) }) : []),
     ...Object.entries(attrs).flatMap(([name, value]) => resource("attr", { name, type: "string", value })),
+    ...limits(config),
+    ...(net
+      ? resource("net", { physical: net.link, "allowed-address": net.cidr, defrouter: net.gateway })
+      : []),
+    ...mounts.flatMap(({ source, target, readOnly }) =>
+      resource("fs", { dir: target, special: source, type: "lofs" }, [
+        `add options [${readOnly ? "ro," : ""}nodevices]`,
+      ]),
+    ),
+    ...devices.flatMap((match) => resource("device", { match })),
     "verify",
     "commit",
   ];
@@ -21,8 +32,27 @@ export function zonecfgScript({ brand, zonepath, caps, attrs }: ZoneConfig): str
   return `${lines.join("\n")}\n`;
 }
 
-function resource(type: string, properties: Record<string, string>): string[] {
-  return [`add ${type}`, ...settings(properties), "end"];
+function limits({
+  caps: { cpuMillis, memoryBytes },
+  swapBytes,
+  cpuShares,
+  processesMax,
+}: ZoneConfig): string[] {
+  const memory = memoryBytes && {
+    physical: memoryAsZoneCap(Math.max(memoryBytes, PHYSICAL_BYTES_MIN)),
+    ...(swapBytes && { swap: memoryAsZoneCap(swapBytes) }),
+  };
+  return [
+    ...(cpuShares ? settings({ "cpu-shares": String(cpuShares) }) : []),
+    // With this alone, the same number limits processes.
+    ...(processesMax ? settings({ "max-lwps": String(processesMax) }) : []),
+    ...(cpuMillis ? resource("capped-cpu", { ncpus: cpuAsZoneCap(cpuMillis) }) : []),
+    ...(memory ? resource("capped-memory", memory) : []),
+  ];
+}
+
+function resource(type: string, properties: Record<string, string>, more: string[] = []): string[] {
+  return [`add ${type}`, ...settings(properties), ...more, "end"];
 }
 
 function settings(properties: Record<string, string>): string[] {

@@ -25,6 +25,11 @@ export function findTool(name: string): string | undefined {
     .find(isExecutable);
 }
 
+/** One word for a POSIX shell, whatever it holds. */
+export function quote(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
 /**
  * Resolves with a program's output, or rejects with its complaint. It runs in a session of its own, so
  * that a Ctrl-C meant for the agent never leaves its work half done.

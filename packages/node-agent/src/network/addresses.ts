@@ -17,7 +17,7 @@ export async function openAddresses(host: ProvisionHost, api?: ProvisionApi): Pr
   const leases = new Leases(join(directory, "leases"));
   const bridge =
     runtime.name === "runc" ? await (await import("./bridge")).Bridge.open(directory) : undefined;
-  const addresses = new Addresses(leases, bridge ?? NO_LINKS, !api);
+  const addresses = new Addresses(leases, runtime.links ?? bridge ?? NO_LINKS, !api);
   if (!api) return addresses;
   if (bridge?.isElsewhere) {
     throw new UserError(

@@ -34,6 +34,8 @@ export class Admission {
         `the ${runtime.name} runtime can't honour ${unmet.join(", ")}`,
       );
     }
+    const impossible = runtime.refusalOf?.(pod, brand);
+    if (impossible) return refuse("UnsupportedPod", impossible);
     const needs = needsOf(pod);
     const short = [...node.allocatable.amounts.keys()].find(
       (name) => needs.get(name) > Math.max(this.free.get(name), 0),

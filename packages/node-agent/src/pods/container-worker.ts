@@ -107,7 +107,7 @@ export class ContainerWorker {
     const { state, worker, spec: container } = this;
     const { pod, context, endingSignal: signal } = worker;
     const record = this.record.bind(this);
-    const image = await context.images.ensure({ pod, container, record, signal });
+    const image = await context.images.ensure({ pod, container, brand: sandbox.spec.brand, record, signal });
     const attempt = state.run ? state.run.attempt + 1 : 0;
     const crashes = crashesAfter(state.run, container);
     const spec = await containerSpec({ pod, container, image, attempt, crashes, sandbox, signal }, context);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type ControllerContext, type EventNote, pause } from "@reddwarf/client";
 import { type Container, type Pod, Secrets } from "@reddwarf/core";
-import type { Credential, Image, ImageStore } from "../images";
+import type { Credential, Image, ImageStore, Platform } from "../images";
 import type { ImageFlags } from "../images/flags";
 import type { RootFileSystem, Runtime } from "../runtimes/runtime";
 import { WaitingError } from "./state";
@@ -22,6 +22,8 @@ export interface PodImage {
 export interface ImageRequest {
   readonly pod: Pod;
   readonly container: Container;
+  /** Decides which is taken of an image that is published for several systems. */
+  readonly brand: string;
   readonly record: (type: EventNote["type"], reason: string, message: string) => void;
   readonly signal: AbortSignal;
 }
@@ -77,7 +79,8 @@ export class PodImages {
       pull.sinceMs = Date.now();
       record("Normal", "Pulling", `Pulling image "${name}"`);
     };
-    const options = { policy: container.imagePullPolicy, holder: pod.metadata.uid, onPull };
+    const platforms = await this.platformsFor(request.brand);
+    const options = { policy: container.imagePullPolicy, holder: pod.metadata.uid, platforms, onPull };
     try {
       const image = await store.ensure(name, { ...options, credentials: await this.logins(request) }, signal);
       const message = pull.sinceMs
@@ -88,6 +91,14 @@ export class PodImages {
     } finally {
       if (pull.sinceMs) void this.freeSpace(store);
     }
+  }
+
+  /** The other systems follow, so that an image for the wrong one is explained rather than not found. */
+  private async platformsFor(brand: string): Promise<Platform[] | undefined> {
+    const best = this.host.runtime.systemOf?.(brand);
+    if (!best) return undefined;
+    const [own] = (await import("../images")).hostPlatforms();
+    return own && [...new Set([best, "illumos", "linux"])].map((os) => ({ ...own, os }));
   }
 
   /** A Secret that can't be used is passed over, since the pull may succeed without it. */
@@ -151,6 +162,7 @@ function podImageOf(image: Image, store: ImageStore, signal: AbortSignal): PodIm
     env: Object.fromEntries(variables),
     root: {
       kind: "image",
+      os: image.os,
       layers: image.layers,
       copyTo: (directory) => store.flatten(image, directory, signal),
     },

@@ -1,4 +1,4 @@
-import { brandOfPod, type Pod, podRequests, zoneCapsOf } from "@reddwarf/core";
+import { type Pod, podRequests, zoneCapsOf, zoneSwapOf } from "@reddwarf/core";
 import type { Sandbox, SandboxSpec } from "../runtimes/runtime";
 import type { PodContext } from "./context";
 
@@ -6,9 +6,10 @@ import type { PodContext } from "./context";
 export async function prepareSandbox(
   pod: Pod,
   context: PodContext,
+  brand: string,
   signal: AbortSignal,
 ): Promise<SandboxSpec> {
-  let spec = bareSpec(pod, context);
+  let spec = bareSpec(pod, brand, context);
   for (const provision of context.provisions) {
     const { mounts = [], network = spec.network } = await provision.prepare(pod, signal);
     spec = { ...spec, network, mounts: [...spec.mounts, ...mounts] };
@@ -24,7 +25,7 @@ export function podIpOf(
   return network.kind === "host" ? node.address : network.address;
 }
 
-function bareSpec(pod: Pod, { node, runtime }: PodContext): SandboxSpec {
+function bareSpec(pod: Pod, brand: string, { node, runtime }: PodContext): SandboxSpec {
   const { spec, metadata } = pod;
   const { uid, name, namespace = "default" } = metadata;
   const ownHostname = spec.hostname || name.slice(0, 63).replace(/[-.]+$/, "");
@@ -34,8 +35,9 @@ function bareSpec(pod: Pod, { node, runtime }: PodContext): SandboxSpec {
     namespace,
     name,
     hostname: spec.hostNetwork ? node.name.slice(0, 63) : ownHostname,
-    brand: brandOfPod(pod, node.defaultBrand),
+    brand,
     caps: zoneCapsOf(spec),
+    swapBytes: zoneSwapOf(spec),
     cpuRequestMillis: podRequests(spec).cpuMillis,
     processesMax: node.podMaxPids,
     network: { kind: spec.hostNetwork || !runtime.features.has("network") ? "host" : "loopback" },

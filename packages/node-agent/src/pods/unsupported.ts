@@ -4,7 +4,9 @@ import {
   type Container,
   type Pod,
   type PodSecurityContext,
+  RUNTIME_CLASS_ANNOTATION,
   type SecurityContext,
+  zoneCapsOf,
 } from "@reddwarf/core";
 import type { Feature, Runtime } from "../runtimes/runtime";
 
@@ -29,15 +31,19 @@ const hasSizeLimit = ({ spec }: Pod, medium: string) =>
 const SECURITY_SETTINGS: readonly Setting[] = [
   { field: "runAsUser", needs: "users", isAsked: (c) => isOther(c.security.runAsUser, process.getuid?.()) },
   { field: "runAsGroup", needs: "users", isAsked: (c) => isOther(c.security.runAsGroup, process.getgid?.()) },
-  { field: "readOnlyRootFilesystem", needs: "isolation", isAsked: (c) => c.security.readOnlyRootFilesystem },
+  {
+    field: "readOnlyRootFilesystem",
+    needs: "confinement",
+    isAsked: (c) => c.security.readOnlyRootFilesystem,
+  },
   {
     field: "allowPrivilegeEscalation",
-    needs: "isolation",
+    needs: "confinement",
     isAsked: (c) => c.security.allowPrivilegeEscalation === false,
   },
-  { field: "capabilities.drop", needs: "isolation", isAsked: (c) => c.security.capabilities?.drop?.length },
-  { field: "seccompProfile", needs: "isolation", isAsked: (c) => isConfining(c.security.seccompProfile) },
-  { field: "sysctls", needs: "isolation", isAsked: (c) => c.security.sysctls?.length },
+  { field: "capabilities.drop", needs: "confinement", isAsked: (c) => c.security.capabilities?.drop?.length },
+  { field: "seccompProfile", needs: "confinement", isAsked: (c) => isConfining(c.security.seccompProfile) },
+  { field: "sysctls", needs: "confinement", isAsked: (c) => c.security.sysctls?.length },
   {
     field: "unsafe sysctls",
     isAsked: (c) => c.security.sysctls?.some(({ name }) => !SAFE_SYSCTL.test(name)),
@@ -49,7 +55,12 @@ const SECURITY_SETTINGS: readonly Setting[] = [
     isAsked: (c) => c.volumeMounts?.some(({ recursiveReadOnly }) => recursiveReadOnly === "Enabled"),
   },
   { field: "hostUsers", isAsked: (_, { spec }) => spec.hostUsers === false },
-  { field: "runtimeClassName", isAsked: (_, { spec }) => spec.runtimeClassName },
+  {
+    // Reddwarf's API server makes its handler the pod's brand. Another's leaves us to guess what it promises.
+    field: "runtimeClassName",
+    isAsked: (_, { spec, metadata }) =>
+      spec.runtimeClassName && spec.runtimeClassName !== metadata.annotations?.[RUNTIME_CLASS_ANNOTATION],
+  },
 ];
 
 const OTHER_SETTINGS: readonly Setting[] = [
@@ -58,9 +69,15 @@ const OTHER_SETTINGS: readonly Setting[] = [
     needs: "limits",
     isAsked: (c) => c.resources?.limits?.cpu ?? c.resources?.limits?.memory,
   },
+  {
+    field: "a limit that other containers of the pod lack",
+    needs: "confinement",
+    isAsked: ({ resources: { limits = {} } = {} }, { spec }) =>
+      (limits.cpu && !zoneCapsOf(spec).cpuMillis) || (limits.memory && !zoneCapsOf(spec).memoryBytes),
+  },
   { field: "tty", needs: "terminal", isAsked: (c) => c.tty },
-  { field: "privileged", needs: "isolation", isAsked: (c) => c.security.privileged },
-  { field: "capabilities.add", needs: "isolation", isAsked: (c) => c.security.capabilities?.add?.length },
+  { field: "privileged", needs: "confinement", isAsked: (c) => c.security.privileged },
+  { field: "capabilities.add", needs: "confinement", isAsked: (c) => c.security.capabilities?.add?.length },
   { field: "supplementalGroups", needs: "users", isAsked: (c) => c.security.supplementalGroups?.length },
   { field: "resources.limits.ephemeral-storage", isAsked: (c) => c.resources?.limits?.["ephemeral-storage"] },
   { field: "the limits of the pod as a whole", isAsked: (_, { spec }) => spec.resources?.limits },

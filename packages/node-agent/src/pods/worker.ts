@@ -1,6 +1,7 @@
 import { backoffMs, type EventNote } from "@reddwarf/client";
 import { allContainers, keyOf, type Pod, Pods } from "@reddwarf/core";
 import type { Sandbox } from "../runtimes/runtime";
+import { chooseBrand } from "./brand";
 import { ContainerWorker } from "./container-worker";
 import type { PodContext } from "./context";
 import { plan, type SandboxStep, type Step } from "./plan";
@@ -162,7 +163,8 @@ export class PodWorker {
       await this.sandbox.destroy();
       this.sandbox = undefined;
     }
-    const spec = await prepareSandbox(this.pod, this.context, this.endingSignal);
+    const brand = this.sandbox?.spec.brand ?? (await chooseBrand(this));
+    const spec = await prepareSandbox(this.pod, this.context, brand, this.endingSignal);
     if (!this.sandbox) this.warnOfIgnoredSettings();
     const sandbox = (this.sandbox ??= await runtime.createSandbox(spec));
     for (const provision of provisions) await provision.attach?.(this.pod, sandbox);

@@ -5,6 +5,7 @@ import type { Runtime, RuntimeOptions } from "./runtime";
 
 /** Each is loaded when it is chosen. Opening one fails with a UserError if this host can't run it. */
 export const RUNTIMES = {
+  zones: async (options) => (await import("./zones/runtime")).openZones(options),
   runc: async (options) => (await import("./runc/runtime")).openRunc(options),
   process: async (options) => (await import("./process/runtime")).openProcess(options),
   simulated: async (options) => (await import("./simulated/runtime")).openSimulated(options),
@@ -23,5 +24,6 @@ export function runtimesUsedIn(agentDirectory: string): RuntimeName[] {
 export function automaticRuntime(): RuntimeName {
   if (process.getuid?.() !== 0) return "process";
   if (process.platform === "linux") return "runc";
+  if (process.platform === "sunos") return "zones";
   throw new UserError("no runtime isolates pods on this system: run as another user than root");
 }

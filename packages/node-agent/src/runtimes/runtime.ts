@@ -2,8 +2,11 @@
 // mounts are fixed before it boots, and containers start inside it. Both outlive the agent, which may die
 // at any point of any call.
 import type { Duplex, Readable, Writable } from "node:stream";
-import type { ZoneCaps } from "@reddwarf/core";
+import type { Pod, ZoneCaps } from "@reddwarf/core";
 import type { Logger } from "@reddwarf/daemon";
+
+import type { Links } from "../network/links";
+import type { ZoneFlags } from "./zones/flags";
 
 export type Feature =
   /** Containers are real processes, so they have logs, exit by themselves, and can be probed. */
@@ -12,14 +15,17 @@ export type Feature =
   | "limits"
   /** A container runs as the user that it asks for. */
   | "users"
-  /** A container has a root file system of its own, with mounts, and `Confinement` holds. */
+  /** A container has a root file system of its own, with mounts. */
   | "isolation"
+  /** Containers are kept from each other too, each under its own limits, and `Confinement` and sysctls hold. */
+  | "confinement"
   /** A sandbox can have a network stack of its own. */
   | "network"
   /** A container can have a terminal. An `exec` always can. */
   | "terminal";
 
-export interface RuntimeOptions {
+/** Without flags, as at `reddwarf down`, a runtime is only asked for what it has made. */
+export interface RuntimeOptions extends ZoneFlags {
   /** The runtime's alone. Its path also tells whose the host's resources are. */
   readonly directory: string;
   readonly logger: Logger;
@@ -32,7 +38,17 @@ export interface Runtime {
   readonly version: string;
   readonly features: ReadonlySet<Feature>;
   readonly brands: readonly string[] | "any";
+  /** How to get a brand that it lacks. */
+  readonly brandAdvice?: string;
+  /** For a runtime that joins its sandboxes to the network itself. */
+  readonly links?: Links;
+  /** Where it wants pods' volumes to be kept. */
+  readonly volumeDirectory?: string;
 
+  /** Where brands differ in it, the operating system whose images a brand runs. */
+  systemOf?(brand: string): string;
+  /** Why it can't run a pod, for causes that no feature stands for. */
+  refusalOf?(pod: Pod, brand: string): string | undefined;
   /** Finds what earlier agents left, and removes what they left half made. Call it once, first. */
   recover(): Promise<Sandbox[]>;
   /** Leaves nothing behind if it fails. */
@@ -47,6 +63,8 @@ export interface SandboxSpec {
   readonly hostname: string;
   readonly brand: string;
   readonly caps: ZoneCaps;
+  /** A hard cap on reserved memory, for a host on which that of `caps` is soft. */
+  readonly swapBytes?: number;
   /** Its weight when pods compete for CPU. */
   readonly cpuRequestMillis: number;
   readonly processesMax: number;
@@ -123,6 +141,8 @@ export type RootFileSystem =
   | { readonly kind: "host" }
   | {
       readonly kind: "image";
+      /** As images name it: `linux`, `illumos`. */
+      readonly os?: string;
       /** Read-only directories in the format of overlayfs, the lowest first. */
       readonly layers: readonly string[];
       /** For a runtime that can't stack layers: makes a directory with the image's files. */

@@ -84,6 +84,8 @@ export class ContainerMounts {
   private async pin(volume: HostVolume, subPath: string, id: string): Promise<string> {
     if (!volume.projection && !this.host.features.has("isolation"))
       return resolveSubPath(volume.path, subPath);
+    // A zone resolves it itself, where no link can lead to the host's files.
+    if (!volume.projection && !this.host.features.has("confinement")) return join(volume.path, subPath);
     const place = join(this.subPathsOf(volume), id);
     await removeTree(place);
     if (volume.projection) snapshot(volume.path, subPath, place);

@@ -21,7 +21,12 @@ export function openVolumes(
   api?: ProvisionApi,
 ): Promise<Provision> {
   const { name, features } = runtime;
-  const storage = new Storage(join(directory, `${name}-volumes`), features.has("isolation"), logger);
+  const storage = new Storage(
+    join(directory, `${name}-volumes`),
+    features.has("isolation"),
+    logger,
+    runtime.volumeDirectory,
+  );
   const context = api && { api, storage, features, node: api.node, watches: new ObjectWatches(api.watchSet) };
   return Promise.resolve(context ? new Volumes(context) : releasing(storage));
 }

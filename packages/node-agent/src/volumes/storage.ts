@@ -12,7 +12,6 @@ const TMPFS_MAGIC = 0x01021994;
  * pods, or without mounts a link into one that the host has. It exists only while a pod needs it.
  */
 export class Storage {
-  private readonly disk: string;
   private readonly memory: string;
   private lastChange: Promise<unknown> = Promise.resolve();
 
@@ -20,8 +19,8 @@ export class Storage {
     directory: string,
     private readonly canMount: boolean,
     private readonly logger: Logger,
+    private readonly disk = join(directory, "disk"),
   ) {
-    this.disk = join(directory, "disk");
     this.memory = join(directory, "memory");
   }
 

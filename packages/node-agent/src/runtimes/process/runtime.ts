@@ -1,25 +1,21 @@
-import { spawn } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { DEFAULT_BRAND, REDDWARF_VERSION } from "@reddwarf/core";
-import { writeFileAtomically } from "@reddwarf/daemon";
-import { findTool, isExecutable, TOOL_ENVIRONMENT } from "../../host/programs";
-import { readRecord, writeRecord } from "../../host/records";
+import { findTool, isExecutable } from "../../host/programs";
+import { readRecord } from "../../host/records";
 import { sendSignal } from "../../host/signals";
 import { connectTo } from "../../host/sockets";
 import { LOG_BYTES_MAX } from "../../logs/format";
 import type { ContainerSpec, Feature, Runtime, RuntimeOptions } from "../runtime";
 import { type ContainerDriver, readNumber } from "../supervised/container";
 import { startSession } from "../supervised/exec-session";
+import { openFifoInput } from "../supervised/input";
 import { openSandboxes, type SandboxDriver } from "../supervised/sandbox";
-import { openFifoInput } from "./input";
-import { type Launch, supervise } from "./supervisor";
+import { installSupervisor, startSupervisor } from "../supervised/start-supervisor";
+import type { Launch } from "../supervised/supervisor";
 import { terminalResizer, withTerminal } from "./terminal";
 import { processGroupUsage } from "./usage";
-
-const SUPERVISOR_SOURCE = `(${String(supervise)})(require("fs"), require("child_process"), require("os"));\n`;
-const SMALL_NODE = [process.execPath, "--max-semi-space-size=1", "--v8-pool-size=1"] as const;
 
 interface StoredLaunch extends Launch {
   /** Where the image's files are. */
@@ -28,9 +24,8 @@ interface StoredLaunch extends Launch {
 
 /** Runs each container as a plain process group of the agent's user, on the host's files and network. */
 export async function openProcess(options: RuntimeOptions): Promise<Runtime> {
-  const supervisor = join(options.directory, "supervisor.cjs");
+  const supervisor = await installSupervisor(options.directory);
   const sandboxes = await openSandboxes(options, (directory) => sandboxDriver(directory, supervisor));
-  await writeFileAtomically(supervisor, SUPERVISOR_SOURCE);
   return {
     name: "process",
     version: REDDWARF_VERSION,
@@ -49,8 +44,7 @@ function sandboxDriver(directory: string, supervisor: string): SandboxDriver {
     shutDown: () => rm(marker, { force: true }),
     async launch(container, spec) {
       if (spec.root.kind === "image") await spec.root.copyTo(join(container, "root"));
-      writeRecord(join(container, "launch.json"), launchOf(spec, container));
-      await startSupervisor(supervisor, container);
+      await startSupervisor(supervisor, container, launchOf(spec, container));
     },
     // A supervisor that is still starting fails when it finds its directory gone.
     awaitLaunch: () => Promise.resolve(),
@@ -90,27 +84,6 @@ function launchOf(spec: ContainerSpec, directory: string): StoredLaunch {
 function inImage([program = "", ...args]: readonly string[], root: string | undefined): string[] {
   const own = root && program.startsWith("/") ? join(root, program) : undefined;
   return [own && isExecutable(own) ? own : program, ...args];
-}
-
-function startSupervisor(supervisor: string, cwd: string): Promise<void> {
-  const [node, ...flags] = SMALL_NODE;
-  const child = spawn(node, [...flags, supervisor], {
-    cwd,
-    env: TOOL_ENVIRONMENT,
-    detached: true,
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  return new Promise<void>((resolve, reject) => {
-    child.on("error", reject).on("close", () => reject(new Error("the container's supervisor failed")));
-    child.stdout.once("data", (answer: Buffer) => {
-      const problem = answer.toString().trim();
-      if (problem) reject(new Error(problem.replace(/^spawn (.*) ENOENT$/, "$1: executable file not found")));
-      else resolve();
-    });
-  }).finally(() => {
-    child.stdout.destroy();
-    child.unref();
-  });
 }
 
 function containerDriver(directory: string): ContainerDriver {

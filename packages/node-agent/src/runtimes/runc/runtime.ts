@@ -10,7 +10,15 @@ export async function openRunc(options: RuntimeOptions): Promise<Runtime> {
   return {
     name: "runc",
     version: host.runcVersion,
-    features: new Set<Feature>(["processes", "limits", "users", "isolation", "network", "terminal"]),
+    features: new Set<Feature>([
+      "processes",
+      "limits",
+      "users",
+      "isolation",
+      "confinement",
+      "network",
+      "terminal",
+    ]),
     brands: [DEFAULT_BRAND, "lx"],
 
     ...(await openSandboxes(options, (directory) => new RuncSandbox(directory, host))),

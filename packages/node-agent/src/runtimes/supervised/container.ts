@@ -29,6 +29,8 @@ export interface ContainerRecord {
 /** What differs between runtimes once a container has started. */
 export interface ContainerDriver extends Pick<RuntimeContainer, "openInput" | "resize" | "usage"> {
   readonly lifeline: string;
+  /** For a container that is not itself the supervisor's child. */
+  signal?(name: string): void;
   exec(request: ExecRequest): ExecSession;
   /** What the runtime knows of an exit beyond its code. */
   explain(exit: Exit): Promise<Exit>;
@@ -111,7 +113,9 @@ export class SupervisedContainer implements RuntimeContainer {
 
   signal(name: string): void {
     // Only while the supervisor has not collected the process is the pid sure to be the container's.
-    if (this.isSupervised && !existsSync(join(this.directory, "exit"))) sendSignal(this.pid, name);
+    if (!this.isSupervised || existsSync(join(this.directory, "exit"))) return;
+    if (this.driver.signal) this.driver.signal(name);
+    else sendSignal(this.pid, name);
   }
 
   exec(request: ExecRequest): Promise<ExecSession> {

@@ -26,6 +26,9 @@ export interface SandboxDriver {
   networkNamespace?(spec: SandboxSpec): string | undefined;
 }
 
+/** A launch has failed for a cause in the host and not in the container, so it doesn't count as a run. */
+export class HostFault extends Error {}
+
 /** Exists from when the sandbox has booted until it is destroyed. */
 const RECORD = "sandbox.json";
 
@@ -98,19 +101,19 @@ export class SupervisedSandbox implements Sandbox {
     for (const id of await readdir(parent)) {
       const directory = join(parent, id);
       if (!isStartSettled(directory)) await this.driver.awaitLaunch(directory);
-      if (isStartSettled(directory)) {
-        this.recovered.push(await this.open(directory));
-        continue;
-      }
-      await this.driver.container(directory).cleanUp(false);
-      await rm(directory, { recursive: true, force: true });
+      if (isStartSettled(directory)) this.recovered.push(await this.open(directory));
+      else await this.discard(directory);
     }
   }
 
   async startContainer(spec: ContainerSpec): Promise<SupervisedContainer> {
     if (!this.isRunning) throw new Error("the sandbox has halted");
     const directory = await makeContainerDirectory(join(this.directory, "containers"), spec.identity);
-    await this.driver.launch(directory, spec, this).catch((error: unknown) => {
+    await this.driver.launch(directory, spec, this).catch(async (error: unknown) => {
+      if (error instanceof HostFault) {
+        await this.discard(directory);
+        throw error;
+      }
       if (!isStartSettled(directory)) recordStartError(directory, (error as Error).message);
     });
     return this.open(directory);
@@ -139,6 +142,11 @@ export class SupervisedSandbox implements Sandbox {
     await this.halt();
     await rm(join(this.directory, RECORD), { force: true });
     await rm(this.directory, { recursive: true, force: true });
+  }
+
+  private async discard(directory: string): Promise<void> {
+    await this.driver.container(directory).cleanUp(false);
+    await rm(directory, { recursive: true, force: true });
   }
 
   private async open(directory: string): Promise<SupervisedContainer> {

@@ -13,8 +13,6 @@ export interface Vnic {
   readonly over: string;
 }
 
-export const LINK_NAME = /^(?=.{2,30}$)[A-Za-z]([A-Za-z0-9_]*[A-Za-z_])?(0|[1-9][0-9]{0,8})$/;
-
 export async function links(): Promise<Link[]> {
   const rows = (await linesOf(["dladm", "show-link", "-p", "-o", "link,class,state"])).map(colonFields);
   return rows.map(([name = "", kind = "", state = ""]) => ({ name, kind, state }));

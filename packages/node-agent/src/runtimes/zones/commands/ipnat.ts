@@ -8,11 +8,12 @@ export async function rules(): Promise<string[]> {
   return lines.slice(1, end < 0 ? undefined : end);
 }
 
+/** A rule that is there already is a failure. */
 export async function add(added: readonly string[]): Promise<void> {
   const command = ["ipnat", "-f", "-"];
   const { stderr } = await run(command, { input: `${added.join("\n")}\n` });
   // It exits 0 when the kernel refuses a rule.
-  const refusals = stderr.split("\n").filter((line) => line.includes("ioctl(") && !/exists/i.test(line));
+  const refusals = stderr.split("\n").filter((line) => line.includes("ioctl("));
   if (refusals.length > 0) throw new CommandError(command, 0, refusals.join("\n"));
 }
 

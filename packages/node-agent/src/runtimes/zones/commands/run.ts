@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import { TOOL_ENVIRONMENT } from "../../../host/programs";
 import { sendSignal } from "../../../host/signals";
 
@@ -30,6 +31,7 @@ export class CommandError extends Error {
 
 const COMMAND_LENGTH_MAX = 300;
 const TIMEOUT_MS = 30_000;
+const RETRY_AFTER_MS = [100, 500, 2000];
 
 /** Runs a command of the host in a session of its own, so that a Ctrl-C never leaves its work half done. */
 export function run(command: readonly string[], options: RunOptions = {}): Promise<Output> {
@@ -83,4 +85,17 @@ export async function runUnless(
   } catch (error) {
     if (!(await isDone().catch(() => false))) throw error;
   }
+}
+
+/** Tries a few times if a command fails. For work that nothing above would try again. */
+export async function persistently<T>(work: () => Promise<T>): Promise<T> {
+  for (const delayMs of RETRY_AFTER_MS) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof CommandError)) throw error;
+    }
+    await sleep(delayMs);
+  }
+  return work();
 }

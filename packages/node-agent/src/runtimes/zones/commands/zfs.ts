@@ -9,7 +9,6 @@ export interface Dataset {
 
 export type Properties = Readonly<Record<string, string>>;
 
-export const DATASET_NAME = /^[A-Za-z][\w.:-]*(\/[\w.:-]+)*$/;
 const DESTROY_MS_MAX = 300_000;
 
 /** A dataset, and the file systems, volumes and snapshots down to `depth` below it. Empty if it is missing. */
@@ -35,6 +34,11 @@ const exists = async (name: string) => (await find(name)) !== undefined;
 /** With its parents. One that exists already keeps its properties. */
 export async function ensure(name: string, properties: Properties = {}): Promise<void> {
   await run(["zfs", "create", "-p", ...options(properties), name]);
+}
+
+export async function set(name: string, properties: Properties): Promise<void> {
+  for (const [property, value] of Object.entries(properties))
+    await run(["zfs", "set", `${property}=${value}`, name]);
 }
 
 /** Sparse: it takes space as it is written. */

@@ -15,7 +15,7 @@ export interface Zone {
 const BOOT_MS_MAX = 120_000;
 const INSTALL_MS_MAX = 600_000;
 /** zoneadm pastes zonepaths and the arguments of `install` into a shell command, unquoted. */
-export const SAFE_FOR_ZONEADM = /^[\w./:@-]+$/;
+const SAFE_FOR_ZONEADM = /^[\w./:@-]+$/;
 
 /** In any state, and without the global zone. */
 export async function list(): Promise<Zone[]> {

@@ -11,12 +11,17 @@ export interface Launch {
   /** The command opens a terminal, and starts the container on that. */
   readonly terminal: boolean;
   readonly logBytesMax: number;
+  /**
+   * For a command that only stands in for the container, which runs elsewhere. It prints one byte once that runs,
+   * and some of its exit codes mean others.
+   */
+  readonly relay?: { readonly startMsMax: number; readonly exitCodes: Readonly<Record<number, number>> };
 }
 
 /**
  * The supervisor of one container, run in its directory by a Node process of its own. Its source text is all
  * that process gets, so it can use nothing else of this module. It answers on stdout with an empty line once
- * the container runs, or else with the reason.
+ * the container runs, or else with the reason, which for a relay begins with its exit code.
  */
 export function supervise(
   fs: typeof fileSystem,
@@ -46,8 +51,22 @@ export function supervise(
     logBytes += fs.writeSync(log, bytes);
   }
 
+  const start = { isConfirmed: false, complaint: "" };
+  const answer = (text: string) => orNothing(() => fs.writeSync(1, `${text}\n`, null, "latin1"));
+  function confirmStart(): void {
+    start.isConfirmed = true;
+    fs.writeFileSync("started", "");
+    answer("");
+  }
+
   function keep(stream: Readable | null, name: string): void {
     stream?.setEncoding("latin1").on("data", (text: string) => {
+      const isEarly = launch.relay && !start.isConfirmed;
+      if (isEarly && name === "stderr") start.complaint = (start.complaint + text).slice(-2000);
+      else if (isEarly) {
+        confirmStart();
+        text = text.slice(1);
+      }
       const prefix = `${new Date().toISOString().slice(0, -1)}000000Z ${name}`;
       const pieces = text.match(
         new RegExp(`[^\\n]{0,${RECORD_BYTES_MAX}}\\n|[^\\n]{1,${RECORD_BYTES_MAX}}`, "g"),
@@ -88,8 +107,8 @@ export function supervise(
   function announce(pid: number): void {
     groups.push(pid);
     fs.writeFileSync("pid", String(pid));
-    fs.writeFileSync("started", "");
-    orNothing(() => fs.writeSync(1, "\n"));
+    if (launch.relay) setTimeout(() => start.isConfirmed || killGroup(), launch.relay.startMsMax).unref();
+    else confirmStart();
   }
   if (launch.terminal) child.stdio[4]?.once("data", (pid: Buffer) => announce(Number(pid.toString())));
   else announce(child.pid);
@@ -99,7 +118,9 @@ export function supervise(
   child.on("exit", (code, signal) => {
     killGroup();
     process.off("exit", killGroup);
-    fs.writeFileSync("exit", String(signal ? 128 + os.constants.signals[signal] : code));
+    const exit = signal ? 128 + os.constants.signals[signal] : (launch.relay?.exitCodes[code ?? -1] ?? code);
+    fs.writeFileSync("exit", String(exit));
+    process.on("exit", () => start.isConfirmed || answer(`${String(exit)} ${start.complaint}`));
     // A process that left the group may hold the pipes for ever.
     setTimeout(() => process.exit(), DRAIN_MS_MAX).unref();
   });

@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { UserError } from "@reddwarf/daemon";
+import { findTool } from "../../host/programs";
+import { readRecord, writeRecord } from "../../host/records";
+import type { RuntimeOptions } from "../runtime";
+import { installSupervisor } from "../supervised/start-supervisor";
+import { persistently, zfs } from "./commands";
+import { type ZoneFlags, type ZoneSettings, zoneSettings } from "./flags";
+import { ImageDatasets } from "./images";
+
+/** What the zones of one agent share. */
+export interface ZonesHost extends Pick<RuntimeOptions, "directory" | "logger" | "signal"> {
+  readonly settings: ZoneSettings;
+  /** In the names or attrs of all that this agent makes. */
+  readonly owner: string;
+  readonly supervisor: string;
+  readonly images: ImageDatasets;
+  readonly volumeDirectory: string;
+}
+
+export function requireZones(): void {
+  const lacking = ["zoneadm", "zonecfg", "zlogin", "zfs", "dladm"].find((name) => !findTool(name));
+  if (lacking) throw new UserError(`zones need illumos, and this host has no ${lacking}`);
+  if (process.getuid?.() !== 0) throw new UserError("zones need root");
+}
+
+export async function openHost(options: RuntimeOptions): Promise<ZonesHost> {
+  requireZones();
+  const { directory, logger, signal } = options;
+  const record = join(directory, "settings.json");
+  const settings = zoneSettings(
+    options.storagePool ? options : { ...(readRecord(record) as ZoneFlags), ...options },
+  );
+  const owner = createHash("sha256").update(directory).digest("hex").slice(0, 12);
+  const mountpoints = await persistently(() => ensureDatasets(settings));
+
+  const supervisor = await installSupervisor(directory);
+  writeRecord(record, settings);
+  const volumeDirectory = join(directory, "volumes");
+  // A link, so that pods keep their volumes if the flag changes under them.
+  if (!existsSync(volumeDirectory) || readdirSync(volumeDirectory).length === 0) {
+    mkdirSync(join(mountpoints.volumes, owner), { recursive: true, mode: 0o700 });
+    rmSync(volumeDirectory, { force: true });
+    symlinkSync(join(mountpoints.volumes, owner), volumeDirectory);
+  }
+  const images = new ImageDatasets(`${settings.imagesDataset}/${owner}`, join(directory, "images"), logger);
+  return { directory, logger, signal, settings, owner, supervisor, images, volumeDirectory };
+}
+
+async function ensureDatasets(settings: ZoneSettings): Promise<{ volumes: string }> {
+  const { zonesDataset, imagesDataset, volumesDataset } = settings;
+  if (zonesDataset.split("/")[0] !== imagesDataset.split("/")[0]) {
+    throw new UserError(
+      "--zones-dataset and --images-dataset must be in one pool, since ZFS clones only within one",
+    );
+  }
+  await ensureZonesDataset(settings);
+  await ensureMounted(imagesDataset);
+  return { volumes: await ensureMounted(volumesDataset) };
+}
+
+/** zoneadm gives a zone a dataset of its own only if the directory above it is a dataset's mount point. */
+export async function ensureZonesDataset({ zonesDataset, zonepathPrefix }: ZoneSettings): Promise<void> {
+  const found = await zfs.find(zonesDataset);
+  if (found?.mountpoint === zonepathPrefix) return;
+  if (found) {
+    throw new UserError(
+      `${zonesDataset} is mounted at ${found.mountpoint}, not at ${zonepathPrefix}: ` +
+        "give a --zones-dataset and a --zonepath-prefix that agree",
+    );
+  }
+  if (existsSync(zonepathPrefix) && readdirSync(zonepathPrefix).length > 0) {
+    throw new UserError(
+      `${zonepathPrefix} is in use: name its dataset with --zones-dataset, or give another --zonepath-prefix`,
+    );
+  }
+  await create(zonesDataset, { mountpoint: zonepathPrefix });
+  chmodSync(zonepathPrefix, 0o755);
+}
+
+async function ensureMounted(name: string): Promise<string> {
+  const { mountpoint = "" } = (await zfs.find(name)) ?? (await create(name).then(() => zfs.find(name))) ?? {};
+  if (mountpoint.startsWith("/")) return mountpoint;
+  throw new UserError(`${name} has no mount point: zfs set mountpoint=/some/path ${name}`);
+}
+
+async function create(name: string, properties?: zfs.Properties): Promise<void> {
+  const [pool = ""] = name.split("/");
+  if (!(await zfs.find(pool))) throw new UserError(`this host has no ZFS pool ${pool}: give --storage-pool`);
+  await zfs.ensure(name, properties);
+}
