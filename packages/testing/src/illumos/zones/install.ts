@@ -7,6 +7,7 @@ import { isWithin } from "../global-zone";
 import type { Machine } from "../machine";
 import { hasHook, loadBrand, runHook } from "./brand";
 import { refuseIf, resourcesOf } from "./config";
+import { checkNoMounts } from "./platform";
 import type { Zone } from "./zone";
 
 const STANDARD_ENTRIES = ["dev", "lu", "root", "SUNWattached.xml"];
@@ -135,11 +136,7 @@ export async function uninstall(
       "zoneadm: Input not from terminal and -F not specified: uninstall not done.",
   );
   const brand = loadBrand(machine, zone.brand);
-  if (machine.global.mountsWithin(zone.root).some((path) => path !== zone.root)) {
-    throw new Failure(
-      `zoneadm: zone '${zone.name}': These file-systems are mounted on subdirectories of ${zone.root}.`,
-    );
-  }
+  checkNoMounts(machine, zone);
   if ((await runHook(machine, call, zone, brand, "preuninstall", " -F")) !== 0) throw new Failure("");
   zone.state = "incomplete";
   call.midway();

@@ -6,7 +6,7 @@ import { BUSYBOX, PATH, quote } from "../global-zone";
 import type { Machine } from "../machine";
 import { type Brand, loadBrand, runHook } from "./brand";
 import { attrOf, refuseIf, resourcesOf } from "./config";
-import { claimLinks, mountAll, PROC_TYPES, releaseLinks, unmountAll } from "./platform";
+import { checkNoMounts, claimLinks, mountAll, PROC_TYPES, releaseLinks, unmountAll } from "./platform";
 import type { Zone } from "./zone";
 
 const STATE_NUMBERS: Record<string, number> = {
@@ -64,6 +64,7 @@ export async function boot(
   zone: Zone,
   upTo: "ready" | "running",
 ): Promise<void> {
+  if (zone.state === "installed") checkNoMounts(machine, zone);
   try {
     if (zone.state === "installed") {
       await change(machine, call, zone, "ready", async (brand) => {

@@ -85,11 +85,17 @@ async function makeDevices({ global }: Machine, { devices, symlinks }: Brand, ta
   for (const link of links) await global.sh`ln -s ${link.target ?? ""} ${join(target, link.source ?? "")}`;
 }
 
-/** All that is mounted in the zone, whoever mounted it, apart from datasets of the global zone's. */
+export function checkNoMounts({ global }: Machine, { name, root }: Zone): void {
+  if (global.mountsWithin(root).every((path) => path === root)) return;
+  throw new Failure(`zoneadm: zone '${name}': These file-systems are mounted on subdirectories of ${root}.`);
+}
+
+/** All that is mounted below the zone's root, whoever mounted it. */
 export async function unmountAll({ global, mounts, pool }: Machine, zone: Zone): Promise<void> {
-  const paths = global.mountsWithin(zone.root).filter((path) => !pool.mountedAt(path));
+  const paths = global.mountsWithin(zone.root).filter((path) => path !== zone.root);
   const tops = paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
   await global.sh`for path in ${tops}; do umount -l "$path"; done`;
+  for (const dataset of paths.map((path) => pool.mountedAt(path))) if (dataset) dataset.mountedAt = undefined;
   for (const path of mounts.keys()) if (isWithin(path, zone.root)) mounts.delete(path);
 }
 
