@@ -5,6 +5,8 @@ import { badRequest } from "../rest/errors";
 export interface Form {
   readonly as: "object" | "table" | "metadata";
   readonly yaml: boolean;
+  /** Metadata is asked for as a list's or as an object's, and fits only that. */
+  readonly fits?: "list" | "object";
   /** How much of its object a table's row carries. */
   readonly rowObject?: (typeof ROW_OBJECTS)[number];
 }
@@ -41,6 +43,7 @@ export function chooseForm(accept: string | undefined, query: URLSearchParams): 
     const isKnownView = as === "object" || (parameters.g === "meta.k8s.io" && parameters.v === "v1");
     const yaml = type === "application/yaml";
     if (!as || !isKnownView || !(yaml || JSON_TYPES.includes(type))) continue;
+    if (as === "metadata") return { as, yaml, fits: parameters.as?.endsWith("List") ? "list" : "object" };
     return { as, yaml, rowObject: as === "table" ? rowObjectOf(query) : undefined };
   }
   throw new StatusError(406, "NotAcceptable", "only application/json and application/yaml can be answered");

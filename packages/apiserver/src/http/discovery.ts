@@ -60,7 +60,7 @@ export class Discovery {
     if (resources.length === 0) return undefined;
     return {
       kind: "APIResourceList",
-      apiVersion: "v1",
+      apiVersion: group ? "v1" : undefined,
       groupVersion: apiVersionOf({ group, version }),
       resources,
     };
@@ -81,11 +81,10 @@ export class Discovery {
 
   private aggregatedResources(group: string, version: string): object[] {
     const endpoints = this.endpointsOf(group, version);
-    const responseKind = ({ resource, body = resource }: Endpoint) => ({
-      group: body.group,
-      version: body.version,
-      kind: body.kind,
-    });
+    const responseKind = ({ resource, body = resource }: Endpoint) => {
+      const isForeign = body.group !== group || body.version !== version;
+      return { group: isForeign ? body.group : "", version: isForeign ? body.version : "", kind: body.kind };
+    };
     return endpoints
       .filter(({ subresource }) => !subresource)
       .map((endpoint) => {

@@ -46,7 +46,7 @@ export function parseResourceUrl(path: string): ResourceUrl | undefined {
 function decodeName(segment: string): string {
   try {
     const name = segment.includes("%") ? decodeURIComponent(segment) : segment;
-    if (name !== "" && !name.includes("/")) return name;
+    if (name !== "" && !/[/%]/.test(name)) return name;
   } catch {
     // Refused below, like any other name that can't be one.
   }

@@ -33,6 +33,11 @@ export class Router {
     const fitsUrl = verb === "create" || takesName ? takesName === (name !== "") : true;
     if (!handler || !fitsUrl || (acrossNamespaces && verb !== "list" && verb !== "watch"))
       throw methodNotAllowed();
-    return handler;
+    const { deprecation } = endpoint;
+    if (!deprecation) return handler;
+    return (request) => {
+      request.warnings.add(deprecation);
+      return handler(request);
+    };
   }
 }

@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
+import { StatusError } from "@reddwarf/core";
 import type { ListPage, Reply, WatchReply } from "../rest/request";
 import type { Form } from "./accept";
 import type { Exchange } from "./exchange";
@@ -19,8 +20,14 @@ export async function sendReply(
   reply: Exclude<Reply, WatchReply>,
   form: Form,
 ): Promise<void> {
+  if (form.fits && form.fits !== reply.type && (reply.type === "list" || reply.type === "object")) {
+    const wanted = reply.type === "list" ? "PartialObjectMetadataList" : "PartialObjectMetadata";
+    throw new StatusError(406, "NotAcceptable", `the metadata of this answer must be asked for as ${wanted}`);
+  }
   if (reply.type === "upgrade") {
     await splice(exchange, reply);
+  } else if (reply.type === "nothing") {
+    exchange.response.writeHead(204).end();
   } else if (reply.type === "text") {
     exchange.writeHead(200, "text/plain", { "x-content-type-options": "nosniff" }).flushHeaders();
     await streamOut(reply.stream, exchange);

@@ -12,6 +12,8 @@ export interface Kind<T extends ApiObject = ApiObject> {
   readonly resource: Resource<T>;
   readonly shortNames?: readonly string[];
   readonly categories?: readonly string[];
+  /** A warning that comes with every answer. */
+  readonly deprecation?: string;
 
   /** A DNS subdomain unless given. */
   readonly checkName?: SyntaxCheck;

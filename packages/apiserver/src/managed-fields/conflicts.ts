@@ -3,9 +3,15 @@ import type { Entry } from "./entries";
 import { type FieldSet, intersection, pathsIn } from "./field-set";
 
 /** Throws 409 if any of `others` owns a field that an apply would write. Clients parse these words. */
-export function refuseConflicts(others: readonly Entry[], written: FieldSet | undefined): void {
+export function refuseConflicts(
+  others: readonly Entry[],
+  writtenFor: (entry: Entry) => FieldSet | undefined,
+): void {
   const conflicts = others
-    .map((entry) => ({ owner: printOwner(entry), paths: pathsIn(intersection(entry.fieldsV1, written)) }))
+    .map((entry) => ({
+      owner: printOwner(entry),
+      paths: pathsIn(intersection(entry.fieldsV1, writtenFor(entry))),
+    }))
     .filter(({ paths }) => paths.length > 0)
     .sort((left, right) => (left.owner < right.owner ? -1 : 1));
   const causes = conflicts.flatMap(({ owner, paths }) =>

@@ -9,7 +9,7 @@ import {
 } from "@reddwarf/core";
 import { normalize } from "../schema/normalize";
 import { structOf, type StructSchema } from "../schema/table";
-import { allChanged, changesBetween } from "./changes";
+import { allChanged, type Changes, changesBetween } from "./changes";
 import { claimedBy, merge, prune } from "./configuration";
 import { refuseConflicts } from "./conflicts";
 import {
@@ -47,7 +47,17 @@ export interface Scope {
   readonly subresource?: string;
   /** The fields that a write here leaves as they are, such as `status`. It doesn't come to own them. */
   readonly ignored?: readonly string[];
+  /** By apiVersion, the other forms in which the same objects are served. */
+  readonly versions?: ReadonlyMap<string, OtherVersion>;
 }
+
+export interface OtherVersion {
+  readonly resource: Resource;
+  convert(object: ApiObject): ApiObject;
+}
+
+/** What a write changes, in the terms of an entry's own version. */
+type ChangesFor = (entry: Entry) => Changes | undefined;
 
 export interface Application {
   /** Its types have been checked, but it is as it was sent: an empty value is an opinion too. */
@@ -67,7 +77,7 @@ export class FieldManager<T extends ApiObject> {
     private readonly scope: Scope,
   ) {
     this.struct = structOf(resource);
-    this.ownable = without(shapeOf(this.struct), [...NEVER_OWNED, ...(scope.ignored ?? [])]);
+    this.ownable = this.ownableIn(resource);
   }
 
   /** Makes `manager` the only owner of what `object` changes, in `object`'s own metadata. */
@@ -82,7 +92,7 @@ export class FieldManager<T extends ApiObject> {
   /** Returns a fresh, normalized object with its entries, or throws 409. */
   applyTo(live: T | undefined, { config, manager, force }: Application): T {
     const who = this.identify(manager, "Apply");
-    const entries = live ? this.entriesToApplyOn(live) : [];
+    const entries = live ? this.ofOurGroup(this.entriesToApplyOn(live)) : [];
     const claimed = difference(claimedBy(this.ownable, config), METADATA_ITSELF);
     const last = entryFor(entries, who);
     const others = entries.filter((entry) => entry !== last);
@@ -94,15 +104,15 @@ export class FieldManager<T extends ApiObject> {
       const owned = [METADATA_ITSELF, claimed ?? LEAF, ...others.map(({ fieldsV1 }) => fieldsV1)];
       after = prune(shape, after, last.fieldsV1, owned);
     }
-    const changes = changesBetween(this.ownable, before, after);
+    const object = normalize(this.struct, after).object as unknown as T;
+    const changesFor = this.inEachVersion(changesBetween(this.ownable, before, after), live, object);
     if (live && !force) {
       const handedOver = manager === KUBECTL ? stillAsLastApplied(this.struct, live) : undefined;
-      refuseConflicts(others, difference(changes?.written, handedOver));
+      refuseConflicts(others, (entry) => difference(changesFor(entry)?.written, handedOver));
     }
 
-    const object = normalize(this.struct, after).object as unknown as T;
     const time = jsonEqual(before, after) ? last?.time : timestamp();
-    setEntries(object, withEntry(disown(others, allChanged(changes)), who, claimed, time));
+    setEntries(object, withEntry(disowned(others, changesFor), who, claimed, time));
     if (manager === KUBECTL) refreshLastApplied(object, config);
     return object;
   }
@@ -119,12 +129,37 @@ export class FieldManager<T extends ApiObject> {
     manager: string,
   ): readonly Entry[] {
     const changes = changesBetween(this.ownable, old ? asJson(old) : this.blank, asJson(object));
-    const left = disown(entries, allChanged(changes));
+    const left = disowned(this.ofOurGroup(entries), this.inEachVersion(changes, old, object));
     if (!changes?.written) return capUpdaters(left);
     const who = this.identify(manager, "Update");
     return capUpdaters(
       withEntry(left, who, union(entryFor(left, who)?.fieldsV1, changes.written), timestamp()),
     );
+  }
+
+  private inEachVersion(changes: Changes | undefined, old: T | undefined, object: T): ChangesFor {
+    const known = new Map<OtherVersion, Changes | undefined>();
+    return ({ apiVersion }) => {
+      const other = this.scope.versions?.get(apiVersion);
+      if (!other || !old) return changes;
+      if (!known.has(other)) {
+        const [before, after] = [old, object].map((each) => asJson(other.convert(each)));
+        known.set(other, changesBetween(this.ownableIn(other.resource), before, after));
+      }
+      return known.get(other);
+    };
+  }
+
+  /** As in Kubernetes, ownership doesn't cross from one group to another: a write ends that in the other group. */
+  private ofOurGroup(entries: readonly Entry[]): Entry[] {
+    const { resource, scope } = this;
+    return entries.filter(
+      ({ apiVersion }) => (scope.versions?.get(apiVersion)?.resource ?? resource).group === resource.group,
+    );
+  }
+
+  private ownableIn(resource: Resource): ObjectShape {
+    return without(shapeOf(structOf(resource)), [...NEVER_OWNED, ...(this.scope.ignored ?? [])]);
   }
 
   private identify(manager: string, operation: Manager["operation"]): Manager {
@@ -140,6 +175,10 @@ export class FieldManager<T extends ApiObject> {
   private get blank(): JsonObject {
     return (this.knownBlank ??= normalize(this.struct, null).object);
   }
+}
+
+function disowned(entries: readonly Entry[], changesFor: ChangesFor): Entry[] {
+  return entries.flatMap((entry) => disown([entry], allChanged(changesFor(entry))));
 }
 
 const asJson = (object: ApiObject) => object as unknown as Json;

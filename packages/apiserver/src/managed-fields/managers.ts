@@ -1,7 +1,9 @@
-import type { ApiObject } from "@reddwarf/core";
+import { type ApiObject, apiVersionOf } from "@reddwarf/core";
+import { BUILT_IN_KINDS } from "../kinds/built-in";
 import type { Kind } from "../kinds/kind";
+import { collectionOf, toStored } from "../kinds/storage";
 import type { WriteOptions } from "../rest/options";
-import { FieldManager } from "./field-manager";
+import { FieldManager, type OtherVersion } from "./field-manager";
 
 export const MANAGER_LENGTH_MAX = 128;
 
@@ -13,9 +15,26 @@ export function fieldManagerFor<T extends ApiObject>(kind: Kind<T>, subresource?
   if (!ofKind.has(subresource))
     ofKind.set(
       subresource,
-      new FieldManager(kind.resource, { subresource, ignored: ignoredBy(kind, subresource) }),
+      new FieldManager(kind.resource, {
+        subresource,
+        ignored: ignoredBy(kind, subresource),
+        versions: otherVersionsOf(kind),
+      }),
     );
   return ofKind.get(subresource) as FieldManager<T>;
+}
+
+function otherVersionsOf(kind: Kind): Map<string, OtherVersion> {
+  const others = BUILT_IN_KINDS.filter(
+    (other) => other !== kind && collectionOf(other) === collectionOf(kind),
+  );
+  return new Map(
+    others.map(({ resource, viewOf }) => {
+      const convert = (object: ApiObject) =>
+        viewOf?.fromStored(toStored(kind, object)) ?? toStored(kind, object);
+      return [apiVersionOf(resource), { resource, convert }];
+    }),
+  );
 }
 
 function ignoredBy({ status }: Kind, subresource: string | undefined): string[] {

@@ -1,5 +1,5 @@
 // A merge patch that merges the lists which the schema gives a strategy, and obeys directives.
-import { getOwn, isJsonObject, type Json, type JsonObject, setOwn, StatusError } from "@reddwarf/core";
+import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from "@reddwarf/core";
 import { badRequest } from "../rest/errors";
 import { type FieldSchema, STRUCTS, type StructSchema } from "../schema/table";
 import { arrange, type Identify, isSubsequence } from "./list-order";
@@ -49,8 +49,7 @@ function retainKeys(original: JsonObject, patch: JsonObject, keys: Json): JsonOb
   const stray = Object.keys(patch).find(
     (key) => patch[key] !== null && !isDirective(key) && !retained.has(key),
   );
-  if (stray !== undefined)
-    throw new StatusError(422, "Invalid", `the patch sets "${stray}", which its $retainKeys leaves out`);
+  if (stray !== undefined) throw malformed(`it sets "${stray}", which its $retainKeys leaves out`);
   return Object.fromEntries(Object.entries(original).filter(([key]) => retained.has(key)));
 }
 

@@ -54,15 +54,16 @@ export async function planCreate<T extends ApiObject>(
   hasManagedFields = false,
 ): Promise<Mutation> {
   const attempt: Attempt = { operation: "create", resource: kind.resource, object, options, relyingOn: [] };
+  for (const key of ["selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"] as const)
+    object.metadata[key] = undefined;
   kind.setDefaults?.(object);
   if (!hasManagedFields) fieldManagerFor(kind).recordUpdate(object, undefined, managerName(options));
   await admit(services.admission, "mutate", attempt);
 
   const { metadata } = object;
   metadata.uid = randomUUID();
-  metadata.generation = kind.desiredState ? 1 : undefined;
+  if (kind.desiredState) metadata.generation = 1;
   metadata.creationTimestamp = timestamp();
-  metadata.selfLink = metadata.deletionTimestamp = metadata.deletionGracePeriodSeconds = undefined;
   if (kind.status && !kind.status.keptOnCreate) Object.assign(object, { status: emptyStatus(kind) });
   kind.prepareCreate?.(object);
   kind.allocate?.(object, undefined, services.allocation);

@@ -40,6 +40,7 @@ export function decodeObject<T>(
   try {
     const { object, unknownFields } = normalize(structOf(resource), { ...value, kind, apiVersion });
     keepReset(value, object);
+    dropRepeatedOwners(object, options);
     if (options.fieldValidation === "Ignore" || unknownFields.length + duplicateFields.length === 0)
       return object as T;
     const problems = [
@@ -58,6 +59,14 @@ export function decodeObject<T>(
 function keepReset(given: JsonObject, { metadata }: JsonObject): void {
   const entries = isJsonObject(given.metadata) && given.metadata.managedFields;
   if (Array.isArray(entries) && entries.length === 0 && isJsonObject(metadata)) metadata.managedFields = [{}];
+}
+
+function dropRepeatedOwners({ metadata }: JsonObject, { warnings }: WriteOptions): void {
+  if (!isJsonObject(metadata) || !Array.isArray(metadata.ownerReferences)) return;
+  const distinct = new Map(metadata.ownerReferences.map((owner) => [JSON.stringify(owner), owner]));
+  if (distinct.size === metadata.ownerReferences.length) return;
+  metadata.ownerReferences = [...distinct.values()];
+  warnings.add("metadata.ownerReferences has repeated entries, of which one is kept");
 }
 
 /** Makes an object's namespace and name agree with its URL, or refuses it. */

@@ -13,6 +13,8 @@ export async function readDeleteOptions(request: ApiRequest): Promise<DeleteOpti
   const body = await request.body(struct);
   try {
     const given = body ? (normalize(struct, body.value).object as DeleteOptions) : fromQuery(request.query);
+    if (given.kind && given.kind !== "DeleteOptions")
+      throw badRequest(`the body is no DeleteOptions, but a ${given.kind}`);
     // A dry run that was asked for anywhere must never delete.
     return validateDeleteOptions({
       ...given,

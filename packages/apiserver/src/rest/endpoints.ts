@@ -40,14 +40,14 @@ export function allEndpoints(services: Services, kinds: readonly Kind[], agents:
 }
 
 function endpointsOf(services: Services, lister: Lister, kind: Kind): Endpoint[] {
-  const { resource, shortNames, categories } = kind;
+  const { resource, shortNames, categories, deprecation } = kind;
   const handlers = {
     ...collectionHandlers(services, lister, kind),
     ...partHandlers(services, kind, mainPart(kind)),
   };
   // One request must not be able to empty the cluster.
   if (resource === Namespaces) delete handlers.deletecollection;
-  const endpoints: Endpoint[] = [{ resource, shortNames, categories, handlers }];
+  const endpoints: Endpoint[] = [{ resource, shortNames, categories, deprecation, handlers }];
   if (kind.status)
     endpoints.push({
       resource,

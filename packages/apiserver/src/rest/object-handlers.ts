@@ -43,6 +43,7 @@ export function partHandlers<T extends ApiObject>(
       const options = writeOptions(request, "UpdateOptions");
       const given = await readObject(request, resource, options);
       matchUrl(given, request);
+      if (given.metadata.resourceVersion === "0") given.metadata.resourceVersion = "";
       const { uid, resourceVersion } = given.metadata;
       const change = (old: T) => {
         checkPreconditions(resource, old, { uid });

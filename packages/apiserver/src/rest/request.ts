@@ -65,6 +65,7 @@ export type Reply =
   | { readonly type: "list"; readonly kind: Kind; readonly page: ListPage }
   | { readonly type: "json"; readonly code: number; readonly value: object }
   | { readonly type: "text"; readonly stream: Readable }
+  | { readonly type: "nothing" }
   | UpgradeReply
   | WatchReply;
 
@@ -80,6 +81,7 @@ export interface Endpoint {
   readonly hasNoSchema?: boolean;
   readonly shortNames?: readonly string[];
   readonly categories?: readonly string[];
+  readonly deprecation?: string;
   readonly handlers: Partial<Record<Verb, Handler>>;
 }
 

@@ -7,6 +7,8 @@ import { fromStored, toStored } from "../kinds/storage";
 import { warningsFor } from "../kinds/unsupported";
 import { isSameButForTimes } from "../managed-fields/entries";
 import { fieldManagerFor, managerName } from "../managed-fields/managers";
+import { respelled } from "../schema/respell";
+import { structOf } from "../schema/table";
 import type { Mutation } from "../store/store";
 import type { StoredObject } from "../store/stored-object";
 import type { Field } from "../validation/field";
@@ -129,10 +131,11 @@ export async function planUpdate<T extends ApiObject>(
 
   const object = part.prepare(given, old, services);
   const isStatus = part.subresource === "status";
-  if (kind.desiredState && !isStatus && !jsonEqual(kind.desiredState(object), kind.desiredState(old))) {
+  const before = isStatus ? old : respelled(structOf(resource), old, object);
+  if (kind.desiredState && !isStatus && !jsonEqual(kind.desiredState(object), kind.desiredState(before))) {
     object.metadata.generation = (old.metadata.generation ?? 0) + 1;
   }
-  validateObject(kind, object, old, (root) => part.validate(object, old, root));
+  validateObject(kind, object, old, (root) => part.validate(object, before, root));
   await admit(services.admission, "validate", { ...attempt, object });
   for (const warning of part.warnings?.(object) ?? []) options.warnings.add(warning);
 

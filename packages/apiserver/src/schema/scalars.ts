@@ -44,12 +44,20 @@ const isString = (value: Json) => typeof value === "string";
 const isInt32 = (value: Json) => typeof value === "number" && (value | 0) === value;
 const isInt64 = (value: Json) => Number.isInteger(value) && Math.abs(value as number) <= 2 ** 63;
 
+/** JSON can spell half of a surrogate pair, which is no character. */
+const wellFormed = (text: string) => text.replace(/\p{Surrogate}/gu, "\ufffd");
+
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.(\d+))?(?:Z|[+-]\d\d:\d\d)$/;
 
 function readTime(value: Json, print: (epochMs: number, fraction: string) => string): string | undefined {
   const match = isString(value) && RFC_3339.exec(value);
-  const epochMs = match ? Date.parse(value) : NaN;
+  const epochMs = match && isInCalendar(value) ? Date.parse(value) : NaN;
   return match && !Number.isNaN(epochMs) ? print(epochMs, match[1] ?? "") : undefined;
+}
+
+/** Date.parse takes the 30th of February, and 24:00, as the day after. */
+function isInCalendar(time: string): boolean {
+  return new Date(`${time.slice(0, 19)}Z`).getUTCDate() === Number(time.slice(8, 10));
 }
 
 // A Date holds milliseconds only.
@@ -71,7 +79,7 @@ function readBase64(value: Json): string | undefined {
 }
 
 export const SCALARS: Readonly<Record<ScalarType, Scalar>> = {
-  string: scalar("a string", "", when(isString)),
+  string: scalar("a string", "", (value) => (isString(value) ? wellFormed(value) : undefined)),
   bytes: scalar("base64 text", "", readBase64),
   boolean: scalar(
     "true or false",

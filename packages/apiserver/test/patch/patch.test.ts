@@ -160,7 +160,7 @@ describe("strategic merge", () => {
     { code: 400, changes: { env: ["A"] } },
     { code: 400, changes: { env: env("A".repeat(17)) } },
     { code: 400, changes: { $retainKeys: "env" } },
-    { code: 422, changes: { $retainKeys: ["env"], image: "a" } },
+    { code: 400, changes: { $retainKeys: ["env"], image: "a" } },
     { code: 400, changes: { "$setElementOrder/env": env("AB"), env: env("BA") } },
   ])("refuses $changes with $code", ({ code, changes }) => {
     expect(codeOf(() => patch("strategic", { env: env("AB") }, changes))).toBe(code);

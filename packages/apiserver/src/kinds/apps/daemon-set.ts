@@ -25,7 +25,10 @@ export const daemonSetKind: Kind<DaemonSet> = {
   shortNames: ["ds"],
   categories: ["all"],
 
-  setDefaults({ spec }) {
+  setDefaults(set) {
+    const { spec } = set;
+    // It is set here as well, so that whoever leaves it out comes to own it.
+    setTemplateGeneration(set, templateGenerationOf(set));
     spec.revisionHistoryLimit ??= 10;
     const strategy = (spec.updateStrategy ??= {});
     strategy.type ??= "RollingUpdate";

@@ -32,6 +32,7 @@ const checkManager: SyntaxCheck = (name) => {
 
 export function defaultJobSpec({ template, podFailurePolicy }: JobSpec): void {
   defaultTemplate(template);
+  if (podFailurePolicy?.rules?.length === 0) Object.assign(podFailurePolicy, { rules: null });
   for (const { onPodConditions = [] } of podFailurePolicy?.rules ?? []) {
     for (const pattern of onPodConditions) pattern.status ||= "True";
   }

@@ -16,6 +16,7 @@ import type { Kind } from "../kind";
 export const endpointsKind: Kind<Endpoints> = {
   resource: EndpointsResource,
   shortNames: ["ep"],
+  deprecation: "v1 Endpoints is deprecated: use EndpointSlice of discovery.k8s.io/v1",
   createsOnUpdate: true,
 
   setDefaults({ subsets = [] }) {

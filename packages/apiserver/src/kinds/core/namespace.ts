@@ -27,7 +27,8 @@ export const namespaceKind: Kind<Namespace> = {
   },
   validate: validateFinalizers,
 
-  prepareDeletion({ status }) {
+  prepareDeletion({ metadata, status }) {
+    metadata.deletionGracePeriodSeconds = undefined;
     status.phase = "Terminating";
   },
   holdsDeletion: ({ spec }) => Boolean(spec.finalizers?.length),

@@ -41,6 +41,7 @@ export const nodeKind: Kind<Node> = {
     }
     if (spec.externalID !== old.externalID) root.at("spec").at("externalID").forbidden("may not be updated");
   },
+  warnings: ({ spec }) => (spec.externalID ? ["spec.externalID is deprecated, and nothing reads it"] : []),
 
   status: {
     keptOnCreate: true,

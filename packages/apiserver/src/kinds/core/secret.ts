@@ -1,3 +1,4 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { isJsonObject, type Secret, Secrets, setOwn } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import { requireText, validateImmutable } from "../../validation/rules";
@@ -26,6 +27,10 @@ export const secretKind: Kind<Secret> = {
     validateImmutable(secret, old, ["type"], root);
     validateFrozen(secret, old, ["data"], root);
   },
+  warnings: ({ type, data = {} }) =>
+    type === "kubernetes.io/tls" && !isKeyPair(data["tls.crt"], data["tls.key"])
+      ? ["tls.crt and tls.key are not a certificate and its key in PEM"]
+      : [],
 
   selectableFields: { type: ({ type }) => type ?? "" },
   columns: [
@@ -57,6 +62,16 @@ function validateForType({ type, metadata, data = {} }: Secret, root: Field): vo
     requireKeys("username", "password");
   if (type === "kubernetes.io/ssh-auth") requireText(data["ssh-privatekey"], field.key("ssh-privatekey"));
   if (type === "kubernetes.io/tls") requireKeys("tls.crt", "tls.key");
+}
+
+function isKeyPair(certificate = "", key = ""): boolean {
+  try {
+    // With a passphrase given, an encrypted key fails instead of prompting for one.
+    const privateKey = createPrivateKey({ key: Buffer.from(key, "base64"), passphrase: "" });
+    return new X509Certificate(Buffer.from(certificate, "base64")).checkPrivateKey(privateKey);
+  } catch {
+    return false;
+  }
 }
 
 function holdsJsonObject(base64: string): boolean {

@@ -20,6 +20,7 @@ import {
 import type { StatusRules } from "../kind";
 import { validatePodAnnotations, validatePodAnnotationsKept } from "./annotations";
 import { dropGatedStatusFields } from "./feature-gates";
+import { roundToMillis } from "./resource-defaults";
 
 const STATUS_LISTS = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"] as const;
 type StatusList = (typeof STATUS_LISTS)[number];
@@ -28,6 +29,9 @@ export const podStatusRules: StatusRules<Pod> = {
   keptMetadata: ["ownerReferences"],
   prepare({ status }, old) {
     dropGatedStatusFields(status);
+    for (const { allocatedResources, resources } of STATUS_LISTS.flatMap((list) => status[list] ?? []))
+      for (const amounts of [allocatedResources, resources?.limits, resources?.requests])
+        roundToMillis(amounts);
     // A writer that doesn't know these fields must not erase them.
     status.qosClass ??= old.status.qosClass;
     status.observedGeneration ??= old.status.observedGeneration;

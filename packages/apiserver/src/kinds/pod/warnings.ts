@@ -8,6 +8,13 @@ const isFraction = (amount: string | undefined) => amount?.endsWith("m");
 /** What nothing acts on, and what is valid but hardly meant. */
 export function podSpecWarnings(spec: PodSpec, path: string): string[] {
   const warnings = unsupportedFieldWarnings(spec, path);
+  if ((spec.terminationGracePeriodSeconds ?? 0) < 0)
+    warnings.push(`${path}.terminationGracePeriodSeconds: a negative period is taken as 1 second`);
+  const isRepeat = repeatFinder();
+  spec.imagePullSecrets?.forEach(({ name }, index) => {
+    if (!name || isRepeat(name))
+      warnings.push(`${path}.imagePullSecrets[${index}].name: is empty or repeated`);
+  });
   for (const list of ["initContainers", "containers"] as const) {
     spec[list]?.forEach((container, index) => {
       for (const mistake of likelyMistakes(container)) warnings.push(`${path}.${list}[${index}].${mistake}`);

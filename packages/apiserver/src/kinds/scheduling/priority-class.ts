@@ -22,7 +22,9 @@ export const priorityClassKind: Kind<PriorityClass> = {
   setDefaults(priorityClass) {
     priorityClass.preemptionPolicy ??= "PreemptLowerPriority";
   },
-  validate({ metadata: { name }, value, globalDefault, preemptionPolicy }, root) {
+  validate: ({ preemptionPolicy }, root) =>
+    requireOneOf(preemptionPolicy, ["PreemptLowerPriority", "Never"], root.at("preemptionPolicy")),
+  validateCreate({ metadata: { name }, value, globalDefault }, root) {
     if (name.startsWith("system-")) {
       if (getOwn(SYSTEM_PRIORITY_CLASSES, name)?.value !== value || globalDefault) {
         root
@@ -33,7 +35,6 @@ export const priorityClassKind: Kind<PriorityClass> = {
     } else if (value > USER_PRIORITY_MAX) {
       root.at("value").forbidden(`may be at most ${USER_PRIORITY_MAX}`);
     }
-    requireOneOf(preemptionPolicy, ["PreemptLowerPriority", "Never"], root.at("preemptionPolicy"));
   },
   validateUpdate(priorityClass, old, root) {
     if (priorityClass.value !== old.value) root.at("value").forbidden("may not be changed");

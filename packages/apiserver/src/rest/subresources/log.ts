@@ -17,6 +17,7 @@ export function logEndpoint(services: Services, podKind: Kind<Pod>, agents: Agen
     const parameters = logParameters(request.query);
     const pod = fromStored(podKind, await getObject(services, podKind, request));
     const container = chooseContainer(pod, request.query.get("container"));
+    if (!pod.spec.nodeName) return { type: "nothing" };
     const path = `/containerLogs/${request.namespace ?? ""}/${request.name}/${container}?${String(parameters)}`;
     return { type: "text", stream: await agents.get(nodeOf(services, pod), path) };
   };

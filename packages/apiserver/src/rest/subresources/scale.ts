@@ -1,6 +1,6 @@
 import { type ApiObject, apiVersionOf, cloneJson, type Resource, type Scale } from "@reddwarf/core";
-import type { Kind } from "../../kinds/kind";
-import { fromStored } from "../../kinds/storage";
+import { ageColumn, nameColumn } from "../../kinds/columns";
+import type { Column, Kind } from "../../kinds/kind";
 import { setEntries } from "../../managed-fields/entries";
 import { FieldManager } from "../../managed-fields/field-manager";
 import { managerName } from "../../managed-fields/managers";
@@ -13,7 +13,7 @@ import { invalid } from "../errors";
 import { getObject } from "../object-handlers";
 import { type WriteOptions, writeOptions } from "../options";
 import { type Patch, readPatch } from "../patch";
-import type { ApiRequest, Endpoint, Reply } from "../request";
+import { type ApiRequest, type Endpoint, objectReply, type Reply } from "../request";
 import type { Services } from "../services";
 import { mainPart, updateObject } from "../update";
 
@@ -24,6 +24,23 @@ const Scales: Resource<Scale> = {
   plural: "scale",
   namespaced: true,
 };
+
+const COLUMNS: Column<Scale>[] = [
+  { ...nameColumn, format: undefined },
+  {
+    name: "Desired",
+    type: "integer",
+    description: "How many pods it should have.",
+    cell: ({ spec }) => spec.replicas ?? 0,
+  },
+  {
+    name: "Available",
+    type: "integer",
+    description: "How many it has.",
+    cell: ({ status }) => status.replicas,
+  },
+  ageColumn,
+];
 
 interface Scalable extends ApiObject {
   spec?: { replicas?: number };
@@ -45,11 +62,12 @@ export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoin
     };
   }
 
-  const reply = (stored: StoredObject): Reply => ({
-    type: "json",
-    code: 200,
-    value: scaleOf(fromStored(kind, stored)),
-  });
+  const view: Kind<Scale> = {
+    resource: Scales,
+    viewOf: { stored: kind, fromStored: scaleOf, toStored: (scale) => scale },
+    columns: COLUMNS,
+  };
+  const reply = (stored: StoredObject) => objectReply(view, stored);
 
   async function write(request: ApiRequest, options: WriteOptions, rescale: Patch<Scale>): Promise<Reply> {
     const change = (old: Scalable) => {
