@@ -1,197 +1,140 @@
-// Seeded random pods, offered as dry runs under the same policies. Both servers must admit, change and refuse alike.
-import { loadKubeconfig } from "@reddwarf/client";
-import { rawRequest, TestCluster, until } from "@reddwarf/testing";
-import fc from "fast-check";
+import { compare } from "./harness/cases";
+import { CONTAINER, deployment, map, namespace, pod } from "./harness/objects";
+import { useServers } from "./harness/servers";
+import { create, eventually, get, given, merge, only, pathOf } from "./harness/steps";
 
-const { REDDWARF_PEER_KUBECONFIG, REDDWARF_SEED = "1" } = process.env;
-const PODS_PER_POLICY = 120;
+const servers = useServers();
 
-const some = (...values) => fc.constantFrom(...values);
-/** Absent, but for one time in `odds`. */
-const seldom = (odds, ...values) =>
-  fc.oneof(
-    { weight: odds - 1, arbitrary: fc.constant(undefined) },
-    { weight: 1, arbitrary: some(...values) },
+const offer = (object) => create(object, "?dryRun=All");
+/** Kubernetes admits from caches, which lag behind the scene. */
+const admitted = (object, check = (body) => body.kind !== "Status") => eventually(check, offer(object));
+const refused = (object) => eventually(403, offer(object));
+
+const account = (extra) => given({ kind: "ServiceAccount", ...extra });
+const itsPod = (spec = {}) => pod({ serviceAccountName: "$name", ...spec });
+
+compare(servers, "ServiceAccount", {
+  "201 the default one, and its token": offer(pod()),
+  "403 one that is not there": offer(itsPod()),
+  "201 one that mounts no token": [account({ automountServiceAccountToken: false }), admitted(itsPod())],
+  "201 a pod that wants it anyway": [
+    account({ automountServiceAccountToken: false }),
+    admitted(itsPod({ automountServiceAccountToken: true })),
+  ],
+  "201 its pull secrets": [account({ imagePullSecrets: [{ name: "a" }] }), admitted(itsPod())],
+  "403 a mirror pod that names one": offer(
+    pod(
+      { nodeName: "a", serviceAccountName: "default" },
+      { annotations: { "kubernetes.io/config.mirror": "a" } },
+    ),
+  ),
+});
+
+const priority = { kind: "PriorityClass", value: 7, preemptionPolicy: "Never" };
+const runtime = {
+  kind: "RuntimeClass",
+  handler: "a",
+  overhead: { podFixed: { cpu: "1" } },
+  scheduling: { nodeSelector: { a: "1" }, tolerations: [{ key: "a" }] },
+};
+const claim = (metadata = {}, spec = {}) => ({
+  kind: "PersistentVolumeClaim",
+  metadata,
+  spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "2Gi" } }, ...spec },
+});
+const storage = {
+  kind: "StorageClass",
+  provisioner: "a",
+  metadata: { annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
+};
+
+compare(servers, "classes", {
+  "201 a priority": [given(priority), admitted(pod({ priorityClassName: "$name" }))],
+  "201 a built-in priority": offer(pod({ priorityClassName: "system-node-critical" })),
+  "403 an unknown priority": offer(pod({ priorityClassName: "$name" })),
+  "403 a priority of one's own": offer(pod({ priority: 5 })),
+  "422 a built-in priority is changed": merge(
+    "/apis/scheduling.k8s.io/v1/priorityclasses/system-node-critical?dryRun=All",
+    { value: 1 },
+  ),
+  "201 a runtime": [given(runtime), admitted(pod({ runtimeClassName: "$name" }))],
+  "403 a selector against the runtime's": [
+    given(runtime),
+    offer(pod({ runtimeClassName: "$name", nodeSelector: { a: "2" } })),
+  ],
+  "403 an unknown runtime": offer(pod({ runtimeClassName: "$name" })),
+  "403 an overhead of one's own": offer(pod({ overhead: { cpu: "1" } })),
+  "201 the default StorageClass": [
+    given(storage),
+    admitted(claim(), ({ spec }) => spec.storageClassName),
+    offer(claim({}, { storageClassName: "" })),
+  ],
+});
+
+const HERE = { namespace: "$name" };
+const fresh = (labels = {}) =>
+  given(
+    namespace(labels),
+    eventually(200, get(pathOf({ kind: "ServiceAccount", metadata: { ...HERE, name: "default" } }))),
   );
-
-const sharedContext = {
-  runAsNonRoot: some(undefined, true, true, true, false),
-  runAsUser: seldom(8, 0, 1000),
-  seccompProfile: some(
-    undefined,
-    { type: "RuntimeDefault" },
-    { type: "RuntimeDefault" },
-    { type: "Unconfined" },
+const sized = (resources, name = "$name") =>
+  pod({ containers: [{ ...CONTAINER, resources }] }, { ...HERE, name });
+const ranged = (limit) => [fresh(), given({ kind: "LimitRange", metadata: HERE, spec: { limits: [limit] } })];
+const QUOTA = pathOf({ kind: "ResourceQuota", metadata: HERE });
+const rationed = (hard) => [
+  fresh(),
+  given(
+    { kind: "ResourceQuota", metadata: HERE, spec: { hard } },
+    eventually(({ status }) => status.used, get(QUOTA)),
   ),
-  appArmorProfile: seldom(12, { type: "RuntimeDefault" }, { type: "Unconfined" }),
-  seLinuxOptions: seldom(
-    10,
-    { type: "container_t" },
-    { type: "container_engine_t" },
-    { role: "r" },
-    { level: "s0" },
-  ),
-};
-const securedContainer = fc.record({
-  ports: seldom(8, [{ containerPort: 80 }], [{ containerPort: 80, hostPort: 80, protocol: "UDP" }]),
-  securityContext: fc.record({
-    ...sharedContext,
-    allowPrivilegeEscalation: some(undefined, false, false, true),
-    capabilities: fc.record({
-      drop: some(undefined, ["ALL"], ["ALL"], ["CHOWN"]),
-      add: seldom(4, ["NET_BIND_SERVICE"], ["CHOWN"], ["NET_RAW"]),
-    }),
-  }),
-});
-const volume = (source) => [{ name: "v", ...source }];
-const sysctl = (name) => [{ name, value: "1" }];
-const securedPod = fc.record({
-  hostPID: seldom(15, true),
-  hostIPC: seldom(15, true),
-  securityContext: fc.record({
-    ...sharedContext,
-    sysctls: seldom(4, ...["kernel.msgmax", "net.ipv4.tcp_rmem", "net.ipv4.tcp_fin_timeout"].map(sysctl)),
-  }),
-  volumes: seldom(
-    3,
-    ...[{ hostPath: { path: "/" } }, { nfs: { server: "s", path: "/" } }, { emptyDir: {} }].map(volume),
-  ),
-  container: fc
-    .tuple(securedContainer, seldom(8, { tcpSocket: { port: 1 } }, { httpGet: { host: "h", port: 1 } }))
-    .map(([container, readinessProbe]) => ({ ...container, readinessProbe })),
-  init: fc.option(securedContainer, { freq: 2 }),
-});
-
-/** Chance alone would hardly ever make one. */
-const RESTRICTED_POD = {
-  securityContext: { runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } },
-  container: { securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } } },
-};
-
-const amounts = fc.record({ cpu: seldom(2, "50m", "200m", "1", "3"), memory: seldom(2, "100M", "1Gi") });
-const sizedContainer = fc.record({ resources: fc.record({ requests: amounts, limits: amounts }) });
-const sizedPod = fc.record({
-  activeDeadlineSeconds: seldom(3, 60),
-  priorityClassName: seldom(4, "system-cluster-critical"),
-  automountServiceAccountToken: seldom(3, true, false),
-  tolerations: seldom(3, [{ operator: "Exists" }], [{ key: "node.kubernetes.io/unreachable", value: "x" }]),
-  container: sizedContainer,
-  init: fc.option(
-    fc
-      .tuple(sizedContainer, some(undefined, "Always"))
-      .map(([container, restartPolicy]) => ({ ...container, restartPolicy })),
-    { freq: 2 },
-  ),
-});
-
-const secured = (mode, level, version) => ({
-  labels: {
-    [`pod-security.kubernetes.io/${mode}`]: level,
-    [`pod-security.kubernetes.io/${mode}-version`]: version,
-  },
-  pods: fc.oneof(
-    { weight: 19, arbitrary: securedPod },
-    { weight: 1, arbitrary: fc.constant(RESTRICTED_POD) },
-  ),
-});
-const ranged = (...limits) => ({ plural: "limitranges", spec: { limits }, pods: sizedPod });
-const rationed = (hard, scopes) => ({ plural: "resourcequotas", spec: { hard, ...scopes }, pods: sizedPod });
-const notCritical = { scopeName: "PriorityClass", operator: "NotIn", values: ["system-cluster-critical"] };
-
-const POLICIES = [
-  ...["latest", "v1.30", "v1.18"].map((version) => secured("enforce", "baseline", version)),
-  ...["latest", "v1.22", "v1.20", "v1.7"].map((version) => secured("enforce", "restricted", version)),
-  secured("warn", "restricted", "latest"),
-  ranged({
-    type: "Container",
-    min: { cpu: "100m" },
-    max: { cpu: "2", memory: "1Gi" },
-    defaultRequest: { memory: "64Mi" },
-  }),
-  ranged({ type: "Container", default: { cpu: "1" }, maxLimitRequestRatio: { cpu: "5" } }),
-  ranged({ type: "Pod", min: { cpu: "200m" }, max: { memory: "1100M" } }),
-  rationed({ cpu: "1100m" }),
-  rationed({ "limits.memory": "1Gi" }, { scopes: ["NotTerminating", "NotBestEffort"] }),
-  rationed({ pods: "0" }, { scopes: ["BestEffort"] }),
-  rationed({ "count/pods": "0" }, { scopeSelector: { matchExpressions: [notCritical] } }),
 ];
 
-function podOf({ container, init, ...spec }) {
-  const initContainers = init ? [{ name: "init", image: "app:1", ...init }] : undefined;
-  return {
-    metadata: { name: "pod" },
-    spec: { ...spec, containers: [{ name: "main", image: "app:1", ...container }], initContainers },
-  };
-}
+compare(servers, "limits", {
+  "201 defaults": [
+    ...ranged({ type: "Container", default: { cpu: "1" } }),
+    admitted(sized({}), ({ metadata }) => metadata.annotations),
+  ],
+  "403 above the most": [
+    ...ranged({ type: "Container", max: { cpu: "1" } }),
+    refused(sized({ limits: { cpu: "2" } })),
+  ],
+  "403 a claim that is too small": [
+    ...ranged({ type: "PersistentVolumeClaim", min: { storage: "5Gi" } }),
+    refused(claim(HERE)),
+  ],
+  "403 a second pod": [
+    ...rationed({ pods: "1" }),
+    given(eventually(201, create(sized({})))),
+    refused(sized({}, "second")),
+  ],
+  "403 no request for what is rationed": [...rationed({ cpu: "1" }), refused(sized({}))],
+  "403 a count of objects": [...rationed({ "count/configmaps": "0" }), refused(map(HERE))],
+  "200 use is counted": [
+    ...rationed({ cpu: "1", "limits.cpu": "2" }),
+    given(eventually(201, create(sized({ limits: { cpu: "500m" } })))),
+    eventually(({ status }) => status.used.cpu !== "0", only(["status"], get(QUOTA))),
+  ],
+});
 
-/** The rules that a Pod Security message names, without the details, whose wording differs. */
-function rulesIn(text = "") {
-  const [, list] = /PodSecurity \S+ (.*)/.exec(text) ?? [];
-  return list?.match(/(?<=^|\), )[^(]+(?= \()/g).map((rule) => rule.replace(/profiles$/, "profile"));
-}
+const level = (mode, value) => ({ [`pod-security.kubernetes.io/${mode}`]: value });
 
-function verdictOf({ code, body, headers }) {
-  const warned = rulesIn(headers.warning);
-  if (code === 201) {
-    const spec = JSON.parse(JSON.stringify(body.spec).replace(/kube-api-access-\w+/g, "token"));
-    return { code, warned, spec, note: body.metadata.annotations?.["kubernetes.io/limit-ranger"] };
-  }
-  const bounds = body.message.match(/(minimum|maximum) \w+ usage per \w+|\w+ max limit to request ratio/g);
-  return {
-    code,
-    warned,
-    rules: rulesIn(body.message),
-    bounds: [...new Set(bounds)].sort(),
-    quota: /\w+ quota: .*/.exec(body.message)?.[0],
-  };
-}
-
-(REDDWARF_PEER_KUBECONFIG ? describe : describe.skip)("admission (needs REDDWARF_PEER_KUBECONFIG)", () => {
-  const pathOf = (index) => `/api/v1/namespaces/${stem}-${index}`;
-  const stem = `admission-${Date.now()}`;
-  let cluster, servers;
-
-  beforeAll(async () => {
-    cluster = await TestCluster.start();
-    servers = [cluster.config, await loadKubeconfig(REDDWARF_PEER_KUBECONFIG)];
-    for (const [index, { labels, plural, spec }] of POLICIES.entries()) {
-      for (const server of servers) {
-        await rawRequest(server, "POST", "/api/v1/namespaces", {
-          body: { metadata: { name: `${stem}-${index}`, labels } },
-        });
-        if (plural)
-          await rawRequest(server, "POST", `${pathOf(index)}/${plural}`, {
-            body: { metadata: { name: "policy" }, spec },
-          });
-      }
-    }
-  });
-
-  afterAll(async () => {
-    for (const index of POLICIES.keys()) await rawRequest(servers[1], "DELETE", pathOf(index));
-    await cluster.stop();
-  });
-
-  test.each(POLICIES.map(({ pods, ...policy }, index) => [policy, pods, index]))(
-    "under %j",
-    async ({ plural }, pods, index) => {
-      // Kubernetes admits nothing until its controllers have been there.
-      const read = (path) => rawRequest(servers[1], "GET", `${pathOf(index)}/${path}`);
-      await until(async () => (await read("serviceaccounts/default")).code === 200);
-      if (plural === "resourcequotas")
-        await until(async () => "used" in (await read("resourcequotas/policy")).body.status);
-
-      const seed = Number(REDDWARF_SEED) + index;
-      const verdicts = new Set();
-      for (const body of fc.sample(pods, { seed, numRuns: PODS_PER_POLICY, unbiased: true }).map(podOf)) {
-        const offer = async (server) =>
-          verdictOf(await rawRequest(server, "POST", `${pathOf(index)}/pods?dryRun=All`, { body }));
-        const [ours, theirs] = await Promise.all(servers.map(offer));
-        const pod = JSON.stringify(body.spec);
-        expect({ pod, ...ours }).toEqual({ pod, ...theirs });
-        verdicts.add(`${ours.code} ${Boolean(ours.warned)}`);
-      }
-      expect(verdicts.size).toBeGreaterThan(1);
-    },
-  );
+compare(servers, "Pod Security", {
+  "403 baseline and the host's network": [
+    fresh(level("enforce", "baseline")),
+    offer(pod({ hostNetwork: true }, HERE)),
+  ],
+  "201 baseline and a plain pod": [fresh(level("enforce", "baseline")), admitted(pod({}, HERE))],
+  "403 restricted and a plain pod": [fresh(level("enforce", "restricted")), offer(pod({}, HERE))],
+  "201 a warning": [fresh(level("warn", "restricted")), admitted(pod({}, HERE))],
+  "201 a warning of a workload": [
+    fresh(level("enforce", "restricted")),
+    offer({ ...deployment(), metadata: HERE }),
+  ],
+  "200 a warning of the pods that are there": [
+    fresh(),
+    given(eventually(201, create(pod({}, HERE)))),
+    merge(pathOf(namespace()), { metadata: { labels: level("enforce", "restricted") } }),
+  ],
+  "422 an unknown level": offer(namespace(level("enforce", "strict"))),
+  "422 a bad version": offer(namespace(level("enforce-version", "1.30"))),
 });

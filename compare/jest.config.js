@@ -1,5 +1,4 @@
-// Sends the same requests to Reddwarf and to the real Kubernetes that REDDWARF_PEER_KUBECONFIG names.
-// usage: pnpm build && REDDWARF_PEER_KUBECONFIG=FILE pnpm jest -c compare/jest.config.js
+// The suite that scripts/compare runs. It is no part of the ordinary tests, since it needs a real Kubernetes.
 import base from "../jest.config.js";
 
 export default {
@@ -7,4 +6,9 @@ export default {
   rootDir: "..",
   testMatch: ["<rootDir>/compare/**/*.test.ts"],
   testTimeout: 600_000,
+  globalSetup: "<rootDir>/compare/harness/start-peer.ts",
+  // The peer that it may have started is ended when jest exits.
+  forceExit: true,
+  // Some cases hold what is unique in a cluster, such as a node port.
+  maxWorkers: 1,
 };

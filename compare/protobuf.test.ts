@@ -1,14 +1,13 @@
 // The real server writes its objects in both formats, and we must read the same from each.
-import { loadKubeconfig } from "@reddwarf/client";
 import { rawRequest } from "@reddwarf/testing";
 import { decodeBody } from "../packages/apiserver/src/codec/decode";
 import { normalize } from "../packages/apiserver/src/schema/normalize";
 import { structNamed } from "../packages/apiserver/src/schema/table";
+import { loadPeer } from "./harness/servers";
 
-const { REDDWARF_PEER_KUBECONFIG } = process.env;
 const PROTOBUF = "application/vnd.kubernetes.protobuf";
 
-(REDDWARF_PEER_KUBECONFIG ? describe : describe.skip)("protobuf (needs REDDWARF_PEER_KUBECONFIG)", () => {
+describe("protobuf", () => {
   const container = {
     name: "web",
     image: "web",
@@ -44,7 +43,7 @@ const PROTOBUF = "application/vnd.kubernetes.protobuf";
       spec: { user: "a", extra: { b: ["c", "d"] }, resourceAttributes: { namespace: "default" } },
     },
   ])("$kind", async ({ kind, path, ...content }) => {
-    const peer = await loadKubeconfig(REDDWARF_PEER_KUBECONFIG);
+    const peer = await loadPeer();
     const url = `/${path}/namespaces/default/${kind.toLowerCase()}s?dryRun=All`;
     const body = { metadata: kind.endsWith("Review") ? {} : { name: "protobuf" }, ...content };
     const struct = structNamed(kind);

@@ -13,7 +13,6 @@ export interface Write {
 export interface Subject {
   readonly apiVersion: string;
   readonly kind: string;
-  readonly plural: string;
   /** The least that is valid. */
   readonly base: object;
   /** Some fields of an object. With `isPatch`, also nulls and directives. */
@@ -118,7 +117,6 @@ export const SUBJECTS: Subject[] = [
   {
     apiVersion: "v1",
     kind: "ConfigMap",
-    plural: "configmaps",
     base: {},
     part: (isPatch) =>
       some({
@@ -132,7 +130,6 @@ export const SUBJECTS: Subject[] = [
   {
     apiVersion: "apps/v1",
     kind: "Deployment",
-    plural: "deployments",
     base: {
       spec: {
         // The real cluster's controller then writes nothing but the status.
@@ -168,7 +165,6 @@ export const SUBJECTS: Subject[] = [
   {
     apiVersion: "v1",
     kind: "Service",
-    plural: "services",
     base: { spec: { ports: [{ name: "p80", port: 80 }] } },
     part: (isPatch) => {
       const ports = list(isPatch, "port", [80, 81, 82, 83], {
@@ -199,7 +195,6 @@ export const SUBJECTS: Subject[] = [
   {
     apiVersion: "v1",
     kind: "Pod",
-    plural: "pods",
     base: {
       spec: {
         containers: CONTAINERS,
