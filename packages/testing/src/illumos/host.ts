@@ -42,6 +42,8 @@ export class IllumosHost {
       cp ${findProgram("ksh93") ?? "ksh93"} ${TOOLS}/ksh93
       for path in bin/sh bin/ksh sbin/sh; do ln -sf ../lib/simulator/ksh93 /usr/$path; done
       ln -sf ../lib/simulator/init.sh /usr/sbin/init
+      mkdir -p /usr/gnu/bin /lib/inet; ln -s ../../sbin/chroot /usr/gnu/bin
+      for path in /lib/inet/ipmgmtd /sbin/ifconfig /sbin/route; do ln -sf ${TOOLS}/interfaces.sh $path; done
       ln -sf ../lib/simulator/su.pl /usr/bin/su
       ln -sf "$(realpath /usr/bin/awk)" /usr/bin/awk`;
     for (const brand of ["ipkg", ...brands]) await installStockBrand(machine, brand);

@@ -17,10 +17,15 @@ for entry in /*; do
         mkdir -p "$layer/upper" "$layer/work"
         mount -t overlay -o "lowerdir=$entry,upperdir=$layer/upper,workdir=$layer/work" overlay ".$entry"
         ;;
-      /home | /root | /dev | /proc | /sys | /nix | /snap) mount --rbind "$entry" ".$entry" ;;
+      /home | /root | /proc | /sys | /nix | /snap) mount --rbind "$entry" ".$entry" ;;
     esac
   fi
 done
+mount -t tmpfs -o mode=755 dev dev
+for device in null zero full random urandom tty fd stdin stdout stderr; do cp -a /dev/$device dev; done
+mkdir dev/pts dev/shm
+mount -t devpts -o newinstance,ptmxmode=666 pts dev/pts
+ln -s pts/ptmx dev/ptmx
 for shared; do
   mkdir -p ".$shared"
   mount --rbind "$shared" ".$shared"

@@ -15,7 +15,7 @@ done
 shift $((OPTIND - 1))
 [ $# = 2 ] || refuse "without a resource and a mount point"
 [ -e "$2" ] || { echo "mount: mount point $2 does not exist." >&2; exit 1; }
-if [ -z "$overlay" ] && awk -v path="$(realpath "$2")" '$5 == path { found = 1 } END { exit !found }' \
+if [ -z "$overlay" ] && [ "$type" != fd ] && awk -v path="$(realpath "$2")" '$5 == path { found = 1 } END { exit !found }' \
   /proc/self/mountinfo 2>/dev/null; then
   echo "mount: $2: Device busy" >&2
   exit 1
@@ -40,5 +40,7 @@ case $type in
     [ -z "$flags" ] || linux -o "remount,bind$flags" "$1" "$2"
     ;;
   proc | tmpfs) linux -t "$type" -o "rw$flags$size" "$1" "$2" ;;
+  # The brand's device of that name is Linux's already.
+  fd) ;;
   *) refuse "-F $type" ;;
 esac

@@ -1,4 +1,4 @@
-import { BUSYBOX, type GlobalZone } from "../global-zone";
+import type { GlobalZone } from "../global-zone";
 import type { Properties } from "../zones/config";
 
 export const UPLINK = "e1000g0";
@@ -52,23 +52,18 @@ export class Network {
     await this.global.sh`ip address ${verb} ${cidr} dev ${device}; ip link set ${device} up`;
   }
 
-  /** Gives a zone's namespace its link, address and route. */
-  async plugZone(
-    pid: number,
-    { physical = "", "allowed-address": cidr, defrouter }: Properties,
-  ): Promise<void> {
+  /** Gives a zone's namespace its link and, where the brand would do that, its address and route. */
+  async plugZone(pid: number, net: Properties, isConfigured: boolean): Promise<void> {
+    const { physical = "", "allowed-address": cidr = "", defrouter } = net;
     const link = this.links.get(physical);
-    if (!link || !cidr) return;
-    const ip = ["/usr/bin/nsenter", `--target=${pid}`, "--net", BUSYBOX, "ip"];
-    if (!this.global.hasOwnNetwork) {
-      await this.global.sh`${ip} address add ${cidr.replace(/\/.*/, "")} dev lo`;
-      return;
-    }
-    const device = `${await this.plug(link)}p`;
-    await this.global.sh`
-      ip link set ${device} netns ${pid}
-      ${ip} address add ${cidr} dev ${device}
-      ${ip} link set ${device} up`;
+    if (!link) return;
+    const ip = ["/usr/bin/nsenter", `--target=${pid}`, "--net", "/bin/ip"];
+    const device = this.global.hasOwnNetwork ? `${await this.plug(link)}p` : `sim${++this.lastDevice}`;
+    if (this.global.hasOwnNetwork) await this.global.sh`ip link set ${device} netns ${pid}`;
+    else await this.global.sh`${ip} link add ${device} type bridge`;
+    await this.global.sh`${ip} link set ${device} alias ${`${physical}=${cidr.replace(/\/.*/, "")}`}`;
+    if (!isConfigured || !cidr) return;
+    await this.global.sh`${ip} address add ${cidr} dev ${device}; ${ip} link set ${device} up`;
     if (defrouter) await this.global.sh`${ip} route add default via ${defrouter}`;
   }
 

@@ -1,5 +1,5 @@
 import { statfsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Failure } from "../call";
 import { type GlobalZone, isWithin } from "../global-zone";
 
@@ -23,6 +23,8 @@ export interface Dataset {
 export function parentOf(name: string): string {
   return name.replace(name.includes("@") ? /@.*/ : /(^|\/)[^/]*$/, "");
 }
+
+const deviceOf = ({ name }: Dataset) => `/dev/zvol/rdsk/${name}`;
 
 /** Datasets, and how they depend on each other. */
 export class Pool {
@@ -106,14 +108,14 @@ export class Pool {
     const origin = source?.type === "snapshot" ? source : undefined;
     const dataset = { name, type, properties: new Map(properties), store, origin, createdAtMs: Date.now() };
     await this.global.sh`mkdir ${store}; mount -t tmpfs -o ${`mode=755,size=${POOL_BYTES}`} zfs ${store}`;
-    if (source)
-      await this.global.sh`cp -a ${source.store}/. ${store}; chmod $(stat -c %a ${source.store}) ${store}`;
+    if (source) await this.global.sh`/bin/cp -aT ${source.store} ${store}`;
     this.datasets.set(name, dataset);
     return dataset;
   }
 
   /** Makes its mount and its size agree with its properties. */
   async settle(dataset: Dataset): Promise<void> {
+    if (dataset.type === "volume") await this.expose(dataset);
     if (dataset.type !== "filesystem") return;
     const { store, properties } = dataset;
     if (properties.has("quota") || properties.has("refquota")) {
@@ -137,6 +139,7 @@ export class Pool {
   }
 
   async unmount(dataset: Dataset, force = false): Promise<void> {
+    if (dataset.type === "volume") await this.global.sh`rm -f ${deviceOf(dataset)}`;
     const path = dataset.mountedAt;
     if (path === undefined) return;
     const busy = new Failure(`cannot unmount '${path}': Device busy`);
@@ -177,6 +180,13 @@ export class Pool {
     return [...this.datasets.values()]
       .filter(({ mountedAt }) => mountedAt !== undefined && isWithin(path, mountedAt))
       .sort((a, b) => String(b.mountedAt).length - String(a.mountedAt).length)[0];
+  }
+
+  private async expose(volume: Dataset): Promise<void> {
+    const [file, device] = [`${volume.store}/blocks`, deviceOf(volume)];
+    await this.global.sh`
+      truncate -s ${volume.properties.get("volsize") ?? 0} ${file}
+      mkdir -p ${dirname(device)}; ln -sf ${file} ${device}`;
   }
 
   private async applyFlags(dataset: Dataset, path: string): Promise<void> {

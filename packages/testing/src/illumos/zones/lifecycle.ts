@@ -103,6 +103,8 @@ async function startInit(machine: Machine, zone: Zone, brand: Brand): Promise<vo
   const config = zone.live ?? zone.config;
   const init = brand.settings.initname ?? "";
   const isLx = brand.name === "lx";
+  // It is the work of lx's first program or of SMF, and a brand with another init has neither.
+  const setsUpNetwork = init === "/sbin/init";
   // lx starts a program of its own first, so a missing /sbin/init shows only later.
   if (!isLx && !lstatSync(global.path(zone.root + init), { throwIfNoEntry: false })) {
     throw new Failure(`could not stat ${zone.root}${init}: No such file or directory`);
@@ -114,7 +116,7 @@ async function startInit(machine: Machine, zone: Zone, brand: Brand): Promise<vo
       .filter(({ type = "" }) => PROC_TYPES.includes(type))
       .map(({ directory = "" }) => `mount -t proc proc ${quote(zone.root + directory)}`),
     `hostname ${quote(attrOf(config, "hostname") ?? zone.name)}`,
-    "ip link set lo up",
+    ...(setsUpNetwork ? ["ip link set lo up"] : []),
     'echo "init is $pid"',
     `exec ${quote([...confined(zone, brand, isLx ? { container: "zone" } : {}), init])}`,
   ];
@@ -126,7 +128,8 @@ async function startInit(machine: Machine, zone: Zone, brand: Brand): Promise<vo
   zone.inits.push(program);
   const started = { program, pid: Number((await program.printed(/init is (\d+)/))[1]) };
   zone.init = started;
-  for (const net of resourcesOf(config, "net")) await machine.network.plugZone(started.pid, net);
+  for (const net of resourcesOf(config, "net"))
+    await machine.network.plugZone(started.pid, net, setsUpNetwork);
   void program.finished.then(() =>
     machine.exclusively(zone.name, () => afterInit(machine, zone, brand, program)),
   );

@@ -19,7 +19,7 @@ const DEVICES: Record<string, string | undefined> = {
 };
 export const PROC_TYPES = ["proc", "lx_proc", "lxproc"];
 /** Linux has nothing like them, so they stay empty. */
-const KERNEL_TYPES = ["ctfs", "mntfs", "objfs", "sharefs", "fd"];
+const KERNEL_TYPES = ["ctfs", "objfs", "sharefs", "fd"];
 
 export async function mountAll(machine: Machine, zone: Zone, brand: Brand): Promise<void> {
   for (const { special = "", directory = "", type = "", opt = "" } of brand.mounts) {
@@ -52,10 +52,14 @@ async function mountOne(
   if (KERNEL_TYPES.includes(type)) return;
   const target = join(zone.root, directory);
   const stat = (path: string) => lstatSync(global.path(path), { throwIfNoEntry: false });
-  for (let path = target; path !== zone.root; path = dirname(path)) {
+  for (let path = type === "mntfs" ? dirname(target) : target; path !== zone.root; path = dirname(path)) {
     refuseIf(
       (!isWithin(path, zone.root) || stat(path)?.isSymbolicLink()) && `${target} is not a valid mount point`,
     );
+  }
+  if (type === "mntfs") {
+    await global.sh`ln -sf ../proc/self/mounts ${target}`;
+    return;
   }
   await global.sh`
     if [ ${type} = lofs ] && [ -f ${special} ]; then

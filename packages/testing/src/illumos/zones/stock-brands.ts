@@ -145,6 +145,7 @@ export const STOCK_BRANDS: Readonly<Record<string, StockBrand | undefined>> = {
       ...shared(""),
       "/dev /dev dev",
       "/proc /proc proc",
+      "mnttab /etc/mnttab mntfs",
       "swap /etc/svc/volatile tmpfs",
       "swap /tmp tmpfs",
     ],
