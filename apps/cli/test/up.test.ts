@@ -81,9 +81,10 @@ describeWith(["redis-server", "kubectl"], "up", () => {
   const remember = () => host.kubectl("create", "configmap", "kept", "--from-literal", "a=b");
 
   test("starts its Redis again when that is killed", async () => {
-    await host.up("--no-agent");
+    const up = await host.up("--no-agent");
     await remember();
     process.kill(await redisPid(), "SIGKILL");
+    await up.printed(/"cause":"SIGKILL"/);
     expect(await until(() => field("configmap/kept", ".data.a"))).toBe("b");
   });
 

@@ -62,6 +62,12 @@ test("a Redis that wants a password", async () => {
   await expectRefusal(apiserver("--redis-url", redis.url), /NOAUTH/);
 });
 
+test("a database that Redis doesn't have", async () => {
+  const port = String(await freePort());
+  stoppedLater(await LocalRedis.start(["--bind", "127.0.0.1", "--port", port]));
+  await expectRefusal(apiserver("--redis-url", `redis://127.0.0.1:${port}/99`), /DB index is out of range/);
+});
+
 test.each([
   ["--appendfsync", "everysec", '"appendfsync always"'],
   ["--appendonly", "no", '"appendonly yes"'],
@@ -104,6 +110,7 @@ test("it answers 503 while Redis is away, and goes on when that is back", async 
   expect([await codeOf("/readyz/redis"), await codeOf("/readyz?exclude=redis")]).toEqual([503, 200]);
   await redis.restart();
   await until(async () => (await codeOf("/api/v1/namespaces")) === 200);
+  expect(cluster.apiserver.stderr).not.toContain("maxRetriesPerRequest");
 });
 
 test("/ lists paths that answer, and /readyz its checks", async () => {

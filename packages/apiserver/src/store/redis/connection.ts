@@ -1,18 +1,17 @@
 import { type Logger, UserError } from "@reddwarf/daemon";
 import { Redis, type RedisOptions } from "ioredis";
+import { readRedisUrl } from "./url";
 
 export const COMMAND_TIMEOUT_MS = 5000;
 const RECONNECT_MS = 100;
 
 /** Opens `redis://`, `rediss://` or `unix:///path`. Once open it reconnects for ever, and fails commands meanwhile. */
 export async function connectRedis(url: string, logger: Logger): Promise<Redis> {
-  const address = URL.canParse(url) ? new URL(url) : undefined;
-  if (!address || !["redis:", "rediss:", "unix:"].includes(address.protocol)) {
-    throw new UserError("--redis-url must look like redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH");
-  }
+  const { place, isSocket } = readRedisUrl(url);
   const options = {
     lazyConnect: true,
     protocol: 2,
+    connectTimeout: COMMAND_TIMEOUT_MS,
     commandTimeout: COMMAND_TIMEOUT_MS,
     retryStrategy: () => RECONNECT_MS,
     // The store decides what is safe to send again.
@@ -20,8 +19,6 @@ export async function connectRedis(url: string, logger: Logger): Promise<Redis> 
     autoResendUnfulfilledCommands: false,
     maxRetriesPerRequest: 0,
   } satisfies RedisOptions;
-  const isSocket = address.protocol === "unix:";
-  const place = isSocket ? decodeURIComponent(address.pathname) : address.host;
   const redis = isSocket ? new Redis({ ...options, path: place }) : new Redis(url, options);
 
   let lastError: Error | undefined;
@@ -31,6 +28,8 @@ export async function connectRedis(url: string, logger: Logger): Promise<Redis> 
   });
   try {
     await redis.connect();
+    // ioredis only reports a database that it could not select, and goes on in database 0.
+    if (lastError?.message.includes("DB index")) throw lastError;
   } catch (error) {
     redis.disconnect();
     const cause = lastError ?? (error as Error);
@@ -39,4 +38,9 @@ export async function connectRedis(url: string, logger: Logger): Promise<Redis> 
     );
   }
   return redis;
+}
+
+/** ioredis tells of a lost connection in terms of its own options. */
+export function throwPlainly(error: Error): never {
+  throw error.name === "MaxRetriesPerRequestError" ? new Error("the connection to Redis was lost") : error;
 }

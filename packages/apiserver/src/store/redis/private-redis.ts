@@ -21,7 +21,8 @@ const SETTINGS = { port: "0", unixsocketperm: "700", appendonly: "yes", appendfs
 
 interface Server {
   readonly child: ChildProcess;
-  readonly exited: Promise<unknown>;
+  /** Resolves with the signal that killed it, or its last words. */
+  readonly exited: Promise<string>;
 }
 
 /** Resolves once it has loaded its data. It is started again whenever it dies, until the signal fires. */
@@ -45,7 +46,7 @@ export async function startPrivateRedis(
     for (;;) {
       await Promise.race([server.exited, stopping]);
       if (signal.aborted) break;
-      logger.error("redis-server has died; starting it again");
+      logger.error({ cause: await server.exited }, "redis-server has died; starting it again");
       await pause(RESTART_PAUSE_MS, signal);
       server = await launch(args, logger);
     }
@@ -78,17 +79,24 @@ async function launch(args: readonly string[], logger: Logger): Promise<Server> 
 function launchProgram(program: string, args: readonly string[], logger: Logger): Promise<Server> {
   // In a process group of its own, so that Ctrl-C doesn't stop it before the API server.
   const child = spawn(program, args, { detached: true, stdio: ["ignore", "pipe", "pipe"] });
-  const exited = new Promise((resolve) => child.once("close", resolve));
+  let lastWords = "";
+  let lastWarning = "";
+  const exited = new Promise<string>((resolve) =>
+    child.once("close", (_code, signal) => resolve(signal ?? [lastWarning, lastWords].join(" ").trim())),
+  );
   return new Promise((resolve, reject) => {
-    let lastWords = "";
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input }).on("line", (line) => {
         logger.debug(line);
-        lastWords = line.replace(/^\d+:\w .*? [#*] /, "") || lastWords;
+        const words = line.replace(/^\d+:\w .*? [#*] /, "");
+        if (!words) return;
+        // A full disk is named a line before the last.
+        lastWarning = /error/i.test(lastWords) ? lastWords : "";
+        lastWords = words;
         if (/ready to accept connections/i.test(line)) resolve({ child, exited });
       });
     }
     child.once("error", reject);
-    child.once("close", () => reject(new UserError(`${program} did not start: ${lastWords}`)));
+    void exited.then((cause) => reject(new UserError(`${program} did not start: ${cause}`)));
   });
 }

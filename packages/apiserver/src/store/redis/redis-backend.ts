@@ -3,7 +3,7 @@ import { type Logger, UserError } from "@reddwarf/daemon";
 import type { Redis } from "ioredis";
 import type { Backend, Batch, LogEntry, Position, Versioned, WriteResult } from "../backend";
 import commitSource from "./commit.lua";
-import { COMMAND_TIMEOUT_MS, connectRedis } from "./connection";
+import { COMMAND_TIMEOUT_MS, connectRedis, throwPlainly } from "./connection";
 import { checkFitness } from "./fitness";
 import openSource from "./open.lua";
 
@@ -89,10 +89,13 @@ export class RedisBackend implements Backend {
     for (const { op, key, expected, value, author, unchanged, take, free } of writes) {
       args.push(op, key, String(expected ?? ""), value, author, JSON.stringify({ unchanged, take, free }));
     }
-    const reply = await this.commands.evalsha(COMMIT_DIGEST, 5, ...args).catch((error: unknown) => {
-      if (!String(error).includes("NOSCRIPT")) throw error;
-      return this.commands.eval(commitSource, 5, ...args);
-    });
+    const reply = await this.commands
+      .evalsha(COMMIT_DIGEST, 5, ...args)
+      .catch((error: unknown) => {
+        if (!String(error).includes("NOSCRIPT")) throw error;
+        return this.commands.eval(commitSource, 5, ...args);
+      })
+      .catch(throwPlainly);
     return (reply as string).split("\n").map(readResult);
   }
 
@@ -110,15 +113,9 @@ export class RedisBackend implements Backend {
 
   async readLog(after: number, wait: boolean): Promise<LogEntry[]> {
     const blocking = wait ? ["BLOCK", LOG_WAIT_MS] : [];
-    const reply = await this.tail.callBuffer(
-      "XREAD",
-      "COUNT",
-      PAGE_LENGTH,
-      ...blocking,
-      "STREAMS",
-      this.keys.log,
-      after,
-    );
+    const reply = await this.tail
+      .callBuffer("XREAD", "COUNT", PAGE_LENGTH, ...blocking, "STREAMS", this.keys.log, after)
+      .catch(throwPlainly);
     return (reply as [[stream: Buffer, entries: RawEntry[]]] | null)?.[0][1].map(readEntry) ?? [];
   }
 

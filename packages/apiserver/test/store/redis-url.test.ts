@@ -1,0 +1,23 @@
+import { readRedisUrl } from "../../src/store/redis/url";
+
+test.each([
+  ["redis://localhost", "localhost"],
+  ["rediss://me:s%2Fcret@[::1]:7000/3", "[::1]:7000"],
+  ["redis://:s@cret@localhost:7000/", "localhost:7000"],
+  ["unix:///a%20b/redis.sock", "/a b/redis.sock"],
+])("%s is at %s", (url, place) => expect(readRedisUrl(url).place).toBe(place));
+
+test.each([
+  "localhost:6379",
+  "redis://",
+  "redis://localhost/first",
+  "unix://redis.sock",
+  "unix://run/redis.sock",
+  "unix:///redis.sock?db=1",
+])("refuses %s", (url) => expect(() => readRedisUrl(url)).toThrow(/must look like/));
+
+test.each(["a@secret/b", "a@secret#b", "a@secret?b", "secret%", "secret/"])(
+  "refuses the unescaped password %s, and doesn't show it",
+  (password) =>
+    expect(() => readRedisUrl(`redis://:${password}@localhost`)).toThrow(/^(?!.*secret).*In a password/),
+);
