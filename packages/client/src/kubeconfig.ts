@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
+import { createSecureContext } from "node:tls";
 
 /** Where an API server is, and how to trust it and be known to it. Certificates and keys are PEM. */
 export interface ClientConfig {
@@ -26,7 +27,9 @@ export async function loadKubeconfig(path: string): Promise<ClientConfig> {
     return await currentContext((yaml.parse(await readFile(path, "utf8")) ?? {}) as Section, dirname(path));
   } catch (cause) {
     const [reason] = (cause as Error).message.split("\n");
-    throw new KubeconfigError(`cannot use the kubeconfig ${path}: ${reason ?? ""}`, { cause });
+    throw new KubeconfigError(`cannot use the kubeconfig ${path}: ${reason?.replace(/:$/, "") ?? ""}`, {
+      cause,
+    });
   }
 }
 
@@ -45,14 +48,16 @@ async function currentContext(kubeconfig: Section, directory: string): Promise<C
     return inline ? Buffer.from(inline, "base64").toString() : fromFile(text(section[field]));
   };
 
+  if (!kubeconfig["current-context"]) throw new Error("it has no current-context");
   const context = named("context", kubeconfig["current-context"]);
   const cluster = named("cluster", context.cluster);
   const user = context.user ? named("user", context.user) : {};
   const server = text(cluster.server);
-  if (!server || !/^https?:\/\//.test(server)) throw new Error("its cluster's server is not an https:// URL");
+  if (!server || !/^https?:\/\//.test(server) || !URL.canParse(server))
+    throw new Error("its cluster's server is not an https:// URL");
   if (user.exec ?? user["auth-provider"])
     throw new Error("credential plugins are not supported: give a token or a certificate");
-  return {
+  return checkCredentials({
     server,
     ca: await pem(cluster, "certificate-authority"),
     serverName: text(cluster["tls-server-name"]),
@@ -60,5 +65,20 @@ async function currentContext(kubeconfig: Section, directory: string): Promise<C
     token: text(user.token) ?? (await fromFile(text(user.tokenFile)))?.trim(),
     cert: await pem(user, "client-certificate"),
     key: await pem(user, "client-key"),
-  };
+  });
+}
+
+function checkCredentials(config: ClientConfig): ClientConfig {
+  const { ca, cert, key } = config;
+  if (ca !== undefined && !ca.includes("-----BEGIN CERTIFICATE-----"))
+    throw new Error("its certificate-authority holds no certificate");
+  if (!cert !== !key) throw new Error("it must have both a client-certificate and a client-key, or neither");
+  try {
+    createSecureContext({ cert, key });
+  } catch (cause) {
+    throw new Error(`its client-certificate or client-key is damaged: ${(cause as Error).message}`, {
+      cause,
+    });
+  }
+  return config;
 }

@@ -9,6 +9,8 @@ const SILENCE_MS_MAX = 30_000;
 const CONNECTIONS_MAX = 64;
 const JSON_TYPE = "application/json";
 const CLOSED = "the client is closed";
+/** Any certificate in a kubeconfig is trusted, not only one that signed itself. */
+const TRUST_AS_KUBECTL = { allowPartialTrustChain: true };
 
 /** The connections to one API server, under one identity. */
 export class Transport {
@@ -27,7 +29,7 @@ export class Transport {
     this.pathPrefix = this.server.pathname.replace(/\/$/, "");
     this.protocol = this.server.protocol === "http:" ? http : https;
     // One context for all connections: the agent would otherwise put the PEM text in each request's pool key.
-    const secureContext = createSecureContext({ ca, cert, key });
+    const secureContext = createSecureContext({ ca, cert, key, ...TRUST_AS_KUBECTL });
     this.tls = {
       secureContext,
       servername: config.serverName,
