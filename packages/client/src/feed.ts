@@ -43,13 +43,18 @@ export class Feed<T extends ApiObject, Kept> {
   async run(): Promise<void> {
     const { logger, signal } = this.environment;
     const isStopped = () => signal.aborted;
+    let lastFailure: string | undefined;
     for (let failures = 1; !isStopped(); failures++) {
       const began = Date.now();
       try {
         await this.follow();
+        lastFailure = undefined;
       } catch (error) {
+        // An outage is told once, however many tries it takes.
+        const isNews = String(error) !== lastFailure || Date.now() - began > HEALTHY_MS;
+        lastFailure = String(error);
         if (isGone(error)) this.resumeAt = undefined;
-        else if (!isStopped())
+        else if (isNews && !isStopped())
           logger.warn(
             { resource: qualifiedName(this.resource), error: String(error) },
             "watch failed; retrying",
