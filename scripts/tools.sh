@@ -77,10 +77,11 @@ need_pnpm() {
   [ "pnpm@$(cd "$REPOSITORY" && pnpm --version 2>/dev/null)" = "$wanted" ] && return
   say "Installing $wanted into .tools"
   if has corepack; then
-    corepack enable --install-directory "$TOOLS/bin" pnpm
+    # corepack fetches pnpm on its first use.
+    corepack enable --install-directory "$TOOLS/bin" pnpm && (cd "$REPOSITORY" && quietly "$TOOLS/bin/pnpm" --version)
   else
     quietly npm install --global --prefix "$TOOLS" "$wanted"
-  fi || fail "Install pnpm with: npm install --global $wanted"
+  fi || fail "Could not fetch pnpm. Check that npm reaches its registry, or install it with: npm install --global $wanted"
   hash -r
 }
 
