@@ -1,8 +1,12 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { stopPrivateRedis } from "@reddwarf/apiserver/private-redis";
-import { Command, createLogger, dataDirFlag, UserError } from "@reddwarf/daemon";
-import { lockCluster, stopLockHolder } from "./cluster-lock";
+import { Command, createLogger, dataDirFlag, ensureDataDir, UserError } from "@reddwarf/daemon";
+import { isClusterRunning, lockCluster, stopLockHolder } from "./cluster-lock";
 import { removeOwnNetwork } from "./own-network/namespace";
+
+/** What `up`, an API server or an agent leaves in its data directory. */
+const TRACES = ["up.sock", "redis", "pki", "agent"];
 
 export function downCommand(): Command {
   return new Command("down")
@@ -12,13 +16,20 @@ export function downCommand(): Command {
 }
 
 async function down(dataDir: string): Promise<void> {
-  if (!existsSync(dataDir)) throw new UserError(`there is no cluster in ${dataDir}: give its --data-dir`);
+  if (existsSync(dataDir)) await ensureDataDir(dataDir);
+  if (!TRACES.some((name) => existsSync(join(dataDir, name))))
+    throw new UserError(`there is no cluster in ${dataDir}: give its --data-dir`);
+  const wasRunning = await isClusterRunning(dataDir);
   await stopLockHolder(dataDir);
   // So that a new `up` doesn't adopt pods while they are being stopped.
   await lockCluster(dataDir, () => undefined);
   await stopPrivateRedis(dataDir);
   const { stopAllPods } = await import("@reddwarf/node-agent");
-  await stopAllPods(dataDir, createLogger("warn"));
+  const pods = await stopAllPods(dataDir, createLogger("warn"));
   await removeOwnNetwork(dataDir);
-  console.log(`The cluster and its pods have stopped. Its data is kept in ${dataDir}.`);
+  console.log(
+    wasRunning
+      ? `The cluster and its pods have stopped. Its data is kept in ${dataDir}.`
+      : `No \`reddwarf up\` was running in ${dataDir}. Pods stopped: ${pods}. The data is kept.`,
+  );
 }

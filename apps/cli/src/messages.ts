@@ -20,7 +20,9 @@ export function welcome({ dataDir, url, node }: StartedCluster): string {
         CAUTIONS[node.runtime] ?? [],
       ]
     : [
-        `It has no node. Add one with: reddwarf agent --kubeconfig ${forShell(join(dataDir, "agent.kubeconfig"))}`,
+        "It has no node. Add one with:",
+        "",
+        `  ${ownCommand()} agent --data-dir ${forShell(dataDir)} --kubeconfig ${forShell(join(dataDir, "agent.kubeconfig"))}`,
       ];
   return [
     `Reddwarf ${REDDWARF_VERSION} is up at ${url}`,

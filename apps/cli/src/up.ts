@@ -1,4 +1,3 @@
-import { mkdir } from "node:fs/promises";
 import { type ApiserverFlags, apiserverFlags } from "@reddwarf/apiserver/command";
 import { startPrivateRedis } from "@reddwarf/apiserver/private-redis";
 import { eventTtlFlag, nodeMonitorGracePeriodFlag, podCidrFlag } from "@reddwarf/controller/command";
@@ -9,6 +8,7 @@ import {
   type DaemonContext,
   type DaemonFlags,
   defaultBrandFlag,
+  ensureDataDir,
   flag,
   runDaemon,
   type RunningDaemon,
@@ -21,6 +21,7 @@ import { farewell, type StartedCluster, welcome } from "./messages";
 import { joinTheHost } from "./own-network/inside";
 import { isInOwnNetwork } from "./own-network/namespace";
 import { runInOwnNetwork } from "./own-network/outside";
+import { refuseUnreachableApi } from "./reach-api";
 import { renumberNode } from "./renumber";
 import { Stages } from "./stages";
 
@@ -71,10 +72,10 @@ export function upCommand(): Command {
 }
 
 async function up(flags: UpOptions, context: DaemonContext): Promise<RunningDaemon> {
-  await mkdir(flags.dataDir, { recursive: true, mode: 0o700 });
+  await ensureDataDir(flags.dataDir);
   await lockCluster(flags.dataDir, () => process.kill(process.pid, "SIGTERM"));
   const stages = new Stages(context);
-  const cluster = await startDaemons(flags, stages).catch(async (error: unknown) => {
+  const cluster = await startDaemons(flags, stages, context.signal).catch(async (error: unknown) => {
     await stages.stop();
     throw error;
   });
@@ -82,7 +83,7 @@ async function up(flags: UpOptions, context: DaemonContext): Promise<RunningDaem
   return { stopped: stages.run().then(() => console.log(farewell(cluster))) };
 }
 
-async function startDaemons(flags: UpOptions, stages: Stages): Promise<StartedCluster> {
+async function startDaemons(flags: UpOptions, stages: Stages, signal: AbortSignal): Promise<StartedCluster> {
   const { dataDir, defaultBrand, nodeMonitorGracePeriod: nodeMonitorGraceMs } = flags;
   // Redis loads its data while we load our code.
   const [redisUrl, { startApiserver }] = await Promise.all([
@@ -93,6 +94,7 @@ async function startDaemons(flags: UpOptions, stages: Stages): Promise<StartedCl
   const { url, configs } = await stages.start("apiserver", (context) =>
     startApiserver({ ...flags, redisUrl }, context),
   );
+  if (flags.advertiseAddress ?? flags.tlsCert) await refuseUnreachableApi(configs.admin, signal);
   if (flags.agent && flags.isPodCidrGiven) await renumberNode(flags.nodeName, flags.podCidr, configs.admin);
   await stages.start("controller", async (context) => {
     const { startController } = await import("@reddwarf/controller");

@@ -7,7 +7,7 @@ import {
   ZonecfgValueError,
   zoneConfigOf,
 } from "@reddwarf/core";
-import { Command, defaultBrandFlag, UserError } from "@reddwarf/daemon";
+import { causeOf, Command, defaultBrandFlag, UserError } from "@reddwarf/daemon";
 import { podMaxPidsFlag, zonepathPrefixFlag } from "@reddwarf/node-agent/command";
 
 const FILE_BYTES_MAX = 3 * 2 ** 20;
@@ -36,11 +36,12 @@ async function printScript({ filename, ...defaults }: ZonecfgFlags): Promise<voi
     process.stdout.write(zonecfgScript(zoneConfigOf(pod, defaults)));
   } catch (error) {
     const isAboutFile =
+      (error instanceof Error && "syscall" in error) ||
       error instanceof UserError ||
       error instanceof DecodeError ||
       error instanceof StatusError ||
       error instanceof ZonecfgValueError;
-    throw isAboutFile ? new UserError(`${filename}: ${error.message}`) : error;
+    throw isAboutFile ? new UserError(`${filename}: ${causeOf(error)}`) : error;
   }
 }
 

@@ -48,6 +48,10 @@ test("takes the default brand, and warns of a misspelt field", async () => {
   expect(stderr).toBe('warning: unknown field "spec.containers[0].resources.limts"\n');
 });
 
+test("names a file that it can't read", async () => {
+  expect((await zonecfg("", "-f", "/")).stderr).toMatch(/^reddwarf: \/: .*directory\n$/);
+});
+
 test.each([
   ["malformed YAML", "kind: [", /line 1/],
   ["an empty file", "", /one document with "kind: Pod", but holds 0/],

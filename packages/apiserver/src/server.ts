@@ -1,9 +1,8 @@
-import { mkdir } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import { aborted } from "@reddwarf/client";
 import { qualifiedName } from "@reddwarf/core";
-import type { DaemonContext, RunningDaemon } from "@reddwarf/daemon";
+import { type DaemonContext, ensureDataDir, type RunningDaemon } from "@reddwarf/daemon";
 import { admissionPlugins } from "./admission/plugins";
 import { assembleAuth } from "./auth/assemble";
 import { Authorizer } from "./auth/authorizer";
@@ -99,7 +98,7 @@ async function openStore(options: ApiserverOptions, { logger }: DaemonContext): 
 
 async function serve(options: ApiserverOptions, services: Services, context: DaemonContext) {
   const ownCertificate = await readOwnCertificate(options.tlsCert, options.tlsKey);
-  await mkdir(join(options.dataDir, "pki"), { recursive: true, mode: 0o700 });
+  await ensureDataDir(join(options.dataDir, "pki"));
   const credentials = await Credentials.open(options.dataDir);
   const [identity, towardsAgents, auth] = await Promise.all([
     ownCertificate ?? credentials.server(certificateHosts(options)),

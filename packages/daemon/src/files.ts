@@ -1,6 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { open, readFile, rename } from "node:fs/promises";
-import { errorCode } from "./user-error";
+import { constants, existsSync } from "node:fs";
+import { access, mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { dirname } from "node:path";
+import { getSystemErrorMap } from "node:util";
+import { errorCode, UserError } from "./user-error";
 
 export async function readFileIfPresent(path: string): Promise<string | undefined> {
   return readFile(path, "utf8").catch((error: unknown) => {
@@ -16,8 +19,31 @@ export async function writeFileAtomically(path: string, content: string, mode = 
   try {
     await file.writeFile(content);
     await file.sync();
+  } catch (error) {
+    await rm(temporary, { force: true });
+    // The error of a call on an open file doesn't name it.
+    throw Object.assign(error as Error, { message: `cannot write ${path}: ${causeOf(error)}` });
   } finally {
     await file.close();
   }
   await rename(temporary, path);
+}
+
+/** Makes the directory if it is missing, and refuses one that can't be written. */
+export async function ensureDataDir(dataDir: string): Promise<void> {
+  let nearest = dataDir;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  try {
+    // A recursive mkdir would blame a read-only file system on a missing file.
+    await access(`${nearest}/.`, constants.W_OK);
+    await mkdir(dataDir, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new UserError(`cannot use the data directory ${dataDir}: ${causeOf(error)}`);
+  }
+}
+
+/** A system call's failure in plain words, such as "permission denied". */
+export function causeOf(error: unknown): string {
+  const { errno = 0, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno)?.[1] ?? message;
 }

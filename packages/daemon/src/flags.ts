@@ -5,13 +5,26 @@ import { checkBrandList, DEFAULT_BRAND, parseBrandList, parseDurationMs } from "
 import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "./user-error";
 
-/** A flag that can also be given as `REDDWARF_<FLAG>`. */
+/** A flag that can also be given as `REDDWARF_<FLAG>`. An empty variable counts as unset. */
 export function flag(syntax: string, description: string): Option {
   const option = new Option(syntax, description);
   const variable = `REDDWARF_${option.name().toUpperCase().replaceAll("-", "_")}`;
+  const value = process.env[variable];
+  if (option.required) option.argParser(notEmpty);
+  if (value === undefined) return option.env(variable);
+  if (option.required) return value === "" ? option : option.env(variable);
+
   // commander takes any value of a switch's variable, even "false", as turning it on.
-  const isOff = !option.required && /^(0|false|no|)$/i.test(process.env[variable] ?? "on");
-  return isOff ? option : option.env(variable);
+  if (/^(0|false|no|off|)$/i.test(value.trim())) return option;
+  if (/^(1|true|yes|on)$/i.test(value.trim())) return option.env(variable);
+  return option.env(variable).argParser(() => {
+    throw new UserError(`${variable} must be true or false, but is ${JSON.stringify(value)}`);
+  });
+}
+
+/** What an unset shell variable leaves would mean the current directory, or every address. */
+function notEmpty(text: string): string {
+  return text === "" ? refuseFlag("must not be empty") : text;
 }
 
 export function refuseFlag(problem: string): never {
@@ -50,9 +63,12 @@ export function defaultBrandFlag(): Option {
 
 export function dataDirFlag(): Option {
   const standard = process.getuid?.() === 0 ? "/var/lib/reddwarf" : join(homedir(), ".reddwarf");
-  return flag("--data-dir <directory>", "where state is kept")
-    .argParser((path) => resolve(path))
-    .default(standard);
+  return flag("--data-dir <directory>", "where state is kept").argParser(absolutePath).default(standard);
+}
+
+/** A shell leaves the tilde in `--data-dir=~/a`. */
+function absolutePath(text: string): string {
+  return resolve(notEmpty(text).replace(/^~(?=\/|$)/, homedir));
 }
 
 export function kubeconfigFlag(): Option {

@@ -1,9 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir } from "node:fs/promises";
 import { connect, createServer, isIPv4, type Server, type Socket } from "node:net";
 import type { ApiserverFlags } from "@reddwarf/apiserver/command";
-import { type DaemonFlags, errorCode, listen, UserError } from "@reddwarf/daemon";
+import { type DaemonFlags, ensureDataDir, errorCode, listen, UserError } from "@reddwarf/daemon";
 import { refuseRunningCluster } from "../cluster-lock";
 import type { Address, DialRequest, Inward } from "./messages";
 import { ensureOwnNetwork } from "./namespace";
@@ -16,7 +15,7 @@ const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 export async function runInOwnNetwork(flags: Flags): Promise<void> {
   refuseWhatNeedsTheHost(flags);
   const { dataDir, bind, port, healthBind, healthPort } = flags;
-  await mkdir(dataDir, { recursive: true, mode: 0o700 });
+  await ensureDataDir(dataDir);
   await refuseRunningCluster(dataDir);
   const doors = [await openDoor("--port", { host: bind, port })];
   if (healthPort !== undefined)

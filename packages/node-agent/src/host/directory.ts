@@ -1,6 +1,6 @@
-import { mkdir, realpath } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { join } from "node:path";
-import { UserError } from "@reddwarf/daemon";
+import { ensureDataDir, UserError } from "@reddwarf/daemon";
 import { holdLifeline } from "./lifeline";
 
 export interface AgentDirectory {
@@ -11,7 +11,7 @@ export interface AgentDirectory {
 
 /** Takes `<dataDir>/agent` for this process alone: two agents would each remove the other's pods. */
 export async function claimAgentDirectory(dataDir: string): Promise<AgentDirectory> {
-  await mkdir(join(dataDir, "agent"), { recursive: true, mode: 0o700 });
+  await ensureDataDir(join(dataDir, "agent"));
   const path = await realpath(join(dataDir, "agent"));
   const release = await holdLifeline(join(path, "lock"));
   if (!release) throw new UserError(`an agent is running on the data directory ${dataDir}`);
