@@ -57,6 +57,7 @@ const ISCSI = {
   iqn: "iqn.2001-04.com.example:a",
   initiatorName: "iqn.2001-04.com.example:b",
 };
+const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
 const DROPPED = [
   "hostnameOverride",
   "restartPolicy",
@@ -297,17 +298,15 @@ export const DIFFERENCES: Record<string, Difference[]> = {
     {
       row: ["An invalid value for some immutable fields", "422, as immutable", "422, as invalid too"],
       examples: [
-        [
-          given(minimal("IngressClass")),
-          merge(pathOf(minimal("IngressClass")), { spec: { controller: "A b" } }),
-        ],
+        [given(minimal("PriorityClass")), merge(pathOf(minimal("PriorityClass")), { preemptionPolicy: "a" })],
       ],
+      covers: /^(\w*([aA]ttachment|Slice)|serviceCidr|priorityClass): .* in an update\nReddwarf .*causes/,
     },
     { row: ["The body `null`", "422", "400"], examples: [post(MAPS, "null")] },
     {
       row: ["A volume with two sources", "422, at either", "422, at the later one"],
       examples: [offer(template({ volumes: [{ name: "a", emptyDir: {}, cephfs: {} }] }))],
-      covers: /volumes\.\d+\.\w+ = \{\}\n.*causes.*volumes\[/,
+      covers: /volumes\.\d+\.\w+ = \{\}.*\n.*causes.*volumes\[/,
     },
     {
       row: [
@@ -340,6 +339,7 @@ export const DIFFERENCES: Record<string, Difference[]> = {
         "a warning for some",
       ],
       examples: [offer(template({ nodeSelector: { "beta.kubernetes.io/os": "linux" } }))],
+      covers: /^\w+: (spec\.)?(jobTemplate\.spec\.)?template\.spec\..*\n.*warns/,
     },
     {
       row: ["The quantities `+1`, `5.` and `1E3`", "kept as written", "`1`, `5` and `1e3`"],
@@ -350,10 +350,17 @@ export const DIFFERENCES: Record<string, Difference[]> = {
       examples: [get(OWN_MAPS, "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")],
     },
     {
-      row: ["A field that the server drops, such as an alpha one", "is in `managedFields`", "is not"],
+      row: [
+        "A field that the server drops, such as an alpha one",
+        "counts for `managedFields` and `generation`",
+        "does not",
+      ],
       examples: [offer(template({ hostnameOverride: "a" })), offer(FULL.lease), offer(FULL.serviceCidr)],
-      covers: new RegExp(
-        String.raw`^node: spec\.configSource|volumes\.\d+\.image = |\nKubernetes .*managedFields.*\.f:(${DROPPED.join("|")})\b`,
+      covers: anyOf(
+        new RegExp(String.raw`\nKubernetes .*managedFields.*\.f:(${DROPPED.join("|")})\b`),
+        /^node: spec\.configSource|volumes\.\d+\.image = /,
+        /^(lease|deviceClass): spec = .* in an update\nKubernetes .*hasTime/,
+        /^(\w+Slice|device\w+): .* in an update\n.*generation/,
       ),
     },
     {

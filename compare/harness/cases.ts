@@ -21,8 +21,8 @@ export async function play(servers: Servers, steps: Step | Step[]) {
     }
     return session.notes;
   });
-  const lines = theirs.flatMap((note, index) => disagreements(ours[index], note, `answer ${index + 1}`));
-  return { lines, ours: ours.at(-1), theirs: theirs.at(-1) };
+  const linesByAnswer = theirs.map((note, index) => disagreements(ours[index], note, `answer ${index + 1}`));
+  return { lines: linesByAnswer.flat(), linesByAnswer, ours: ours.at(-1), theirs: theirs.at(-1) };
 }
 
 export function compare(servers: Servers, topic: string, cases: Cases): void {

@@ -58,7 +58,7 @@ function withoutNotReady(taints) {
 
 /** Entries are ordered by the second in which they were written, so here they go by name. */
 function ownersIn(entries) {
-  return Object.fromEntries(
+  const owners = Object.fromEntries(
     entries
       .filter(({ manager }) => !CONTROLLERS.test(manager))
       .map(({ manager, operation, apiVersion, subresource = "", time, fieldsV1 }) => [
@@ -67,6 +67,7 @@ function ownersIn(entries) {
         { hasTime: subresource === "scale" || Boolean(time), fields: maskedKeys(fieldsV1) },
       ]),
   );
+  return Object.keys(owners).length > 0 ? owners : undefined;
 }
 
 const maskedKeys = (fields = {}) =>

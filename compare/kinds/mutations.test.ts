@@ -1,4 +1,4 @@
-// Valid objects with one field changed, offered as dry runs. The schema says which values a field can have.
+// Valid objects with one field changed, offered as dry runs of a create and an update. The schema says which values a field can have.
 // REDDWARF_SEED chooses the changes and REDDWARF_MUTATIONS their number for each sample.
 import fc from "fast-check";
 import { STRUCTS, structOf } from "../../packages/apiserver/src/schema/table";
@@ -7,8 +7,8 @@ import { withoutDeclared } from "../differences";
 import { play } from "../harness/cases";
 import { expectAgreement } from "../harness/essence";
 import { SEED, useServers } from "../harness/servers";
-import { create } from "../harness/steps";
-import { FULL } from "./samples";
+import { create, edit, given, pathOf, type Step } from "../harness/steps";
+import { FULL, unsettled } from "./samples";
 
 const servers = useServers({ controllers: false });
 const MUTATIONS = Number(process.env.REDDWARF_MUTATIONS ?? 40);
@@ -55,18 +55,30 @@ function* changesTo(value, struct, prefix = "") {
   }
 }
 
-test.each(Object.entries(FULL))("%s", async (name, object) => {
+describe.each(Object.entries(FULL))("%s", (name, object) => {
   const all = [...changesTo(object, structOf(kindOf(object).resource))];
   const size = Math.min(all.length, MUTATIONS);
-  const [chosen] = fc.sample(fc.shuffledSubarray(all, { minLength: size, maxLength: size }), {
-    seed: SEED,
-    numRuns: 1,
-  });
-  const report = [];
-  for (const [path, value] of chosen) {
-    const title = `${name}: ${path} = ${JSON.stringify(value)}`;
-    const { lines } = await play(servers, create(changed(object, { [path]: value }), "?dryRun=All"));
-    report.push(...withoutDeclared(title, lines).map((line) => `${line}, for ${title}`));
+
+  async function compareEach(verb: string, seed: number, scene: Step[], stepFor: (change: object) => Step) {
+    const some = fc.shuffledSubarray(all, { minLength: size, maxLength: size });
+    const [chosen] = fc.sample(some, { seed, numRuns: 1 });
+    const { linesByAnswer } = await play(servers, [
+      ...scene,
+      ...chosen.map(([path, value]) => stepFor({ [path]: value })),
+    ]);
+    const report = chosen.flatMap(([path, value], index) => {
+      const title = `${name}: ${path} = ${JSON.stringify(value)}`;
+      const lines = withoutDeclared(`${title} ${verb}`, linesByAnswer[index]);
+      return lines.length > 0 ? [title, ...lines] : [];
+    });
+    expectAgreement(report, `with seed ${SEED}`);
   }
-  expectAgreement(report, `with seed ${SEED}`);
+
+  test("in a create", () =>
+    compareEach("in a create", SEED, [], (change) => create(changed(object, change), "?dryRun=All")));
+
+  test("in an update", () =>
+    compareEach("in an update", -SEED, [given(object)], (change) =>
+      unsettled(edit(`${pathOf(object)}?dryRun=All`, change)),
+    ));
 });

@@ -38,15 +38,14 @@ export const endpointSliceKind: Kind<EndpointSlice> = {
   ],
 
   setDefaults(slice) {
-    // Kubernetes stores an empty list as null.
-    for (const key of ["endpoints", "ports"] as const)
-      if (!slice[key]?.length) Object.assign(slice, { [key]: null });
     for (const port of slice.ports ?? []) {
       port.name ??= "";
       port.protocol ??= "TCP";
     }
     for (const endpoint of endpointsOf(slice)) endpoint.deprecatedTopology = undefined;
   },
+  prepareCreate: dropEmptyLists,
+  prepareUpdate: dropEmptyLists,
   validate({ addressType, endpoints, ports }, root) {
     requireOneOf(addressType, ["FQDN", "IPv4", "IPv6"], root.at("addressType"));
     validateCount(endpoints, ENDPOINTS_MAX, root.at("endpoints"));
@@ -125,3 +124,9 @@ const checkFullName: SyntaxCheck = (text) => {
     (labels.length < 2 ? "must have at least two labels" : labels.map(checkDnsLabel).find(Boolean))
   );
 };
+
+/** Kubernetes stores an empty list as null, but its writer owns it. */
+function dropEmptyLists(slice: EndpointSlice): void {
+  for (const key of ["endpoints", "ports"] as const)
+    if (!slice[key]?.length) Object.assign(slice, { [key]: null });
+}
