@@ -2,6 +2,7 @@
 // sandboxes here have no link, so a cluster's pods and the host's network are out of its reach.
 import { mkdir, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { DEFAULT_BRAND } from "@reddwarf/core";
 import { createLogger, UserError } from "@reddwarf/daemon";
 import type { AgentFlags } from "../flags";
 import { claimAgentDirectory } from "../host/directory";
@@ -38,7 +39,7 @@ export async function* selfTest(
   };
   try {
     await mkdir(setting.scratch, { recursive: true });
-    yield* runChecks(setting);
+    yield* runChecks(setting, flags);
   } finally {
     // If this fails the files stay: they may have mounts below them, and the next run needs them.
     await Bench.clear(setting.open);
@@ -48,12 +49,17 @@ export async function* selfTest(
   }
 }
 
-async function* runChecks(setting: Setting): AsyncGenerator<Finding> {
+async function* runChecks(setting: Setting, { supportedBrands }: AgentFlags): AsyncGenerator<Finding> {
   const runtime = await Bench.clear(setting.open);
-  for (const check of checksFor(runtime)) {
-    const finding = await runCheck(check, { ...setting, brand: "reddwarf" });
-    if (setting.signal.aborted) return;
-    yield { ...finding, text: `${runtime.name} ${finding.text}` };
+  // Only where brands differ is each worth a run. A virtual machine has no containers to check.
+  const ownBrands =
+    runtime.systemOf && runtime.brands !== "any" ? (supportedBrands ?? runtime.brands) : undefined;
+  for (const brand of ownBrands?.filter((each) => each !== "bhyve") ?? [DEFAULT_BRAND]) {
+    for (const check of checksFor(runtime)) {
+      const finding = await runCheck(check, { ...setting, brand });
+      if (setting.signal.aborted) return;
+      yield { ...finding, text: `${runtime.name}${ownBrands ? ` (${brand})` : ""} ${finding.text}` };
+    }
   }
 }
 
