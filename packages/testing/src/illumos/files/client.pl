@@ -27,7 +27,7 @@ sub relay {
     exec @_ or die "$name: $!\n";
   }
   close $_ for $child_in, $child_out, $child_err;
-  $SIG{INT} = sub { kill INT => -$child };
+  $SIG{INT} = sub { open(my $below, "<", "/proc/$child/task/$child/children"); kill INT => map { -$_ } split(" ", <$below>) };
   $SIG{CHLD} = $SIG{PIPE} = sub { };
   my %sink = (fileno $out => [$out, \*STDOUT], fileno $err => [$err, \*STDERR]);
   my ($pending, $status) = ("");

@@ -38,6 +38,8 @@ case $type in
     if [ $bind = bind ]; then linux --make-private "$2"; else linux --make-rslave "$2"; fi
     linux --make-rshared "$2"
     [ -z "$flags" ] || linux -o "remount,bind$flags" "$1" "$2"
+    # Where the Linux programs in /usr find their loader, should the directory above become a root.
+    case $1:$2 in /usr:*/usr) ln -sfn usr/lib64 "${2%/usr}/lib64" ;; esac
     ;;
   proc | tmpfs) linux -t "$type" -o "rw$flags$size" "$1" "$2" ;;
   # The brand's device of that name is Linux's already.

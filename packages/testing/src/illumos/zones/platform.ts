@@ -29,9 +29,6 @@ export async function mountAll(machine: Machine, zone: Zone, brand: Brand): Prom
     const { type = "", special = "", dir = "" } = properties;
     await mountOne(machine, zone, brand, type, special, dir, options.join());
   }
-  // Where Linux programs from the global zone's /usr find their loader.
-  if (machine.mounts.get(`${zone.root}/usr`) === "/usr")
-    await machine.global.sh`ln -sfn usr/lib64 ${zone.root}/lib64`;
   for (const { name = "" } of resourcesOf(zone.config, "dataset")) {
     const dataset = machine.pool.open(name);
     await machine.pool.unmount(dataset);

@@ -23,7 +23,7 @@ function account({ global }: Machine, zone: Zone, user: string): Record<string, 
 }
 
 export const zlogin: Command = async (machine, call) => {
-  const options = getopt(call.args, "nSQil:");
+  const options = getopt(call.args, "nSQEil:");
   const [name, ...words] = options.operands;
   const excludes = (a: string, b: string) => options.has(a) && options.has(b);
   if (name === undefined || excludes("i", "n") || excludes("S", "l")) throw new Failure("usage: zlogin", 2);
@@ -49,6 +49,8 @@ export const zlogin: Command = async (machine, call) => {
   const home = machine.global.exists(zone.root + String(environment.HOME)) ? environment.HOME : "/";
   const enter = [
     ...["/usr/bin/nsenter", `--target=${zone.init.pid}`, "--pid", "--ipc", "--uts", "--net"],
+    // The child leads a process group, as the zone sees it. On a terminal that would put it in the background.
+    ...(options.has("i") ? [] : ["/usr/bin/perl", "-e", "setpgrp; exec @ARGV"]),
     ...confined(zone, loadBrand(machine, zone.brand), environment, home),
   ];
   if (options.has("i")) {
