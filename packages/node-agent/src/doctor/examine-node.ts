@@ -1,11 +1,13 @@
 import type { AgentFlags } from "../flags";
 import { automaticRuntime, type RuntimeName } from "../runtimes/registry";
 import { type Finding, messageOf, ok, problem, warning } from "./finding";
+import { examineIllumos } from "./illumos";
 import { examineLinux } from "./linux";
 
 type Examination = (dataDir: string, flags: AgentFlags) => Finding[] | Promise<Finding[]>;
 
 const EXAMINATIONS: Partial<Record<RuntimeName, Examination>> = {
+  zones: (_, flags) => examineIllumos(flags),
   runc: (dataDir, flags) =>
     process.platform === "linux"
       ? examineLinux(dataDir, flags)

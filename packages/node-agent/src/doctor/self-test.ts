@@ -13,6 +13,7 @@ import type { Check } from "./contract/check";
 import { checksFor } from "./contract/checks";
 import { nearestExisting } from "./data-directory";
 import { type Finding, messageOf, ok, problem, skipped } from "./finding";
+import { zonesGround } from "./zones-ground";
 
 const CHECK_MS_MAX = 120_000;
 
@@ -32,8 +33,11 @@ export async function* selfTest(
     throw error instanceof UserError ? new UserError(`another self-test is running in ${home}`) : error;
   });
   const logger = createLogger("error");
+  const ground = name === "zones" ? zonesGround(path, flags) : undefined;
+  await ground?.create();
   const setting: Setting = {
-    open: (signal) => RUNTIMES[name]({ ...flags, directory: join(path, name), logger, signal }),
+    open: (signal) =>
+      RUNTIMES[name]({ ...flags, ...ground?.flags, directory: join(path, name), logger, signal }),
     scratch: join(path, "files"),
     signal,
   };
@@ -43,6 +47,7 @@ export async function* selfTest(
   } finally {
     // If this fails the files stay: they may have mounts below them, and the next run needs them.
     await Bench.clear(setting.open);
+    await ground?.remove();
     await rm(home, { recursive: true });
     release();
     await removeEmpty(dataDir, existing);

@@ -84,6 +84,7 @@ export const kstat: Command = (machine, call) => {
       `cpu_info${cpu}`,
       { state: "on-line" },
     ]),
+    ["memory_cap", 0, "global", { physcap: UNCAPPED, zonename: "global" }],
     ["zones", 0, "global", { nsec_user: 0, nsec_sys: 0, zonename: "global" }],
     ...[...machine.zones.values()].flatMap((zone) => groupsOf(machine, zone)),
   ];

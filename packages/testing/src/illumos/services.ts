@@ -21,6 +21,7 @@ function stateOf({ network, zones, global }: Machine, fmri: string, zoneName: st
   if (zoneName === undefined && shortName(fmri) === "ipfilter")
     return network.ipfilter.current ? "online" : "disabled";
   if (zoneName === undefined && shortName(fmri) === "zones") return "online";
+  if (zoneName === undefined && shortName(fmri) === "rcap") return "disabled";
   if (zoneName === undefined || !/milestone\/(single|multi)-user/.test(fmri))
     throw new NotSimulated(`the service ${fmri}`);
   const zone = zones.get(zoneName);

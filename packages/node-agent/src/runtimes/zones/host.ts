@@ -50,21 +50,31 @@ export async function openHost(options: RuntimeOptions): Promise<ZonesHost> {
 }
 
 async function ensureDatasets(settings: ZoneSettings): Promise<{ volumes: string }> {
-  const { zonesDataset, imagesDataset, volumesDataset } = settings;
+  requireOnePool(settings);
+  await ensureZonesDataset(settings);
+  await ensureMounted(settings.imagesDataset);
+  return { volumes: await ensureMounted(settings.volumesDataset) };
+}
+
+export function requireOnePool({ zonesDataset, imagesDataset }: ZoneSettings): void {
   if (zonesDataset.split("/")[0] !== imagesDataset.split("/")[0]) {
     throw new UserError(
       "--zones-dataset and --images-dataset must be in one pool, since ZFS clones only within one",
     );
   }
-  await ensureZonesDataset(settings);
-  await ensureMounted(imagesDataset);
-  return { volumes: await ensureMounted(volumesDataset) };
 }
 
 /** zoneadm gives a zone a dataset of its own only if the directory above it is a dataset's mount point. */
-export async function ensureZonesDataset({ zonesDataset, zonepathPrefix }: ZoneSettings): Promise<void> {
+export async function ensureZonesDataset(settings: ZoneSettings): Promise<void> {
+  if (await hasZonesDataset(settings)) return;
+  await create(settings.zonesDataset, { mountpoint: settings.zonepathPrefix });
+  chmodSync(settings.zonepathPrefix, 0o755);
+}
+
+/** Fails if it is mounted elsewhere, or its place is taken. */
+export async function hasZonesDataset({ zonesDataset, zonepathPrefix }: ZoneSettings): Promise<boolean> {
   const found = await zfs.find(zonesDataset);
-  if (found?.mountpoint === zonepathPrefix) return;
+  if (found?.mountpoint === zonepathPrefix) return true;
   if (found) {
     throw new UserError(
       `${zonesDataset} is mounted at ${found.mountpoint}, not at ${zonepathPrefix}: ` +
@@ -76,8 +86,7 @@ export async function ensureZonesDataset({ zonesDataset, zonepathPrefix }: ZoneS
       `${zonepathPrefix} is in use: name its dataset with --zones-dataset, or give another --zonepath-prefix`,
     );
   }
-  await create(zonesDataset, { mountpoint: zonepathPrefix });
-  chmodSync(zonepathPrefix, 0o755);
+  return false;
 }
 
 async function ensureMounted(name: string): Promise<string> {

@@ -1,0 +1,55 @@
+import { findTool } from "../host/programs";
+import { dladm } from "../runtimes/zones/commands";
+import { linesOf } from "../runtimes/zones/commands/run";
+import type { ZoneSettings } from "../runtimes/zones/flags";
+import { attempt, type Finding, ok, problem, warning } from "./finding";
+
+export async function stateOfService(name: string): Promise<string> {
+  const command = ["svcprop", "-p", "restarter/state", `svc:/${name}:default`];
+  const [state = "unknown"] = await linesOf(command).catch(() => ["not installed"]);
+  return state;
+}
+
+export async function examineLinks({ physicalLink, etherstubName }: ZoneSettings): Promise<Finding[]> {
+  const mend = "See whether this works: dladm show-link";
+  if (physicalLink) return [await attempt(mend, () => examinePhysicalLink(physicalLink))];
+  return [
+    await attempt(mend, () => examineEtherstub(etherstubName)),
+    await attempt("See whether this works: ipadm show-prop ipv4", examineForwarding),
+    await examineIpFilter(),
+  ];
+}
+
+async function examinePhysicalLink(name: string): Promise<Finding> {
+  const links = await dladm.links();
+  const link = links.find((each) => each.name === name);
+  if (link?.state === "down") return warning(`the link ${name} is down`, "Check its cable and its switch.");
+  if (link && link.kind !== "vnic") return ok(`pods will be on the link ${name}`);
+  const choices = links.filter(({ kind }) => kind === "phys" || kind === "aggr").map((each) => each.name);
+  return problem(
+    link ? `${name} is a VNIC, which can't carry others` : `this host has no link ${name}`,
+    `Give another --physical-link. This host has: ${choices.join(", ") || "none"}`,
+  );
+}
+
+async function examineEtherstub(name: string): Promise<Finding> {
+  const kind = (await dladm.links()).find((link) => link.name === name)?.kind;
+  if (!kind) return ok(`the agent will make the etherstub ${name}`);
+  if (kind === "etherstub") return ok(`pods will be on the etherstub ${name}`);
+  return problem(`the link ${name} is not an etherstub`, "Give another --etherstub-name.");
+}
+
+async function examineForwarding(): Promise<Finding> {
+  const [value] = await linesOf(["ipadm", "show-prop", "-c", "-o", "current", "-p", "forwarding", "ipv4"]);
+  return ok(value === "on" ? "IPv4 forwarding is on" : "the agent will turn on IPv4 forwarding");
+}
+
+async function examineIpFilter(): Promise<Finding> {
+  const state = findTool("ipnat") ? await stateOfService("network/ipfilter") : "not installed";
+  if (state === "online") return ok("IP Filter is online, for NAT");
+  if (state === "disabled") return ok("the agent will enable IP Filter for NAT, which also loads /etc/ipf");
+  return problem(
+    `IP Filter, which NAT needs, is ${state}`,
+    state === "not installed" ? "Run: pkg install network/ipfilter" : "See why: svcs -xv network/ipfilter",
+  );
+}
