@@ -15,7 +15,7 @@ const mount: Command = async ({ global, mounts }, { args }) => {
   const options = getopt(args, "F:o:rO", 2);
   const [special = "", target = ""] = options.operands;
   await global.sh`${TOOLS}/mount.sh ${args}`;
-  mounts.set(target, options.get("F") === "lofs" ? special : String(options.get("F")));
+  mounts.set(target, options.get("F") === "lofs" ? global.realpath(special) : String(options.get("F")));
 };
 
 const umount: Command = async ({ global, mounts }, { args }) => {

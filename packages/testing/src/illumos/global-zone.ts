@@ -1,8 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, rmdirSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, readlinkSync, rmdirSync, type Stats } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { findProgram, REPOSITORY, scratchDirectory } from "../host";
 import { Failure } from "./call";
@@ -67,9 +67,26 @@ export class GlobalZone {
     return zone;
   }
 
-  /** Where this process finds one of its files. An absolute symlink on the way would lead back out. */
+  /** Where this process finds one of its files. */
   path(path: string): string {
-    return `/proc/${String(this.shell.pid)}/root${path}`;
+    return this.root + this.realpath(path);
+  }
+
+  /** Of the file itself, should it be a symlink. */
+  lstat(path: string): Stats | undefined {
+    return lstatSync(join(this.path(dirname(path)), basename(path)), { throwIfNoEntry: false });
+  }
+
+  /** Follows symlinks here, since the kernel would follow an absolute one from this process's own root. */
+  realpath(path: string, hopsLeft = 20): string {
+    return path.split("/").reduce((directory, name) => {
+      const next = join(directory, name);
+      const isLink =
+        hopsLeft > 0 &&
+        next !== "/" &&
+        lstatSync(this.root + next, { throwIfNoEntry: false })?.isSymbolicLink();
+      return isLink ? this.realpath(resolve(directory, readlinkSync(this.root + next)), hopsLeft - 1) : next;
+    }, "/");
   }
 
   exists(path: string): boolean {
@@ -116,6 +133,10 @@ export class GlobalZone {
     this.shell.stdin.end();
     await this.closed;
     rmdirSync(this.directory);
+  }
+
+  private get root(): string {
+    return `/proc/${String(this.shell.pid)}/root`;
   }
 
   private receive(text: string): void {

@@ -87,7 +87,7 @@ function show(network: Network, options: Options, call: Call, kind?: Link["kind"
       ? { macaddress: link.mac }
       : { class: link.kind, state: link.kind === "etherstub" ? "unknown" : "up" }),
   }));
-  printColumns(call, options, rows as Record<string, string>[]);
+  printColumns(call, options, rows);
 }
 
 function showEtherstub(network: Network, options: Options, call: Call): void {

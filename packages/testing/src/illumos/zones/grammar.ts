@@ -26,7 +26,7 @@ export class Statement {
     private readonly tokens: readonly string[],
   ) {}
 
-  get isOver(): boolean {
+  isOver(): boolean {
     return this.next >= this.tokens.length;
   }
 
@@ -64,7 +64,7 @@ export class Statement {
   /** `name=value` up to the end. */
   pairs(): [string, string][] {
     const pairs: [string, string][] = [];
-    while (!this.isOver) {
+    while (!this.isOver()) {
       const name = this.keyword();
       this.expect("=");
       pairs.push([name, this.value()]);
@@ -73,7 +73,7 @@ export class Statement {
   }
 
   end(): void {
-    if (!this.isOver) throw this.syntaxError();
+    if (!this.isOver()) throw this.syntaxError();
   }
 
   syntaxError(): ScriptError {

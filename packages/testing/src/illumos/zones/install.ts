@@ -1,6 +1,6 @@
 // From configured to installed and back.
 import { randomUUID } from "node:crypto";
-import { lstatSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { type Call, Failure, getopt } from "../call";
 import { isWithin } from "../global-zone";
@@ -14,7 +14,7 @@ const STANDARD_ENTRIES = ["dev", "lu", "root", "SUNWattached.xml"];
 
 function zonepathProblems({ global, zones }: Machine, zone: Zone): (string | false | undefined)[] {
   const { path } = zone;
-  const stat = (file: string) => lstatSync(global.path(file), { throwIfNoEntry: false });
+  const stat = (file: string) => global.lstat(file);
   const [own, parent] = [stat(path), stat(dirname(path))];
   const ancestors = path
     .split("/")

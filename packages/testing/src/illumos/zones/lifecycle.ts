@@ -1,5 +1,4 @@
 // zoneadmd's part: from installed to running and back.
-import { lstatSync } from "node:fs";
 import { Program } from "../../program";
 import { type Call, Failure } from "../call";
 import { BUSYBOX, PATH, quote } from "../global-zone";
@@ -106,7 +105,7 @@ async function startInit(machine: Machine, zone: Zone, brand: Brand): Promise<vo
   // It is the work of lx's first program or of SMF, and a brand with another init has neither.
   const setsUpNetwork = init === "/sbin/init";
   // lx starts a program of its own first, so a missing /sbin/init shows only later.
-  if (!isLx && !lstatSync(global.path(zone.root + init), { throwIfNoEntry: false })) {
+  if (!isLx && !global.lstat(zone.root + init)) {
     throw new Failure(`could not stat ${zone.root}${init}: No such file or directory`);
   }
   const script = [

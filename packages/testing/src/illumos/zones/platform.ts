@@ -1,5 +1,4 @@
 // What a ready zone has around it: mounts, devices and links.
-import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Failure, NotSimulated } from "../call";
 import { isWithin, TOOLS } from "../global-zone";
@@ -48,10 +47,10 @@ async function mountOne(
   const { global } = machine;
   if (KERNEL_TYPES.includes(type)) return;
   const target = join(zone.root, directory);
-  const stat = (path: string) => lstatSync(global.path(path), { throwIfNoEntry: false });
   for (let path = type === "mntfs" ? dirname(target) : target; path !== zone.root; path = dirname(path)) {
     refuseIf(
-      (!isWithin(path, zone.root) || stat(path)?.isSymbolicLink()) && `${target} is not a valid mount point`,
+      (!isWithin(path, zone.root) || global.lstat(path)?.isSymbolicLink()) &&
+        `${target} is not a valid mount point`,
     );
   }
   if (type === "mntfs") {
@@ -66,7 +65,7 @@ async function mountOne(
   if (type === "dev") await makeDevices(machine, brand, target);
   else if (type !== "lofs" && type !== "tmpfs") throw new NotSimulated(`the file system ${type}`);
   else await global.sh`${TOOLS}/mount.sh -O -F ${type} -o ${options} ${special} ${target}`;
-  machine.mounts.set(target, type === "lofs" ? special : type);
+  machine.mounts.set(target, type === "lofs" ? global.realpath(special) : type);
 }
 
 async function makeDevices({ global }: Machine, { devices, symlinks }: Brand, target: string): Promise<void> {

@@ -76,7 +76,10 @@ export const zoneadm: Command = (machine, call) => {
   const options = getopt(call.args, "z:");
   const [subcommand, ...args] = options.operands;
   const name = options.get("z");
-  if (subcommand === "list") return list(machine, call, name, args);
+  if (subcommand === "list") {
+    list(machine, call, name, args);
+    return;
+  }
   const row = simulated(STATE_TABLE, subcommand, "zoneadm");
   if (name === undefined) throw new Failure("zoneadm: no zone specified", 2);
   return machine.exclusively(name, async () => {

@@ -102,7 +102,7 @@ class Session {
 
   private create(statement: Statement): void {
     const words = [];
-    while (!statement.isOver) words.push(statement.value());
+    while (!statement.isOver()) words.push(statement.value());
     const options = getopt(words, "Fbt:", 0);
     if (this.isTooLateFor("create")) return;
     refuseIf(
@@ -177,8 +177,8 @@ class Session {
 
   private select(statement: Statement): void {
     const [found, another] = this.matching(statement.keyword(), statement);
-    if (!found || another)
-      throw new Failure(another ? "More than one resource matches" : "No such resource with that id");
+    refuseIf(another && "More than one resource matches");
+    if (!found) throw new Failure("No such resource with that id");
     this.scope = { resource: structuredClone(found), replaces: found };
   }
 
@@ -204,14 +204,14 @@ class Session {
   }
 
   private info(statement: Statement): void {
-    if (statement.isOver) throw new NotSimulated("info of a whole zone");
+    if (statement.isOver()) throw new NotSimulated("info of a whole zone");
     const subject = statement.keyword();
     if (subject in GLOBAL_PROPERTIES) {
       this.call.print(`${subject}: ${this.current.properties[subject] ?? ""}`);
       return;
     }
     if (subject.endsWith("-cpu") || subject === "capped-memory") throw new NotSimulated(`info ${subject}`);
-    const isSelective = !statement.isOver;
+    const isSelective = !statement.isOver();
     const found = this.matching(subject, statement);
     if (found.length === 0 && isSelective) this.call.print(`No such ${subject} resource.`);
     for (const { properties, options } of found) {
