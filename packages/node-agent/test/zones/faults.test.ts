@@ -1,0 +1,163 @@
+// A sample by default. `pnpm test:faults` spoils every call in every way, FAULTS_SEED draws another sample, and
+// FAULTS_ONLY picks the runs whose titles match a pattern.
+import { isPodReady } from "@reddwarf/core";
+import {
+  buildImage,
+  buildLayer,
+  busyboxImage,
+  describeWith,
+  TestCluster,
+  TestRegistry,
+} from "@reddwarf/testing";
+import { ILLUMOS } from "@reddwarf/testing/illumos";
+import fc from "fast-check";
+import { IDLE, mainOf } from "../test-node";
+import { FaultyNode } from "./faulty-node";
+
+const { FAULTS_ONLY, FAULTS_SEED = "1" } = process.env;
+const SAMPLE_SIZE = 2;
+const TIMEOUT_MS = FAULTS_ONLY ? 3_600_000 : 180_000;
+
+const READS = /^(zoneadm list|zfs list|dladm show|ipadm show|ipnat -l|svcprop|zonecfg .* info)/;
+/** These have a middle, so that failing there is not the same as failing at the end. */
+const COMPOUND = /^(zoneadm|zonecfg .* -f|zfs (create|clone|destroy)|ipnat)/;
+/** How often these come depends on timing. */
+const POLLS = /^(svcprop|zoneadm list -p)/;
+
+function runsFor(steps) {
+  const runs = steps
+    .filter(({ shape, occurrence }) => occurrence === 1 || !POLLS.test(shape))
+    .flatMap((step) => {
+      const late = READS.test(step.shape)
+        ? []
+        : COMPOUND.test(step.shape)
+          ? ["half", "fail-after"]
+          : ["fail-after"];
+      return ["fail", ...late, "kill"].map((fault) => ({
+        step,
+        fault,
+        title: `${fault}: ${step.shape} (${step.occurrence})`,
+      }));
+    });
+  if (FAULTS_ONLY) return runs.filter(({ title }) => new RegExp(FAULTS_ONLY).test(title));
+  const sample = fc.shuffledSubarray(runs, { minLength: SAMPLE_SIZE, maxLength: SAMPLE_SIZE });
+  return fc.sample(sample, { seed: Number(FAULTS_SEED), numRuns: 1 })[0];
+}
+
+describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (seed ${FAULTS_SEED})`, () => {
+  let cluster, registry;
+  let count = 0;
+  beforeAll(async () => {
+    [cluster, registry] = await Promise.all([TestCluster.start(), TestRegistry.start()]);
+  });
+  afterAll(() => Promise.all([cluster.stop(), registry.stop()]));
+
+  /** Goes on after a run that fails, on a new host, and reports them all. */
+  async function tryAll(runs, attempt) {
+    const failures = [];
+    for (const run of runs) {
+      const failure = await attempt(run).then(
+        () => "",
+        (error) => `${run.title}\n${error.message}`,
+      );
+      if (failure) failures.push(failure);
+      if (FAULTS_ONLY) process.stderr.write(failure ? `FAILED ${failure}\n` : `ok ${run.title}\n`);
+    }
+    if (failures.length > 0) throw new Error(failures.join("\n\n"));
+  }
+
+  /** Each has an image of its own, so that making the image's dataset is part of every life. */
+  async function specFor(brand, name) {
+    if (brand === "bhyve") {
+      const layer = await buildLayer([{ name: "disk/" }, { name: "disk/raw", content: name.padEnd(512) }]);
+      const image = await registry.push(`${name}:1`, buildImage([layer], { config: { Cmd: ["boot"] } }));
+      return { containers: [{ name: "main", image }] };
+    }
+    const os = brand === "lx" ? "linux" : "illumos";
+    const content = await busyboxImage({ os, files: [{ name: "name", content: name }] });
+    const common = {
+      image: await registry.push(`${name}:1`, content),
+      volumeMounts: [{ name: "data", mountPath: "/data" }],
+    };
+    return {
+      volumes: [{ name: "data", emptyDir: {} }],
+      initContainers: [{ ...common, name: "init", command: ["sh", "-c", "echo init >>/data/runs"] }],
+      containers: [
+        { ...common, name: "main", command: ["sh", "-c", `echo main >>/data/runs; cat /data/runs; ${IDLE}`] },
+      ],
+    };
+  }
+
+  async function live(node, brand, mayRepeat = false) {
+    const name = `pod-${++count}`;
+    await node.create(name, await specFor(brand, name), { annotations: { "reddwarf.io/zone-brand": brand } });
+    const pod = await node.until(name, isPodReady);
+    expect(node.host.inventory()).toContainEqual(expect.stringMatching(`^zone rw-.*${name}.* running$`));
+    if (brand !== "bhyve") await node.printed(name, "main");
+    if (!mayRepeat) expect(mainOf(pod).restartCount).toBe(0);
+    if (!mayRepeat && brand !== "bhyve") expect(await node.logs(name)).toBe("init\nmain\n");
+    await node.delete(name);
+    await node.gone(name);
+  }
+
+  test.each(["reddwarf", "lx", "sparse", "bhyve"])(
+    "a pod of the brand %s runs, and leaves nothing",
+    async (brand) => {
+      let node, before;
+      async function renew() {
+        await node?.stop();
+        node = await FaultyNode.on(cluster, `node-${++count}`, brand === "bhyve" ? ["reddwarf"] : [brand]);
+        await node.startAgent();
+        before = await node.belongings();
+      }
+      async function attempt({ step, fault }) {
+        const start = node.host.calls.length;
+        const spoiled = node.spoil(step, fault);
+        // The zlogin that runs a container carries its exit code.
+        await live(node, brand, step.shape.includes("pod.sh run") && fault !== "fail");
+        await node.settlesAt(before);
+        expect(node.host.calls.slice(start).filter((call) => call.fault)).toHaveLength(1);
+        await spoiled;
+      }
+
+      try {
+        await renew();
+        const steps = await node.stepsOf(() => live(node, brand));
+        await node.settlesAt(before);
+        await tryAll(runsFor(steps), (run) =>
+          attempt(run).catch(async (error) => {
+            error.message += `\n${node.agent.stderr.slice(-2000)}`;
+            await renew();
+            throw error;
+          }),
+        );
+      } finally {
+        await node?.stop();
+      }
+    },
+    TIMEOUT_MS,
+  );
+
+  test(
+    "the agent's first start sets the host up",
+    async () => {
+      async function onNewHost(work) {
+        const node = await FaultyNode.on(cluster, `node-${++count}`, ["reddwarf"]);
+        return work(node).finally(() => node.stop());
+      }
+      const [steps, wanted] = await onNewHost(async (node) => [
+        await node.stepsOf(() => node.startAgent()),
+        node.host.inventory(),
+      ]);
+      await tryAll(runsFor(steps), ({ step, fault }) =>
+        onNewHost(async (node) => {
+          const spoiled = node.spoil(step, fault);
+          await (fault === "kill" ? node.spawnAgent() : node.startAgent());
+          await spoiled;
+          expect(node.host.inventory()).toEqual(wanted);
+        }),
+      );
+    },
+    TIMEOUT_MS,
+  );
+});
