@@ -17,6 +17,8 @@ export interface NameRecord {
   readonly id: string;
   readonly repoDigest?: string;
   readonly isFromIndex: boolean;
+  /** The system that the pull liked best, whether or not it got that. */
+  readonly preferredOs?: string;
 }
 
 /** `digest` is that of the manifest or index that the reference stands for. */

@@ -142,9 +142,10 @@ export class ImageStore {
   private async known(reference: Reference, platforms: readonly Platform[]): Promise<NameRecord | undefined> {
     const name = await this.shelf.catalog.name(formatReference(reference));
     const image = name && (await this.shelf.find(name.id));
-    return image && (!name.isFromIndex || platforms.some((one) => samePlatform(one, image)))
-      ? name
-      : undefined;
+    if (!image || !name.isFromIndex) return image && name;
+    const best = platforms[0]?.os;
+    const isBest = image.os === best || (name.preferredOs ?? best) === best;
+    return isBest && platforms.some((one) => samePlatform(one, image)) ? name : undefined;
   }
 
   private async take({ id, repoDigest }: NameRecord, holder: string | undefined, signal: AbortSignal) {

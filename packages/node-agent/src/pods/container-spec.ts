@@ -51,7 +51,8 @@ export async function containerSpec(request: ContainerRequest, context: PodConte
   return {
     identity,
     root: image.root,
-    command: commandOf(container, image, variables),
+    // A virtual machine runs whatever its disk boots.
+    command: sandbox.spec.brand === "bhyve" ? [] : commandOf(container, image, variables),
     env,
     workingDirectory: posix.resolve("/", container.workingDir || image.workingDir || "/"),
     user,

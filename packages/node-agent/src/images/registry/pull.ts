@@ -77,7 +77,7 @@ async function pullFrom(
     return path;
   };
   await shelf.add({ blueprint, references: [reference], digest, fetchLayer }, report, signal);
-  return nameRecord(reference, blueprint, digest);
+  return { ...nameRecord(reference, blueprint, digest), preferredOs: platforms[0]?.os };
 }
 
 /** Runs so many tasks at a time, in the order of asking. One that is aborted goes at once, to fail. */

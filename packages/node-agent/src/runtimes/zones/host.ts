@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "@reddwarf/daemon";
 import { findTool } from "../../host/programs";
@@ -29,22 +29,17 @@ export function requireZones(): void {
 export async function openHost(options: RuntimeOptions): Promise<ZonesHost> {
   requireZones();
   const { directory, logger, signal } = options;
-  const record = join(directory, "settings.json");
-  const settings = zoneSettings(
-    options.storagePool ? options : { ...(readRecord(record) as ZoneFlags), ...options },
-  );
+  const record = join(directory, "host.json");
+  const earlier = readRecord(record) as Pick<ZonesHost, "settings" | "volumeDirectory"> | undefined;
+  const settings = zoneSettings(options.storagePool ? options : { ...earlier?.settings, ...options });
   const owner = createHash("sha256").update(directory).digest("hex").slice(0, 12);
-  const mountpoints = await persistently(() => ensureDatasets(settings));
+  const { volumes } = await persistently(() => ensureDatasets(settings));
+  // Pods keep their volumes if the flag changes under them.
+  const volumeDirectory =
+    earlier && isInUse(earlier.volumeDirectory) ? earlier.volumeDirectory : join(volumes, owner);
 
   const supervisor = await installSupervisor(directory);
-  writeRecord(record, settings);
-  const volumeDirectory = join(directory, "volumes");
-  // A link, so that pods keep their volumes if the flag changes under them.
-  if (!existsSync(volumeDirectory) || readdirSync(volumeDirectory).length === 0) {
-    mkdirSync(join(mountpoints.volumes, owner), { recursive: true, mode: 0o700 });
-    rmSync(volumeDirectory, { force: true });
-    symlinkSync(join(mountpoints.volumes, owner), volumeDirectory);
-  }
+  writeRecord(record, { settings, volumeDirectory });
   const images = new ImageDatasets(`${settings.imagesDataset}/${owner}`, join(directory, "images"), logger);
   return { directory, logger, signal, settings, owner, supervisor, images, volumeDirectory };
 }
@@ -81,7 +76,7 @@ export async function hasZonesDataset({ zonesDataset, zonepathPrefix }: ZoneSett
         "give a --zones-dataset and a --zonepath-prefix that agree",
     );
   }
-  if (existsSync(zonepathPrefix) && readdirSync(zonepathPrefix).length > 0) {
+  if (isInUse(zonepathPrefix)) {
     throw new UserError(
       `${zonepathPrefix} is in use: name its dataset with --zones-dataset, or give another --zonepath-prefix`,
     );
@@ -99,4 +94,8 @@ async function create(name: string, properties?: zfs.Properties): Promise<void> 
   const [pool = ""] = name.split("/");
   if (!(await zfs.find(pool))) throw new UserError(`this host has no ZFS pool ${pool}: give --storage-pool`);
   await zfs.ensure(name, properties);
+}
+
+function isInUse(directory: string): boolean {
+  return existsSync(directory) && readdirSync(directory).length > 0;
 }
