@@ -21,6 +21,7 @@ import {
   applyAt,
   create,
   edit,
+  eventually,
   get,
   given,
   merge,
@@ -189,7 +190,7 @@ export const DIFFERENCES: Record<string, Difference[]> = {
       ]),
     },
     {
-      row: ["A health check's node port that is taken", "500", "422"],
+      row: ["A node port that a Service uses twice", "500", "422"],
       examples: [
         create(
           service({
@@ -200,7 +201,8 @@ export const DIFFERENCES: Record<string, Difference[]> = {
           }),
         ),
       ],
-      covers: /^balancedService: 422 its health check has a port of its own/,
+      covers:
+        /^balancedService: 422 its health check has a port of its own|^fixedService: spec\.ports = .*30077.*30077.* in an update/,
     },
     {
       row: ["`$setElementOrder` beside an empty list, where the object has none", "500", "200"],
@@ -329,6 +331,17 @@ export const DIFFERENCES: Record<string, Difference[]> = {
 
   "Stored or shown otherwise": [
     {
+      row: [
+        "A pod with a RuntimeClass",
+        "has no brand",
+        "gets annotations that name the handler as its brand",
+      ],
+      examples: [
+        [given(minimal("RuntimeClass")), eventually(201, offer(pod({ runtimeClassName: "$name" })))],
+      ],
+      covers: /\nReddwarf .*annotations\.reddwarf\.io\/(zone-brand|runtime-class)/,
+    },
+    {
       row: ["A Service's cluster IP", "has an IPAddress object", "has none"],
       examples: [lists("/apis/networking.k8s.io/v1/ipaddresses", ({ items }) => items.length > 0)],
     },
@@ -359,6 +372,7 @@ export const DIFFERENCES: Record<string, Difference[]> = {
       covers: anyOf(
         new RegExp(String.raw`\nKubernetes .*managedFields.*\.f:(${DROPPED.join("|")})\b`),
         /^node: spec\.configSource|volumes\.\d+\.image = /,
+        /^(device\w+: |statefulSet: spec\.updateStrategy).*\nKubernetes .*managedFields/,
         /^(lease|deviceClass): spec = .* in an update\nKubernetes .*hasTime/,
         /^(\w+Slice|device\w+): .* in an update\n.*generation/,
       ),

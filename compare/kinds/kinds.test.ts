@@ -41,7 +41,10 @@ for (const { object, accepted, refused, updates, frozen } of MINIMAL) {
     "201 is applied": apply("ann", object),
     "200 is deleted": [given(object), only(["kind"], remove(`${path}?propagationPolicy=Background`))],
     ...(status && {
-      "200 has metadata sent to its status": [given(object), unsettled(merge(`${path}/status`, label))],
+      "200 has metadata sent to its status": [
+        given(changed(object, { "metadata.annotations.z": "z" })),
+        unsettled(merge(`${path}/status`, label)),
+      ],
     }),
     ...each(accepted, "201 with", offer),
     ...each(refused, "422 with", offer),

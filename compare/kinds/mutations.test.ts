@@ -55,8 +55,14 @@ function* changesTo(value, struct, prefix = "") {
   }
 }
 
+/** Kubernetes drops the connection at an Indexed Job that has a successPolicy and no completions. */
+const breaksPeer = (name, [path, value]) =>
+  name === "indexedJob" && path === "spec.completions" && value === null;
+
 describe.each(Object.entries(FULL))("%s", (name, object) => {
-  const all = [...changesTo(object, structOf(kindOf(object).resource))];
+  const all = [...changesTo(object, structOf(kindOf(object).resource))].filter(
+    (change) => !breaksPeer(name, change),
+  );
   const size = Math.min(all.length, MUTATIONS);
 
   async function compareEach(verb: string, seed: number, scene: Step[], stepFor: (change: object) => Step) {

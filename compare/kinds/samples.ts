@@ -26,11 +26,12 @@ export const FULL = {
 
 /** Leaves out what a controller may or may not have written by now. */
 export const unsettled = (step: Step) =>
-  only(({ status: _, metadata, ...object }) => {
+  only(({ metadata, ...object }) => {
     const isKept = ([key]) =>
       !/^(deployment|pv)\.kubernetes\.io|^node\.alpha|^autoscaling\.alpha.*(conditions|current)/.test(key);
     return {
       ...object,
+      status: undefined,
       metadata: {
         ...metadata,
         annotations: Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(isKept)),

@@ -1,5 +1,5 @@
 // What Jobs and the templates of CronJobs have in common.
-import { checkDnsSubdomain, type JobSpec, type SyntaxCheck } from "@reddwarf/core";
+import { checkDnsSubdomain, type JobSpec, jsonEqual, type SyntaxCheck } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import {
   keysSet,
@@ -32,7 +32,8 @@ const checkManager: SyntaxCheck = (name) => {
 
 export function defaultJobSpec({ template, podFailurePolicy }: JobSpec): void {
   defaultTemplate(template);
-  if (podFailurePolicy?.rules?.length === 0) Object.assign(podFailurePolicy, { rules: null });
+  if (podFailurePolicy && jsonEqual(podFailurePolicy.rules, []))
+    Object.assign(podFailurePolicy, { rules: null });
   for (const { onPodConditions = [] } of podFailurePolicy?.rules ?? []) {
     for (const pattern of onPodConditions) pattern.status ||= "True";
   }
