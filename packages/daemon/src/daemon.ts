@@ -51,7 +51,7 @@ export function createLogger(level: string): Logger {
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    pino.destination({ fd: 2, sync: true }),
+    process.stderr,
   );
 }
 
@@ -60,6 +60,8 @@ export async function runDaemon(
   flags: DaemonFlags,
   start: (context: DaemonContext) => Promise<RunningDaemon>,
 ): Promise<void> {
+  // A log on a full disk, or a reader that has gone, costs lines and no more.
+  for (const output of [process.stdout, process.stderr]) output.on("error", () => undefined);
   const logger = createLogger(flags.logLevel);
   const metrics = new Metrics();
   metrics.gauge("process_resident_memory_bytes", "Resident memory of this process.", () =>

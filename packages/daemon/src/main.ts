@@ -12,6 +12,7 @@ export async function main(program: Command, name = program.name()): Promise<nev
     console.error(isPlain ? `${name}: ${error.message}` : error);
     process.exitCode = 1;
   }
-  await new Promise((resolve) => process.stdout.write("", resolve));
+  for (const output of [process.stdout, process.stderr])
+    await new Promise((resolve) => output.write("", resolve));
   process.exit();
 }

@@ -79,20 +79,16 @@ async function launch(args: readonly string[], logger: Logger): Promise<Server> 
 function launchProgram(program: string, args: readonly string[], logger: Logger): Promise<Server> {
   // In a process group of its own, so that Ctrl-C doesn't stop it before the API server.
   const child = spawn(program, args, { detached: true, stdio: ["ignore", "pipe", "pipe"] });
-  let lastWords = "";
-  let lastWarning = "";
+  // Two lines, since a failed write is told before the exit that it causes.
+  let lastWords: string[] = [];
   const exited = new Promise<string>((resolve) =>
-    child.once("close", (_code, signal) => resolve(signal ?? [lastWarning, lastWords].join(" ").trim())),
+    child.once("close", (_code, signal) => resolve(signal ?? lastWords.join(" / "))),
   );
   return new Promise((resolve, reject) => {
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input }).on("line", (line) => {
         logger.debug(line);
-        const words = line.replace(/^\d+:\w .*? [#*] /, "");
-        if (!words) return;
-        // A full disk is named a line before the last.
-        lastWarning = /error/i.test(lastWords) ? lastWords : "";
-        lastWords = words;
+        if (line) lastWords = [...lastWords.slice(-1), line.replace(/^\d+:\w .*? [#*] /, "")];
         if (/ready to accept connections/i.test(line)) resolve({ child, exited });
       });
     }
