@@ -23,9 +23,9 @@ async function down(dataDir: string): Promise<void> {
   await stopLockHolder(dataDir);
   // So that a new `up` doesn't adopt pods while they are being stopped.
   await lockCluster(dataDir, () => undefined);
-  await stopPrivateRedis(dataDir);
   const { stopAllPods } = await import("@reddwarf/node-agent");
   const pods = await stopAllPods(dataDir, createLogger("warn"));
+  await stopPrivateRedis(dataDir);
   await removeOwnNetwork(dataDir);
   console.log(
     wasRunning

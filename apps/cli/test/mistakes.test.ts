@@ -81,6 +81,14 @@ describeWith(["redis-server"], "down", () => {
     expect(await host.down()).toMatchObject({ code: 0, stdout: expect.stringMatching(/have stopped/) });
     expect(await host.down()).toMatchObject({ code: 0, stdout: expect.stringMatching(/^No .* was running/) });
   });
+
+  test("doesn't wait for ever on a cluster that Ctrl-Z has suspended", async () => {
+    const { child } = await host.up("--no-agent");
+    child.kill("SIGSTOP");
+    await expectRefusal(host.down(), /up.sock has not stopped.*suspended/).finally(() =>
+      child.kill("SIGCONT"),
+    );
+  }, 60_000);
 });
 
 describeWith(["redis-server", "openssl"], "up with an address or a certificate of one's own", () => {
@@ -110,4 +118,19 @@ describeWith(["redis-server", "openssl"], "up with an address or a certificate o
 
   test("refuses an address where it doesn't listen", () =>
     expectRefusal(run(host.upCommand("--advertise-address", "::1")), /own API.*must lead to --bind/));
+});
+
+describeWith(["redis-server", "kubectl"], "a daemon", () => {
+  test("outlives a log that can't be written", async () => {
+    const up = new Program([
+      "sh",
+      "-c",
+      'exec "$@" 2</dev/null',
+      "sh",
+      ...host.upCommand("--no-agent", "--log-level", "debug"),
+    ]);
+    await up.printed(/Ctrl-C/);
+    await host.kubectl("create", "configmap", "a");
+    expect((await up.stop()).code).toBe(0);
+  });
 });

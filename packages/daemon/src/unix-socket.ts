@@ -6,6 +6,8 @@ import { errorCode, UserError } from "./user-error";
 
 /** Systems cut a socket's path short at a little over this. */
 const PATH_BYTES_MAX = 100;
+/** Longer than a daemon gives itself. */
+const STOP_MS_MAX = 15_000;
 
 /** Where a socket that belongs to an existing directory goes: in it, unless that path would be too long. */
 export async function socketPath(directory: string, name: string): Promise<string> {
@@ -37,6 +39,14 @@ export function connectIfListening(path: string): Promise<Socket | undefined> {
 export async function askToStop(path: string, request: string): Promise<boolean> {
   const socket = await connectIfListening(path);
   if (!socket) return false;
-  await new Promise((resolve) => socket.on("close", resolve).resume().write(request));
+  await new Promise((resolve, reject) => {
+    socket.setTimeout(STOP_MS_MAX, () => {
+      reject(
+        new UserError(`the process at ${path} has not stopped in ${STOP_MS_MAX / 1000} s: is it suspended?`),
+      );
+      socket.destroy();
+    });
+    socket.on("close", resolve).resume().write(request);
+  });
   return true;
 }
