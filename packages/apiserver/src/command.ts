@@ -37,7 +37,7 @@ export function apiserverFlags(): Option[] {
     flag("--bind <address>", "the address to listen on").argParser(host).default("127.0.0.1"),
     flag("--advertise-address <address>", "the address that the kubeconfigs name").argParser(host),
     flag("--tls-san <names>", "further names or addresses for the certificate").argParser(
-      (text, earlier: string[] = []) => [...earlier, ...text.split(",").map(host)],
+      (text, earlier: string[] | undefined) => [...(earlier ?? []), ...text.split(",").map(host)],
     ),
     flag("--tls-cert <file>", "serve with this certificate chain, not with one from the cluster's CA"),
     flag("--tls-key <file>", "the key of --tls-cert"),

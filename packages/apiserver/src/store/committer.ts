@@ -69,13 +69,15 @@ export class Committer {
 
   private async send(batch: Batch): Promise<WriteResult[]> {
     const deadline = Date.now() + RESEND_MS_MAX;
-    for (let failure: unknown = "no connection"; ; await setTimeout(RESEND_PAUSE_MS)) {
+    let failure: unknown = "no connection";
+    for (;;) {
       try {
         if (this.isAvailable) return await this.backend.commit(batch);
       } catch (error) {
         failure = error;
       }
       if (Date.now() > deadline) throw failure;
+      await setTimeout(RESEND_PAUSE_MS);
     }
   }
 }
