@@ -372,7 +372,7 @@ export const DIFFERENCES: Record<string, Difference[]> = {
       covers: anyOf(
         new RegExp(String.raw`\nKubernetes .*managedFields.*\.f:(${DROPPED.join("|")})\b`),
         /^node: spec\.configSource|volumes\.\d+\.image = /,
-        /^(device\w+: |statefulSet: spec\.updateStrategy).*\nKubernetes .*managedFields/,
+        /^(device\w+: |statefulSet: spec\.updateStrategy|a minimal ResourceClaim: .*its status).*\nKubernetes .*managedFields/,
         /^(lease|deviceClass): spec = .* in an update\nKubernetes .*hasTime/,
         /^(\w+Slice|device\w+): .* in an update\n.*generation/,
       ),
