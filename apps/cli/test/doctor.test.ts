@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { describeWith, findProgram, LocalRedis, Program, run, until } from "@reddwarf/testing";
+import { judgeFreeSpace } from "../../../packages/node-agent/src/doctor/data-directory";
 import { examineNodeJs } from "../src/doctor/control-plane";
 import { aHost, reddwarf } from "./fixture";
 
@@ -23,6 +24,14 @@ function withPrograms(scripts, rest = process.env.PATH) {
     writeFileSync(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   return { env: { ...process.env, PATH: [bin, rest].filter(Boolean).join(delimiter) } };
 }
+
+test.each([
+  [0, "problem"],
+  [2 ** 30, "warning"],
+  [2 ** 31, "ok"],
+])("%d free bytes are judged %s", (bytes, verdict) => {
+  expect(judgeFreeSpace("/", bytes).verdict).toBe(verdict);
+});
 
 test.each([
   ["20.9.0", "problem"],
@@ -122,7 +131,7 @@ describeWith(["root", "runc", "conmon", "ip", "redis-server", "kubectl", "setpri
     const status = () => host.kubectl("get", "pod/p", "-o", "jsonpath={.status.containerStatuses}");
     const before = await status();
     const { code, stdout } = await selfTest().finished;
-    expect(stdout).toMatch(/^ok +runc confines as asked[^]*runs pods as it should/m);
+    expect(stdout).toMatch(/^ok +runc confines as asked[^]*No check has failed/m);
     expect([code, await status()]).toEqual([0, before]);
     expect(readdirSync(host.dataDir)).not.toContain("self-test");
     await until(async () => expect(await traces()).toEqual([]));

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } f
 import { delimiter, join } from "node:path";
 import { REDDWARF_VERSION } from "@reddwarf/core";
 import { describeWith, Program, REPOSITORY, run, scratchDirectory, until } from "@reddwarf/testing";
+import { ILLUMOS, IllumosHost } from "@reddwarf/testing/illumos";
 import { aHost } from "./fixture";
 
 const PROGRAMS = ["", "-apiserver", "-controller", "-node-agent", "-scheduler"].map(
@@ -54,6 +55,19 @@ describeWith(["npm", "redis-server", "kubectl"], "the package", () => {
     } finally {
       await host.remove();
     }
+  });
+
+  describeWith(ILLUMOS, "on simulated illumos", () => {
+    test("has the files of the reddwarf brand", async () => {
+      const host = await IllumosHost.start({ brands: [] });
+      try {
+        const install = await host.run([process.execPath, program("reddwarf"), "brand", "install"]);
+        expect(install).toMatchObject({ code: 0 });
+        expect(await host.sh("cat /usr/lib/brand/reddwarf/config.xml")).toContain('name="reddwarf"');
+      } finally {
+        await host.stop();
+      }
+    });
   });
 
   describe("where uname says SunOS", () => {

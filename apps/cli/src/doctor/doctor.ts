@@ -17,7 +17,7 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
     process.exitCode = 128 + constants.signals[signal];
     return;
   }
-  report.sumUp(flags.selfTest ? "This host runs pods as it should." : "This host is ready for reddwarf up.");
+  report.sumUp(flags.selfTest ? "No check has failed." : "This host is ready for reddwarf up.");
   if (report.hasProblems) process.exitCode = 1;
 }
 

@@ -15,7 +15,8 @@ import { nearestExisting } from "./data-directory";
 import { type Finding, messageOf, ok, problem, skipped } from "./finding";
 import { zonesGround } from "./zones-ground";
 
-const CHECK_MS_MAX = 120_000;
+/** A zone with SMF can take minutes over its first boot. */
+const CHECK_MS_MAX = 600_000;
 
 type Setting = Omit<BenchOptions, "brand">;
 
@@ -34,7 +35,6 @@ export async function* selfTest(
   });
   const logger = createLogger("error");
   const ground = name === "zones" ? zonesGround(path, flags) : undefined;
-  await ground?.create();
   const setting: Setting = {
     open: (signal) =>
       RUNTIMES[name]({ ...flags, ...ground?.flags, directory: join(path, name), logger, signal }),
@@ -42,12 +42,18 @@ export async function* selfTest(
     signal,
   };
   try {
+    await ground?.create();
     await mkdir(setting.scratch, { recursive: true });
     yield* runChecks(setting, flags);
   } finally {
     // If this fails the files stay: they may have mounts below them, and the next run needs them.
-    await Bench.clear(setting.open);
-    await ground?.remove();
+    await Bench.clear(setting.open)
+      .then(() => ground?.remove())
+      .catch((error: unknown) => {
+        throw new UserError(
+          `could not clean up, which the next self-test will try again: ${messageOf(error)}`,
+        );
+      });
     await rm(home, { recursive: true });
     release();
     await removeEmpty(dataDir, existing);
@@ -56,10 +62,14 @@ export async function* selfTest(
 
 async function* runChecks(setting: Setting, { supportedBrands }: AgentFlags): AsyncGenerator<Finding> {
   const runtime = await Bench.clear(setting.open);
-  // Only where brands differ is each worth a run. A virtual machine has no containers to check.
+  // Only where brands differ is each worth a run.
   const ownBrands =
     runtime.systemOf && runtime.brands !== "any" ? (supportedBrands ?? runtime.brands) : undefined;
-  for (const brand of ownBrands?.filter((each) => each !== "bhyve") ?? [DEFAULT_BRAND]) {
+  for (const brand of ownBrands ?? [DEFAULT_BRAND]) {
+    if (brand === "bhyve") {
+      yield skipped(`${runtime.name} (${brand}): a virtual machine has no containers to check`);
+      continue;
+    }
     for (const check of checksFor(runtime)) {
       const finding = await runCheck(check, { ...setting, brand });
       if (setting.signal.aborted) return;
@@ -69,8 +79,8 @@ async function* runChecks(setting: Setting, { supportedBrands }: AgentFlags): As
 }
 
 async function runCheck(check: Check, options: BenchOptions): Promise<Finding> {
-  const lacking = check.programs?.find((program) => !findTool(program));
-  if (lacking) return skipped(`${check.title}: the check needs ${lacking}`);
+  if (check.programs && !check.programs.some(findTool))
+    return skipped(`${check.title}: the check needs ${check.programs.join(" or ")}`);
   const timeout = AbortSignal.timeout(CHECK_MS_MAX);
   try {
     await Bench.run(check, { ...options, signal: AbortSignal.any([options.signal, timeout]) });

@@ -8,7 +8,7 @@ export interface Check {
   readonly feature?: Feature;
   /** It applies to these runtimes alone, since it looks at their host's own means. */
   readonly runtimes?: readonly string[];
-  /** It is skipped on a host that lacks one of these. */
+  /** It is skipped on a host that has none of these. */
   readonly programs?: readonly string[];
   run(bench: Bench): Promise<void> | void;
 }

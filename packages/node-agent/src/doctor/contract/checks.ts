@@ -5,11 +5,13 @@ import { EXEC_CHECKS } from "./exec";
 import { ISOLATION_CHECKS } from "./isolation";
 import { LIFECYCLE_CHECKS } from "./lifecycle";
 import { LINUX_CHECKS } from "./linux";
+import { ZONES_CHECKS } from "./zones";
 
 const CHECKS = [
   ...LIFECYCLE_CHECKS,
   ...EXEC_CHECKS,
   ...ISOLATION_CHECKS,
+  ...ZONES_CHECKS,
   ...(process.platform === "linux" ? LINUX_CHECKS : []),
 ];
 

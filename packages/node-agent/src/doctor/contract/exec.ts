@@ -66,12 +66,12 @@ export const EXEC_CHECKS: readonly Check[] = [
   {
     title: "connects to the sandbox's loopback",
     feature: "processes",
-    programs: ["busybox"],
+    programs: ["busybox", "perl"],
     async run(bench) {
       const port = await freePort();
       const connect = () => bench.sandbox.connect(port, bench.signal);
       await assert.rejects(connect, /ECONNREFUSED/);
-      await bench.start(`exec busybox nc -ll -p ${port} -e echo hello`);
+      await bench.start(greeter(port));
       assert.equal(await text(await bench.until(connect)), "hello\n");
     },
   },
@@ -83,6 +83,13 @@ export const EXEC_CHECKS: readonly Check[] = [
     },
   },
 ];
+
+/** An lx zone has busybox, and a native one has Perl. */
+function greeter(port: number): string {
+  const perl = String.raw`$s = IO::Socket::INET->new(LocalAddr => "127.0.0.1:${port}", Listen => 1) or die $!;
+    print { $s->accept } "hello\n" while 1`;
+  return `command -v perl && exec perl -MIO::Socket::INET -e '${perl}'; exec busybox nc -ll -p ${port} -e echo hello`;
+}
 
 /** A sandbox may share the host's loopback. */
 async function freePort(): Promise<number> {

@@ -5,6 +5,14 @@ import type { Check } from "./check";
 
 export const ISOLATION_CHECKS: readonly Check[] = [
   {
+    title: "tells how much memory a container uses",
+    feature: "limits",
+    async run(bench) {
+      const container = await bench.idle();
+      await bench.until(async () => assert.ok((await container.usage?.())?.memoryBytes, "no use is told"));
+    },
+  },
+  {
     title: "runs as the user and group asked for",
     feature: "users",
     async run(bench) {
