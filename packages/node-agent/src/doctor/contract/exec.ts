@@ -32,7 +32,8 @@ export const EXEC_CHECKS: readonly Check[] = [
       let screen = "";
       session.stdout.on("data", (chunk: Buffer) => (screen += chunk.toString()));
       session.stderr.resume();
-      await bench.until(() => assert.equal(screen, "it's $(text)\r\n30 100\r\n"));
+      // While runc is still joining its terminal to ours, both may add a carriage return.
+      await bench.until(() => assert.match(screen, /^it's \$\(text\)\r+\n30 100\r+\n$/));
       session.resize({ rows: 50, columns: 132 });
       session.stdin.write("5\n");
       assert.equal(await session.exited, 5);
