@@ -71,30 +71,36 @@ describeWith([...ILLUMOS, "redis-server", "curl"], "on simulated illumos", () =>
     expect(await problems()).toEqual([expect.stringMatching(/this is the zone web/)]);
   });
 
-  test("the self-test leaves nothing after a failure and Ctrl-C, and changes no link", async () => {
-    await installBrands();
-    const things = async () => [host.inventory(), await host.sh("ls / /var/lib /rpool")];
+  /** Runs some of the page's blocks of commands. */
+  function followManual(start, end) {
+    const page = readFileSync(join(REPOSITORY, "docs", "illumos.md"), "utf8");
+    const blocks = [...page.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
+    const program = built("cli").map((word) => `'${word}'`);
+    return host.sh(`
+      export REDDWARF_RUNTIME=zones REDDWARF_BUSYBOX='${findProgram("busybox")}' PATH="$PATH:${process.env.PATH}"
+      reddwarf() { ${program.join(" ")} "$@"; }
+      cd /var/tmp
+      ${blocks.slice(start, end).join("")}`);
+  }
+
+  test("docs/illumos.md runs a pod, which a self-test that fails and is interrupted leaves alone", async () => {
+    expect(await followManual(0, -1)).toMatch(/is up at[^]*^Hello from a zone\nrw-default-hello-\w+\n/m);
+
+    const things = async () => [
+      host.inventory(),
+      await host.sh("zoneadm list -p; ls / /var/lib/reddwarf /rpool"),
+    ];
     const before = await things();
+    const earlierCalls = host.calls.length;
     void host.inject(/^zoneadm .* boot$/, "half");
     const selfTest = startDoctor("--self-test");
     await selfTest.printed(/^problem +zones.*\n.*zoneadm .* boot[^]*^ok +zones/m);
     expect(await selfTest.stop("SIGINT")).toMatchObject({ code: 130 });
     expect(await things()).toEqual(before);
-    expect(
-      host.calls.filter(({ line }) => /^(dladm|ipadm|ipnat|svcadm)/.test(line) && !READS.test(line)),
-    ).toEqual([]);
-  });
+    const changes = host.calls.slice(earlierCalls).filter(({ line }) => !READS.test(line));
+    expect(changes.filter(({ line }) => /^(dladm|ipadm|ipnat|svcadm)/.test(line))).toEqual([]);
 
-  test("the commands of docs/illumos.md run a pod", async () => {
-    const page = readFileSync(join(REPOSITORY, "docs", "illumos.md"), "utf8");
-    const blocks = [...page.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
-    const program = built("cli").map((word) => `'${word}'`);
-    const output = await host.sh(`
-      export REDDWARF_RUNTIME=zones REDDWARF_BUSYBOX='${findProgram("busybox")}' PATH="$PATH:${process.env.PATH}"
-      reddwarf() { ${program.join(" ")} "$@"; }
-      cd /var/tmp
-      ${blocks.join("")}`);
-    expect(output).toMatch(/is up at[^]*^Hello from a zone\nrw-default-hello-\w+\n.*have stopped/m);
+    expect(await followManual(-1)).toContain("have stopped");
     expect(host.inventory().filter((thing) => /rw-|etherstub|nat /.test(thing))).toEqual([]);
   });
 });
