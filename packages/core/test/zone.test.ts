@@ -6,6 +6,7 @@ import {
   zonecfgScript,
   ZonecfgValueError,
   zoneConfigOf,
+  zoneSwapOf,
 } from "../src";
 
 test.each([
@@ -59,6 +60,18 @@ test("each resource is capped on its own", () => {
     cpuMillis: 2000,
     memoryBytes: undefined,
   });
+});
+
+test.each([
+  ["twice the limits", [{ limits: { memory: "1Gi" } }, { limits: { memory: "512Mi" } }], 3 * 2 ** 30],
+  ["never so small that the zone can't boot", [{ limits: { memory: "1Ki" } }], 128 * 2 ** 20],
+  [
+    "absent if one container only requests",
+    [{ limits: { memory: "1Gi" } }, { requests: { memory: "1Gi" } }],
+    undefined,
+  ],
+])("the swap cap is %s", (_name, resources, bytes) => {
+  expect(zoneSwapOf({ containers: resources.map((each) => ({ resources: each })) })).toBe(bytes);
 });
 
 const configOf = (metadata) => zoneConfigOf({ metadata, spec: { containers: [{}] } });

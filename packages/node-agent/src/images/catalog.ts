@@ -17,18 +17,17 @@ export interface NameRecord {
   readonly id: string;
   readonly repoDigest?: string;
   readonly isFromIndex: boolean;
-  /** The system that the pull liked best, whether or not it got that. */
   readonly preferredOs?: string;
 }
 
 /** `digest` is that of the manifest or index that the reference stands for. */
 export function nameRecord(
   reference: Reference,
-  { id, isFromIndex }: Blueprint,
+  { id, isFromIndex, preferredOs }: Blueprint,
   digest?: string,
 ): NameRecord {
   const repoDigest = digest && formatReference({ ...reference, version: digest });
-  return { name: formatReference(reference), id, repoDigest, isFromIndex };
+  return { name: formatReference(reference), id, repoDigest, isFromIndex, preferredOs };
 }
 
 export interface Hold {

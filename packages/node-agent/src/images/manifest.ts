@@ -35,6 +35,8 @@ export interface Blueprint {
   readonly layers: readonly LayerDescriptor[];
   /** Whether its name stands for other platforms' images as well. */
   readonly isFromIndex: boolean;
+  /** The system that a pull liked best, whether or not it got that. */
+  readonly preferredOs?: string;
 }
 
 export type ReadDocument = (kind: "manifests" | "blobs", descriptor: Descriptor) => Promise<Buffer>;

@@ -66,9 +66,10 @@ async function pullFrom(
   const top = await repository.read("manifests", version, signal);
   const digest = digestOf(top, isDigest(version) ? version : undefined);
   if (isDigest(version)) checkDigest(version, digest);
-  const blueprint = await resolveImage(top, platforms, (kind, { digest }) =>
+  const resolved = await resolveImage(top, platforms, (kind, { digest }) =>
     repository.read(kind, digest, signal),
   );
+  const blueprint = { ...resolved, preferredOs: platforms[0]?.os };
 
   const inTurn = limiter(DOWNLOADS_MAX);
   const fetchLayer: FetchLayer = async (layer, workspace, onBytes, signal) => {
@@ -77,7 +78,7 @@ async function pullFrom(
     return path;
   };
   await shelf.add({ blueprint, references: [reference], digest, fetchLayer }, report, signal);
-  return { ...nameRecord(reference, blueprint, digest), preferredOs: platforms[0]?.os };
+  return nameRecord(reference, blueprint, digest);
 }
 
 /** Runs so many tasks at a time, in the order of asking. One that is aborted goes at once, to fail. */

@@ -58,6 +58,8 @@ export async function connectIn(zone: string, port: number, signal: AbortSignal)
     return Duplex.from({ readable: session.stdout, writable: session.stdin }).on("close", kill);
   kill();
   signal.throwIfAborted();
-  const cause = /refused/i.test(await complaint) ? "ECONNREFUSED" : (await complaint).trim() || "failed";
+  // Some builds of nc are silent about a refusal.
+  const said = (await complaint).trim();
+  const cause = /refused|^$/i.test(said) && !giveUp.aborted ? "ECONNREFUSED" : said || "ETIMEDOUT";
   throw new Error(`connect ${cause} 127.0.0.1:${port}`);
 }
