@@ -59,10 +59,11 @@ describeWith([...ILLUMOS, "redis-server", "curl"], "on simulated illumos", () =>
 
   test("the doctor goes on past a command that fails, but not outside the global zone", async () => {
     await installBrands();
+    await host.sh("rm /usr/gnu/bin/chroot");
     for (const command of [/^dladm/, /^zoneadm/, /^kstat/, /^svcprop.*ipfilter/])
       void host.inject(command, "fail");
     expect((await doctor()).stdout).toMatch(
-      /^problem +dladm show-link[^]*^problem +IP Filter[^]*^problem +zoneadm list[^]*enable system\/rcap/m,
+      /^problem +dladm show-link[^]*^problem +IP Filter[^]*^problem +zoneadm list[^]*enable system\/rcap[^]*gnu-coreutils/m,
     );
     await host.sh(
       "rm /usr/sbin/zonename; cat >/usr/sbin/zonename; chmod +x /usr/sbin/zonename",

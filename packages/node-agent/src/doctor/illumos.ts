@@ -1,7 +1,7 @@
 // What the zones runtime needs of its host. Every command here only reads.
 import { DEFAULT_BRAND } from "@reddwarf/core";
 import type { AgentFlags } from "../flags";
-import { findTool } from "../host/programs";
+import { findTool, isExecutable } from "../host/programs";
 import { installedBrands, usableBrands } from "../runtimes/zones/brand/installed";
 import { kstat, zoneadm } from "../runtimes/zones/commands";
 import { linesOf } from "../runtimes/zones/commands/run";
@@ -26,6 +26,9 @@ export async function examineIllumos(flags: AgentFlags): Promise<Finding[]> {
     ...(flags.podNetwork === "bridge" ? await examineLinks(settings) : [withoutNetwork()]),
     ...(await examineBrands(flags.supportedBrands)),
     await examineMemoryCaps(),
+    isExecutable("/usr/gnu/bin/chroot")
+      ? ok("GNU chroot can change a container's user")
+      : warning("native containers can run only as root", "Run: pkg install file/gnu-coreutils"),
     findTool("python3")
       ? ok("python3 can open terminals")
       : warning(
