@@ -221,3 +221,36 @@ describe("a pod", () => {
     expect((await get("pods/a/log")).code).toBe(204);
   });
 });
+
+test("a namespace terminates with no grace period", async () => {
+  const { metadata } = (await cluster.request("DELETE", `/api/v1/namespaces/${namespace}`)).body;
+  expect(metadata).toHaveProperty("deletionTimestamp");
+  expect(metadata).not.toHaveProperty("deletionGracePeriodSeconds");
+});
+
+test("a change to a built-in priority is refused for its value alone", async () => {
+  const path = "/apis/scheduling.k8s.io/v1/priorityclasses/system-node-critical";
+  const body = { ...(await cluster.request("GET", path)).body, value: 1 };
+  expect(causesOf(await cluster.request("PUT", path, { body }))).toEqual(["value"]);
+});
+
+test("a node's externalID gets a warning", async () => {
+  const body = { metadata: { name: "a" }, spec: { externalID: "a" } };
+  expect((await cluster.request("POST", "/api/v1/nodes", { body })).headers.warning).toContain("externalID");
+});
+
+test("the writer of an EndpointSlice owns its empty list", async () => {
+  const body = { metadata: { name: "a" }, addressType: "IPv4", endpoints: [] };
+  const path = pathOf("endpointslices?fieldManager=ann", "discovery.k8s.io/v1");
+  expect(ownedBy((await cluster.request("POST", path, { body })).body).ann).toHaveProperty("f:endpoints");
+});
+
+test("discovery names the group and version of a kind only where they are not the resource's", async () => {
+  const headers = { accept: "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList" };
+  const { resources } = (await cluster.request("GET", "/api", { headers })).body.items[0].versions[0];
+  const { responseKind, subresources } = resources.find(
+    ({ resource }) => resource === "replicationcontrollers",
+  );
+  expect(responseKind).toEqual({ group: "", version: "", kind: "ReplicationController" });
+  expect(subresources[0].responseKind).toEqual({ group: "autoscaling", version: "v1", kind: "Scale" });
+});
