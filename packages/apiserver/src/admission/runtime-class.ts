@@ -14,7 +14,7 @@ import {
 } from "@reddwarf/core";
 import { lookUp } from "../kinds/storage";
 import type { Store } from "../store/store";
-import { type AdmissionPlugin, type Attempt, creates, refuse } from "./admission";
+import { type AdmissionPlugin, type Attempt, creates, refuse, writes } from "./admission";
 
 type Amounts = Readonly<Record<string, string>>;
 
@@ -22,6 +22,7 @@ type Amounts = Readonly<Record<string, string>>;
 export function runtimeClass(store: Store): AdmissionPlugin {
   return {
     mutate(attempt) {
+      if (writes(attempt, Pods) && attempt.old) keepBrand(attempt.object, attempt.old);
       if (!creates(attempt, Pods)) return;
       const { spec } = attempt.object;
       const name = spec.runtimeClassName;
@@ -56,6 +57,17 @@ function addBrand(attempt: Attempt<Pod>, { handler, metadata: { name } }: Runtim
   metadata.annotations = {
     ...metadata.annotations,
     [BRAND_ANNOTATION]: handler,
+    [RUNTIME_CLASS_ANNOTATION]: name,
+  };
+}
+
+/** A pod can't change its class, so neither can it change or drop the brand that came from that. */
+function keepBrand({ metadata }: Pod, old: Pod): void {
+  const { [BRAND_ANNOTATION]: brand, [RUNTIME_CLASS_ANNOTATION]: name } = old.metadata.annotations ?? {};
+  if (!brand || !name || !old.spec.runtimeClassName) return;
+  metadata.annotations = {
+    ...metadata.annotations,
+    [BRAND_ANNOTATION]: brand,
     [RUNTIME_CLASS_ANNOTATION]: name,
   };
 }

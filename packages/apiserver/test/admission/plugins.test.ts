@@ -152,6 +152,11 @@ test("a RuntimeClass adds its overhead and its scheduling, and refuses a pod tha
 
   const { spec, metadata } = await createPod("pod", { ...vm, nodeSelector: { zone: "a" } });
   expect(metadata.annotations).toEqual({ "reddwarf.io/zone-brand": "vm", "reddwarf.io/runtime-class": "vm" });
+  const replaced = await api.cluster.client.update(Pods, {
+    metadata: { ...metadata, annotations: {} },
+    spec,
+  });
+  expect(replaced.metadata.annotations).toEqual(metadata.annotations);
   const asLx = { metadata: { annotations: { "reddwarf.io/zone-brand": "lx" } }, spec };
   await expect(create(Pods, "lx", asLx)).rejects.toThrow(/^403 .*brand lx, but its RuntimeClass for vm/);
   expect(spec).toMatchObject({ overhead: { memory: "1Mi" }, nodeSelector: { zone: "a", vm: "yes" } });

@@ -7,7 +7,7 @@ import { readRecord, writeRecord } from "../../host/records";
 import type { RuntimeOptions } from "../runtime";
 import { installSupervisor } from "../supervised/start-supervisor";
 import { persistently, zfs } from "./commands";
-import { type ZoneFlags, type ZoneSettings, zoneSettings } from "./flags";
+import { type ZoneSettings, zoneSettings } from "./flags";
 import { ImageDatasets } from "./images";
 
 /** What the zones of one agent share. */

@@ -112,12 +112,11 @@ export class ZoneSandbox implements Omit<SandboxDriver, "isBooted">, ContainerHo
 async function awaitServices(zone: string): Promise<void> {
   const { service, msMax, pollMs } = SMF_READY;
   const deadline = Date.now() + msMax;
-  for (
-    let state;
-    (state = await smf.stateIn(zone, service).catch(String)) !== "online";
-    await sleep(pollMs)
-  ) {
+  for (;;) {
+    const state = await smf.stateIn(zone, service).catch(String);
+    if (state === "online") return;
     if (Date.now() > deadline) throw new Error(`the services of ${zone} have not started: ${String(state)}`);
+    await sleep(pollMs);
   }
 }
 
