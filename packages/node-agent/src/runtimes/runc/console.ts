@@ -1,7 +1,8 @@
 // A container's input and the size of its terminal, both of which its conmon holds.
-import { closeSync, constants, openSync, writeSync } from "node:fs";
+import { closeSync, constants, openSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough, type Writable } from "node:stream";
+import { errorCode } from "@reddwarf/daemon";
 import { findTool } from "../../host/programs";
 import type { TerminalSize } from "../runtime";
 import { startSession } from "../supervised/exec-session";
@@ -45,13 +46,23 @@ export function openConsoleInput(bundle: string): Writable {
 
 export function resizeConsole(bundle: string, { rows, columns }: TerminalSize): void {
   try {
-    const fd = openSync(join(bundle, "winsz"), constants.O_WRONLY | constants.O_NONBLOCK);
+    const fd = openSync(join(bundle, "winsz"), constants.O_RDWR | constants.O_NONBLOCK);
     try {
+      // Of several sizes that wait in the pipe, conmon applies only the first.
+      discardUnread(fd);
       writeSync(fd, `${Math.min(rows, CELLS_MAX)} ${Math.min(columns, CELLS_MAX)}\n`);
     } finally {
       closeSync(fd);
     }
   } catch {
     // The container has ended, or has no terminal.
+  }
+}
+
+function discardUnread(pipe: number): void {
+  try {
+    readSync(pipe, Buffer.alloc(256));
+  } catch (error) {
+    if (errorCode(error) !== "EAGAIN") throw error;
   }
 }
