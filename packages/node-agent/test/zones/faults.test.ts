@@ -24,21 +24,23 @@ const COMPOUND = /^(zoneadm|zonecfg .* -f|zfs (create|clone|destroy)|ipnat)/;
 /** How often these come depends on timing. */
 const POLLS = /^(svcprop|zoneadm list -p)/;
 
+function faultsFor(shape) {
+  if (READS.test(shape)) return ["fail", "kill"];
+  // Each of these waits for the agent's time limit, which is the same code for every command.
+  const slow = FAULTS_ONLY && shape.startsWith("dladm delete") ? ["hang"] : [];
+  return ["fail", ...(COMPOUND.test(shape) ? ["half"] : []), "fail-after", "kill", ...slow];
+}
+
 function runsFor(steps) {
   const runs = steps
     .filter(({ shape, occurrence }) => occurrence === 1 || !POLLS.test(shape))
-    .flatMap((step) => {
-      const late = READS.test(step.shape)
-        ? []
-        : COMPOUND.test(step.shape)
-          ? ["half", "fail-after"]
-          : ["fail-after"];
-      return ["fail", ...late, "kill"].map((fault) => ({
+    .flatMap((step) =>
+      faultsFor(step.shape).map((fault) => ({
         step,
         fault,
         title: `${fault}: ${step.shape} (${step.occurrence})`,
-      }));
-    });
+      })),
+    );
   if (FAULTS_ONLY) return runs.filter(({ title }) => new RegExp(FAULTS_ONLY).test(title));
   const sample = fc.shuffledSubarray(runs, { minLength: SAMPLE_SIZE, maxLength: SAMPLE_SIZE });
   return fc.sample(sample, { seed: Number(FAULTS_SEED), numRuns: 1 })[0];
@@ -66,17 +68,15 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
     if (failures.length > 0) throw new Error(failures.join("\n\n"));
   }
 
-  /** Each has an image of its own, so that making the image's dataset is part of every life. */
-  async function specFor(brand, name) {
+  async function specFor(brand) {
     if (brand === "bhyve") {
-      const layer = await buildLayer([{ name: "disk/" }, { name: "disk/raw", content: name.padEnd(512) }]);
-      const image = await registry.push(`${name}:1`, buildImage([layer], { config: { Cmd: ["boot"] } }));
+      const layer = await buildLayer([{ name: "disk/" }, { name: "disk/raw", content: Buffer.alloc(512) }]);
+      const image = await registry.push(`${brand}:1`, buildImage([layer], { config: { Cmd: ["boot"] } }));
       return { containers: [{ name: "main", image }] };
     }
     const os = brand === "lx" ? "linux" : "illumos";
-    const content = await busyboxImage({ os, files: [{ name: "name", content: name }] });
     const common = {
-      image: await registry.push(`${name}:1`, content),
+      image: await registry.push(`${brand}:1`, await busyboxImage({ os })),
       volumeMounts: [{ name: "data", mountPath: "/data" }],
     };
     return {
@@ -88,9 +88,9 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
     };
   }
 
-  async function live(node, brand, mayRepeat = false) {
+  async function live(node, brand, spec, mayRepeat = false) {
     const name = `pod-${++count}`;
-    await node.create(name, await specFor(brand, name), { annotations: { "reddwarf.io/zone-brand": brand } });
+    await node.create(name, spec, { annotations: { "reddwarf.io/zone-brand": brand } });
     const pod = await node.until(name, isPodReady);
     expect(node.host.inventory()).toContainEqual(expect.stringMatching(`^zone rw-.*${name}.* running$`));
     if (brand !== "bhyve") await node.printed(name, "main");
@@ -103,31 +103,35 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
   test.each(["reddwarf", "lx", "sparse", "bhyve"])(
     "a pod of the brand %s runs, and leaves nothing",
     async (brand) => {
-      let node, before;
-      async function renew() {
+      const spec = await specFor(brand);
+      let node, wanted;
+      /** Gives the calls of a life without faults, which must leave only the image. */
+      async function rehearse() {
         await node?.stop();
         node = await FaultyNode.on(cluster, `node-${++count}`, brand === "bhyve" ? ["reddwarf"] : [brand]);
         await node.startAgent();
-        before = await node.belongings();
+        const before = await node.belongings();
+        const steps = await node.stepsOf(() => live(node, brand, spec));
+        wanted = [...before, ...node.host.inventory().filter((thing) => thing.includes("/images/"))].sort();
+        await node.settlesAt(wanted);
+        return steps;
       }
       async function attempt({ step, fault }) {
+        await node.forgetImages();
         const start = node.host.calls.length;
         const spoiled = node.spoil(step, fault);
         // The zlogin that runs a container carries its exit code.
-        await live(node, brand, step.shape.includes("pod.sh run") && fault !== "fail");
-        await node.settlesAt(before);
+        await live(node, brand, spec, step.shape.includes("pod.sh run") && fault !== "fail");
+        await node.settlesAt(wanted);
         expect(node.host.calls.slice(start).filter((call) => call.fault)).toHaveLength(1);
         await spoiled;
       }
 
       try {
-        await renew();
-        const steps = await node.stepsOf(() => live(node, brand));
-        await node.settlesAt(before);
-        await tryAll(runsFor(steps), (run) =>
+        await tryAll(runsFor(await rehearse()), (run) =>
           attempt(run).catch(async (error) => {
             error.message += `\n${node.agent.stderr.slice(-2000)}`;
-            await renew();
+            await rehearse();
             throw error;
           }),
         );
@@ -152,7 +156,7 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
       await tryAll(runsFor(steps), ({ step, fault }) =>
         onNewHost(async (node) => {
           const spoiled = node.spoil(step, fault);
-          await (fault === "kill" ? node.spawnAgent() : node.startAgent());
+          await (fault === "kill" ? (node.agent = node.spawnAgent()) : node.startAgent());
           await spoiled;
           expect(node.host.inventory()).toEqual(wanted);
         }),

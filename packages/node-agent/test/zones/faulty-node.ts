@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { Nodes } from "@reddwarf/core";
-import { built, findProgram, until } from "@reddwarf/testing";
+import { findProgram, until } from "@reddwarf/testing";
 import { IllumosHost } from "@reddwarf/testing/illumos";
-import { TestNode } from "../test-node";
+import { ZonesNode } from "./zones-node";
 
 const DATA = "/var/reddwarf";
 
@@ -34,26 +34,22 @@ export function shapeOf({ line }) {
 }
 
 /** An agent in a simulated illumos host that it shares with strangers. */
-export class FaultyNode extends TestNode {
+export class FaultyNode extends ZonesNode {
   static async on(cluster, name, brands) {
     const host = await IllumosHost.start();
-    const node = Object.assign(new FaultyNode(), { cluster, client: cluster.client, name, host });
+    const node = Object.assign(new FaultyNode(), {
+      cluster,
+      client: cluster.client,
+      name,
+      host,
+      dataDir: DATA,
+      flags: ["--pod-network", "bridge"],
+    });
     await cluster.client.create(Nodes, { metadata: { name }, spec: { podCIDR: "10.88.0.0/24" } });
     await host.sh(STRANGERS);
     const install = ["brand", "install", ...brands, "--busybox", findProgram("busybox")];
-    expect(await host.run([...built("cli"), ...install])).toMatchObject({ code: 0 });
+    expect(await node.reddwarf(...install)).toMatchObject({ code: 0 });
     return node;
-  }
-
-  spawnAgent() {
-    const flags = ["--runtime", "zones", "--pod-network", "bridge", "--node-name", this.name];
-    const files = ["--data-dir", DATA, "--kubeconfig", `${this.cluster.directory}/agent.kubeconfig`];
-    this.agent = this.cluster.spawn(this.host.command([...built("node-agent"), ...flags, ...files]));
-  }
-
-  async startAgent() {
-    this.spawnAgent();
-    await this.agent.printed(/the node is ready/);
   }
 
   /** Spoils the step's call when it comes. Resolves once it has, and a killed agent's successor is ready. */
@@ -78,17 +74,22 @@ export class FaultyNode extends TestNode {
     }));
   }
 
-  /** All that a pod could leave behind, apart from its image. */
+  /** So that making the image's datasets is part of the next pod's life. */
+  forgetImages() {
+    return this.host.sh("zfs destroy -r $(zfs list -Ho name -d 1 rpool/reddwarf/images | tail -n +2)");
+  }
+
+  /** All that a pod could leave behind. */
   async belongings() {
     const places = `/zones /rpool/reddwarf/volumes/* ${DATA}/agent/zones/pods ${DATA}/agent/network/leases`;
     const files = await this.host.sh(`find ${places} -mindepth 1 -maxdepth 1 2>/dev/null || :`);
     const mounts = (await this.host.sh("cut -d' ' -f2 /proc/mounts")).split("\n");
     return [
-      ...this.host.inventory().filter((thing) => !thing.includes("/images/")),
-      ...files.split("\n").sort(),
+      ...this.host.inventory(),
+      ...files.split("\n"),
       ...mounts.filter((path) => path.startsWith("/zones") || path.startsWith(DATA)),
       ...this.processes(),
-    ];
+    ].sort();
   }
 
   settlesAt(belongings) {

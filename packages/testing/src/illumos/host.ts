@@ -97,7 +97,9 @@ export class IllumosHost {
     const { zones, pool, network, mounts } = this.machine;
     return [
       ...[...zones.values()].map(({ name, state }) => `zone ${name} ${state}`),
-      ...[...pool.datasets.values()].map(({ type, name }) => `${type} ${name}`),
+      ...[...pool.datasets.values()].map(
+        (each) => `${each.type} ${each.name}${pool.lacksMount(each) ? " unmounted" : ""}`,
+      ),
       ...[...network.links.values()].map(({ kind, name }) => `${kind} ${name}`),
       ...[...network.interfaces.keys()].map((name) => `interface ${name}`),
       ...[...network.addresses].map(([name, { cidr }]) => `address ${name} ${cidr}`),

@@ -61,7 +61,10 @@ export function requireOnePool({ zonesDataset, imagesDataset }: ZoneSettings): v
 
 /** zoneadm gives a zone a dataset of its own only if the directory above it is a dataset's mount point. */
 export async function ensureZonesDataset(settings: ZoneSettings): Promise<void> {
-  if (await hasZonesDataset(settings)) return;
+  if (await hasZonesDataset(settings)) {
+    await zfs.ensureMounted(settings.zonesDataset);
+    return;
+  }
   await create(settings.zonesDataset, { mountpoint: settings.zonepathPrefix });
   chmodSync(settings.zonepathPrefix, 0o755);
 }
@@ -85,9 +88,8 @@ export async function hasZonesDataset({ zonesDataset, zonepathPrefix }: ZoneSett
 }
 
 async function ensureMounted(name: string): Promise<string> {
-  const { mountpoint = "" } = (await zfs.find(name)) ?? (await create(name).then(() => zfs.find(name))) ?? {};
-  if (mountpoint.startsWith("/")) return mountpoint;
-  throw new UserError(`${name} has no mount point: zfs set mountpoint=/some/path ${name}`);
+  if (!(await zfs.find(name))) await create(name);
+  return zfs.ensureMounted(name);
 }
 
 async function create(name: string, properties?: zfs.Properties): Promise<void> {

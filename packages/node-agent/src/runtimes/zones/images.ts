@@ -33,7 +33,7 @@ export class ImageDatasets {
   files(image: Image): Promise<string> {
     return this.ensure(image, "files", async (dataset) => {
       await zfs.ensure(dataset);
-      await image.copyTo(await mountpointOf(dataset));
+      await image.copyTo(await zfs.ensureMounted(dataset));
     });
   }
 
@@ -41,7 +41,7 @@ export class ImageDatasets {
   disk(image: Image): Promise<string> {
     return this.ensure(image, "disk", async (dataset) => {
       const [files = ""] = (await this.files(image)).split("@");
-      const { path, size } = await findDisk(await mountpointOf(files));
+      const { path, size } = await findDisk(await zfs.ensureMounted(files));
       await zfs.createVolume(dataset, Math.ceil(size / DISK_STEP_BYTES) * DISK_STEP_BYTES);
       const volume = createWriteStream(`/dev/zvol/rdsk/${dataset}`, { flags: "r+" });
       await pipeline(createReadStream(path, { highWaterMark: DISK_STEP_BYTES }), volume);
@@ -80,17 +80,11 @@ export class ImageDatasets {
     await writeFileAtomically(join(this.records, key), JSON.stringify({ dataset, layers }));
     // The host's users must not reach an image's setuid programs.
     await zfs.ensure(this.parent, { setuid: "off" });
-    await chmod(await mountpointOf(this.parent), 0o700);
+    await chmod(await zfs.ensureMounted(this.parent), 0o700);
     await fill(dataset);
     await zfs.snapshot(snapshot);
     return snapshot;
   }
-}
-
-async function mountpointOf(dataset: string): Promise<string> {
-  const { mountpoint = "" } = (await zfs.find(dataset)) ?? {};
-  if (!mountpoint.startsWith("/")) throw new Error(`${dataset} has no mount point`);
-  return mountpoint;
 }
 
 /** Links are not followed, since they would lead to the host's files. */

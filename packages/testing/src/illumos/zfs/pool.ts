@@ -113,6 +113,12 @@ export class Pool {
     return dataset;
   }
 
+  lacksMount(dataset: Dataset): boolean {
+    const canMount =
+      (dataset.properties.get("canmount") ?? "on") === "on" && this.inherited(dataset, "zoned") !== "on";
+    return canMount && !dataset.mountedAt && this.mountpoint(dataset).startsWith("/");
+  }
+
   /** Makes its mount and its size agree with its properties. */
   async settle(dataset: Dataset): Promise<void> {
     if (dataset.type === "volume") await this.expose(dataset);
@@ -121,10 +127,7 @@ export class Pool {
     if (properties.has("quota") || properties.has("refquota")) {
       await this.global.sh`mount -o ${`remount,size=${this.quota(dataset)}`} zfs ${store}`;
     }
-    const canMount =
-      (properties.get("canmount") ?? "on") === "on" && this.inherited(dataset, "zoned") !== "on";
-    const path = this.mountpoint(dataset);
-    if (!dataset.mountedAt && canMount && path.startsWith("/")) await this.mount(dataset, path);
+    if (this.lacksMount(dataset)) await this.mount(dataset, this.mountpoint(dataset));
     else if (dataset.mountedAt) await this.applyFlags(dataset, dataset.mountedAt);
   }
 

@@ -1,3 +1,4 @@
+import { UserError } from "@reddwarf/daemon";
 import { linesOf, run, runUnless } from "./run";
 
 export interface Dataset {
@@ -5,6 +6,7 @@ export interface Dataset {
   /** `-` for a volume or a snapshot. */
   readonly mountpoint: string;
   readonly availableBytes: number;
+  readonly isMounted: boolean;
 }
 
 export type Properties = Readonly<Record<string, string>>;
@@ -13,12 +15,17 @@ const DESTROY_MS_MAX = 300_000;
 
 /** A dataset, and the file systems, volumes and snapshots down to `depth` below it. Empty if it is missing. */
 export async function list(name: string, depth = 0): Promise<Dataset[]> {
-  const columns = ["-o", "name,mountpoint,available", "-t", "filesystem,volume,snapshot"];
+  const columns = ["-o", "name,mountpoint,available,mounted", "-t", "filesystem,volume,snapshot"];
   try {
     const lines = await linesOf(["zfs", "list", "-Hp", ...columns, "-d", String(depth), name]);
     return lines
       .map((line) => line.split("\t"))
-      .map(([name = "", mountpoint = "", free]) => ({ name, mountpoint, availableBytes: Number(free) || 0 }));
+      .map(([name = "", mountpoint = "", free, mounted]) => ({
+        name,
+        mountpoint,
+        availableBytes: Number(free) || 0,
+        isMounted: mounted === "yes",
+      }));
   } catch (error) {
     if ((error as Error).message.includes("does not exist")) return [];
     throw error;
@@ -34,6 +41,16 @@ const exists = async (name: string) => (await find(name)) !== undefined;
 /** With its parents. One that exists already keeps its properties. */
 export async function ensure(name: string, properties: Properties = {}): Promise<void> {
   await run(["zfs", "create", "-p", ...options(properties), name]);
+}
+
+/** Gives its mount point. A `create` that broke off leaves a dataset unmounted, and repeating it changes nothing. */
+export async function ensureMounted(name: string): Promise<string> {
+  const { mountpoint = "", isMounted } = (await find(name)) ?? {};
+  if (!mountpoint.startsWith("/")) {
+    throw new UserError(`${name} has no mount point: zfs set mountpoint=/some/path ${name}`);
+  }
+  if (!isMounted) await run(["zfs", "mount", name]);
+  return mountpoint;
 }
 
 export async function set(name: string, properties: Properties): Promise<void> {
