@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describeWith, Program, until } from "../../src";
-import { ILLUMOS } from "../../src/illumos/host";
+import { ILLUMOS, IllumosHost } from "../../src/illumos/host";
 import { sharedHost } from "./shared-host";
 
 describeWith(ILLUMOS, "the simulator's zones", () => {
@@ -54,8 +54,8 @@ describeWith(ILLUMOS, "the simulator's zones", () => {
   });
 
   test("see their own root, processes and mounts, and halt kills all", async () => {
-    await sh("zfs create rpool/data; mkdir /var/fixed");
-    await bootLx("box", lofs("/data", "/rpool/data") + lofs("/fixed", "/var/fixed", "ro"));
+    await sh("zfs create rpool/data; ln -s /rpool/data /var/link; mkdir /var/fixed");
+    await bootLx("box", lofs("/data", "/var/link") + lofs("/fixed", "/var/fixed", "ro"));
     await until(() => sh("grep -x container=zone /zones/box/root/environment"));
     expect(await sh("zlogin -S box 'hostname; cat /proc/1/comm; test ! -e /rpool'")).toBe("box\ninit\n");
     await answers("zlogin -S box 'touch /fixed/x'", 1, "Read-only");
@@ -127,6 +127,21 @@ describeWith(ILLUMOS, "the simulator's zones", () => {
     await answers("zoneadm -z own uninstall -F; zfs list -Ho name rpool/zones/own", 1, "does not exist");
   });
 
+  test("a zone without SMF has to bring up its link, with the allowed address", async () => {
+    await sh(`
+      cd /usr/lib/brand; cp -r sparse bare; cd bare; mkdir -p /var/bare/etc; : >/var/bare/etc/inittab
+      sed -i 's/"sparse"/"bare"/; s|>/sbin/init|>/usr/sbin/init|; s|<install>|&cp -r /var/bare %R/root|' *.xml
+      dladm create-vnic -l e1000g0 bare0
+      zonecfg -z bare 'create -t sparse; set brand=bare; set zonepath=/zones/bare
+        add net; set physical=bare0; set allowed-address=10.88.0.5/24; end'
+      zoneadm -z bare install; zoneadm -z bare boot`);
+    const plumb = (address) => `zlogin -S bare 'ifconfig bare0 plumb ${address}/24 up'`;
+    await answers(plumb("10.88.0.5"), 1, "ipmgmtd is not running");
+    await sh("zlogin -S bare 'SMF_FMRI=x /lib/inet/ipmgmtd'");
+    await answers(plumb("10.88.0.6"), 1, "not its allowed address");
+    await sh(plumb("10.88.0.5"));
+  });
+
   test("a virtual machine needs its disk as a volume and as a device", async () => {
     await configure(
       "vm",
@@ -170,6 +185,15 @@ describeWith(ILLUMOS, "the simulator's zones", () => {
       "etherstub lasting0",
       "zone survivor running",
     ]);
+  });
+
+  test("stopping a host ends what runs on it, and tells of calls that it could not answer", async () => {
+    const host = await IllumosHost.start();
+    const daemon = new Program(host.command(["sh", "-c", "zfs send x; setsid sleep 999 & echo ready; wait"]));
+    await daemon.printed(/ready/);
+    await expect(host.stop()).rejects.toThrow("zfs send is not simulated");
+    // Its output closes only once the sleep has gone too.
+    expect((await daemon.finished).code).toBeNull();
   });
 
   test("what is not simulated fails loudly, and nothing reaches this machine", async () => {

@@ -1,7 +1,8 @@
 import { type Call, Failure, getopt, NotSimulated, type Options, simulated } from "../call";
 import type { Command } from "../machine";
-import { type Dataset, parentOf, type Pool, POOL, POOL_BYTES } from "./pool";
-import { parseProperty, propertyOf, sourceOf } from "./properties";
+import { type Dataset, parentOf, type Pool, POOL } from "./pool";
+import { parseProperty } from "./properties";
+import { get, list } from "./reports";
 
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type
 type Subcommand = (pool: Pool, options: Options, call: Call) => number | void | Promise<void>;
@@ -30,21 +31,6 @@ export const zfs: Command = (machine, call) => {
   const options = getopt(call.args.slice(1), letters, most);
   if (options.operands.length < least) throw new Failure("missing argument\nusage:", 2);
   return machine.exclusively("zfs", () => subcommand(machine.pool, options, call));
-};
-
-export const zpool: Command = ({ pool }, call) => {
-  if (call.args[0] !== "list") throw new NotSimulated(`zpool ${String(call.args[0])}`);
-  const options = getopt(call.args.slice(1), "Hpo:");
-  const unknown = options.operands.find((name) => name !== POOL);
-  if (unknown !== undefined) throw new Failure(`cannot open '${unknown}': no such pool`);
-  const allocated = pool.used(pool.open(POOL));
-  const sizes = options.has("p") && { size: POOL_BYTES, allocated, free: POOL_BYTES - allocated };
-  const row = { name: POOL, health: "ONLINE", ...sizes };
-  call.print(
-    columnsOf(options)
-      .map((column) => simulated(row, column, "the column"))
-      .join("\t"),
-  );
 };
 
 function checkName(name: string, isSnapshot: boolean): void {
@@ -173,63 +159,4 @@ function mount(pool: Pool, { operands: [name = ""] }: Options): Promise<void> {
   if (dataset.mountedAt) throw new Failure(`cannot mount '${name}': filesystem already mounted`);
   if (!path.startsWith("/")) throw new Failure(`cannot mount '${name}': no mountpoint set`);
   return pool.mount(dataset, path);
-}
-
-function columnsOf(options: Options, standard?: string): string[] {
-  const columns = options.get("o") ?? standard;
-  if (!options.has("H") || columns === undefined) throw new NotSimulated("output without -H and -o");
-  return columns.split(",");
-}
-
-/** Prints the lines of each dataset that is asked for. One that is missing doesn't stop the others. */
-function report(
-  pool: Pool,
-  names: readonly string[],
-  options: Options,
-  call: Call,
-  lines: (each: Dataset) => string[],
-): number {
-  const types = options.get("t")?.replace("all", "filesystem,volume,snapshot").split(",");
-  const depthMax = Number(options.get("d") ?? (options.has("r") || names.length === 0 ? Infinity : 0));
-  const missing = names.filter((name) => !pool.datasets.has(name));
-  call.warn(...missing.map((name) => `cannot open '${name}': dataset does not exist`));
-  for (const name of names.length > 0 ? names.filter((each) => !missing.includes(each)) : [POOL]) {
-    const top = pool.open(name);
-    if (types && depthMax === 0 && !types.includes(top.type)) {
-      throw new Failure(`cannot open '${name}': operation not applicable to datasets of this type`);
-    }
-    const shown = [top, ...pool.descendants(top)]
-      .filter((each) => each.name.slice(name.length).split(/[/@]/).length - 1 <= depthMax)
-      .filter(
-        (each) =>
-          types?.includes(each.type) ?? (each === top || each.type !== "snapshot" || call.args[0] === "get"),
-      );
-    call.print(...shown.flatMap(lines));
-  }
-  return missing.length > 0 ? 1 : 0;
-}
-
-function list(pool: Pool, options: Options, call: Call): number {
-  const columns = columnsOf(options);
-  return report(pool, options.operands, options, call, (dataset) => [
-    columns.map((column) => propertyOf(pool, dataset, column, options.has("p"))).join("\t"),
-  ]);
-}
-
-function get(pool: Pool, options: Options, call: Call): number {
-  const [properties = "", ...names] = options.operands;
-  const columns = columnsOf(options, "name,property,value,source");
-  const sources = options.get("s")?.split(",");
-  return report(pool, names, options, call, (dataset) =>
-    properties
-      .split(",")
-      .map((property) => ({
-        name: dataset.name,
-        property,
-        value: propertyOf(pool, dataset, property, options.has("p")),
-        source: sourceOf(pool, dataset, property),
-      }))
-      .filter(({ source }) => sources?.some((wanted) => source.startsWith(wanted)) ?? true)
-      .map((row) => columns.map((column) => simulated(row, column, "the column")).join("\t")),
-  );
 }
