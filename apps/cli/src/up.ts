@@ -55,7 +55,7 @@ export function upCommand(): Command {
     flag(
       "--own-network",
       "keep the cluster in a network namespace of its own, and show the host only the API",
-    ).implies({ podNetwork: "bridge" }),
+    ),
   ]) {
     command.addOption(option);
   }

@@ -78,6 +78,7 @@ describeWith([...ILLUMOS, "redis-server", "curl"], "on simulated illumos", () =>
     const blocks = [...page.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
     const program = built("cli").map((word) => `'${word}'`);
     return host.sh(`
+      unset REDDWARF_POD_NETWORK
       export REDDWARF_RUNTIME=zones REDDWARF_BUSYBOX='${findProgram("busybox")}' PATH="$PATH:${process.env.PATH}"
       reddwarf() { ${program.join(" ")} "$@"; }
       cd /var/tmp

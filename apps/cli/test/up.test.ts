@@ -137,7 +137,7 @@ describeWith(["redis-server", "kubectl"], "up", () => {
 });
 
 test("up says that Redis is missing", async () => {
-  const result = await run(host.upCommand(), { env: { PATH: "/nonexistent" } });
+  const result = await run(host.upCommand(), { env: { ...process.env, PATH: "/nonexistent" } });
   expect(result).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/^reddwarf: redis-server is not installed.*\n$/),

@@ -38,7 +38,7 @@ export function agentFlags(): Option[] {
       .default("auto"),
     flag("--pod-network <kind>", "bridge gives each pod an address; loopback gives it no network but its own")
       .choices(["bridge", "loopback"])
-      .default("loopback"),
+      .default("bridge"),
     flag(
       "--supported-brands <brands>",
       "the brands that this node offers, such as reddwarf,lx (default: those of its runtime)",
