@@ -14,7 +14,10 @@ describeWith(["redis-server", "curl", "jq"], "docs/api.md", () => {
     try {
       await host.up("--no-agent");
       const env = { ...process.env, DATA_DIR: host.dataDir, SERVER: `https://127.0.0.1:${host.port}` };
-      const result = await run(["bash", "-euo", "pipefail", "-c", script], { env, cwd: REPOSITORY });
+      const result = await run(["bash", "--norc", "-euo", "pipefail", "-c", script], {
+        env,
+        cwd: REPOSITORY,
+      });
       expect(result).toEqual({ code: 0, stdout: expected, stderr: "" });
     } finally {
       await host.remove();

@@ -5,7 +5,7 @@ import { DEFAULT_BRAND } from "@reddwarf/core";
 import { type DaemonContext, type RunningDaemon, UserError } from "@reddwarf/daemon";
 import type { AgentFlags } from "./flags";
 import { claimAgentDirectory } from "./host/directory";
-import { nodeCredentials } from "./identity";
+import { clusterAuthority, nodeCredentials } from "./identity";
 import type { Dial } from "./images/registry/dial";
 import { nodeAddress } from "./node/address";
 import { describeNode } from "./node/description";
@@ -76,7 +76,7 @@ async function start(
       nodeName,
       host: options.bind ?? address,
       port: options.port ?? 0,
-      clientCa: config.ca,
+      clientCa: clusterAuthority(config),
       client: api.client,
     },
     context,

@@ -134,3 +134,8 @@ async function requestCertificate(
       logger.warn(`waiting for the node's certificate: kubectl certificate approve ${metadata.name}`);
   }
 }
+
+/** The first authority that a kubeconfig trusts. Any after it vouch for the server, and must not for callers. */
+export function clusterAuthority({ ca = "" }: ClientConfig): string | undefined {
+  return /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/.exec(ca)?.[0];
+}

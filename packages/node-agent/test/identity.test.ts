@@ -10,7 +10,7 @@ import {
   Nodes,
 } from "@reddwarf/core";
 import { createKeyPair, daysUntilExpiry, printKeyPair, readKeyPair } from "@reddwarf/daemon";
-import { TestCluster, until } from "@reddwarf/testing";
+import { freePort, rawRequest, TestCluster, until } from "@reddwarf/testing";
 import { nodeCredentials } from "../src/identity";
 
 let cluster: TestCluster;
@@ -114,4 +114,22 @@ test("without automatic approval the agent waits for an administrator's verdict"
     expect.objectContaining({ cert: expect.stringContaining("BEGIN CERTIFICATE") }),
     expect.stringMatching(/node unwelcome was refused: so be it/),
   ]);
+});
+
+test("the agent's port takes no certificate from a further authority in its kubeconfig", async () => {
+  const other = await createKeyPair({ usage: "authority", commonName: "company", lifetimeDays: 1 });
+  const bundle = Buffer.from(bootstrap.ca + other.cert).toString("base64");
+  const kubeconfig = join(cluster.directory, "two-authorities.kubeconfig");
+  const original = readFileSync(join(cluster.directory, "agent.kubeconfig"), "utf8");
+  writeFileSync(kubeconfig, original.replace(/(certificate-authority-data: ).*/, `$1${bundle}`));
+  const port = String(await freePort());
+  await cluster.startAgent("wary", ["--runtime", "simulated", "--kubeconfig", kubeconfig, "--port", port]);
+
+  const codeFor = async (issuer) => {
+    const master = { commonName: "boss", organizations: ["system:masters"], lifetimeDays: 1 };
+    const pair = await createKeyPair({ usage: "client", ...master }, issuer);
+    const config = { server: `https://127.0.0.1:${port}`, insecureSkipVerify: true, ...pair };
+    return (await rawRequest(config, "GET", "/containerLogs/default/none/main")).code;
+  };
+  expect([await codeFor(authority), await codeFor(other)]).toEqual([404, 401]);
 });
