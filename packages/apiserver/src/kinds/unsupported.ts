@@ -125,23 +125,10 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     isUsed: inAnyContext(({ seLinuxOptions = {} }) => Object.keys(seLinuxOptions).length),
   },
   {
-    path: "containers[*].volumeMounts[*].mountPropagation",
-    consequence: "mounts are not propagated",
-    isUsed: inAnyContainer(({ volumeMounts }) =>
-      volumeMounts?.some(({ mountPropagation = "None" }) => mountPropagation !== "None"),
-    ),
-  },
-  {
-    path: "containers[*].volumeMounts[*].recursiveReadOnly",
-    consequence: "mounts below the volume may stay writable",
-    isUsed: inAnyContainer(({ volumeMounts }) =>
-      volumeMounts?.some(({ recursiveReadOnly }) => recursiveReadOnly === "Enabled"),
-    ),
-  },
-  {
     path: "volumes[*].emptyDir.sizeLimit",
-    consequence: "no pod is evicted for passing it",
-    isUsed: (spec) => spec.volumes?.some(({ emptyDir }) => emptyDir?.sizeLimit),
+    consequence: "on disk, no pod is evicted for passing it",
+    isUsed: (spec) =>
+      spec.volumes?.some(({ emptyDir }) => emptyDir?.sizeLimit && emptyDir.medium !== "Memory"),
   },
   {
     path: "containers[*].volumeMounts[*].mountPropagation",

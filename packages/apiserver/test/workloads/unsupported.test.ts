@@ -28,6 +28,11 @@ test.each([
   expect(rowsUnder(heading)).toEqual(rows);
 });
 
+test("no field is warned of twice", () => {
+  const paths = UNSUPPORTED_POD_FIELDS.map(({ path }) => path);
+  expect(paths).toEqual([...new Set(paths)]);
+});
+
 test("every kind in the table exists", () => {
   const kinds = BUILT_IN_KINDS.map(({ resource }) => resource.kind);
   expect(Object.keys(UNSUPPORTED_KINDS).filter((name) => !kinds.includes(name))).toEqual([]);
