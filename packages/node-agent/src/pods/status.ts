@@ -29,9 +29,14 @@ export function podStatus(pod: Pod, state: PodState, hostIp: string, nowMs: numb
   const isAtRest = !hasActivity(state) && ["halted", "removed"].includes(state.sandbox);
   const outcome = isAtRest ? outcomeOf(pod, state) : undefined;
   const podIp = state.podIp ?? (isEnding(pod, state) ? pod.status.podIP : undefined);
-  const statuses = (containers: Container[]) =>
-    containers.map((each) => reportable(pod, each, containerStatus(pod, state, each)));
   const phase = isPodFinished(pod) ? pod.status.phase : (outcome ?? activePhase(pod, state));
+  // kubectl would show a container's reason for waiting in place of the pod's reason for failing.
+  const failedUnstarted =
+    phase === "Failed" && !allContainers(pod.spec).some((each) => stateOf(state, each).run);
+  const statuses = (containers: Container[] = []) =>
+    failedUnstarted || containers.length === 0
+      ? undefined
+      : containers.map((each) => reportable(pod, each, containerStatus(pod, state, each)));
   return {
     ...pod.status,
     ...(outcome && state.failure),
@@ -43,7 +48,7 @@ export function podStatus(pod: Pod, state: PodState, hostIp: string, nowMs: numb
     podIP: podIp,
     podIPs: podIp ? [{ ip: podIp }] : undefined,
     startTime: timestamp(state.startedAtMs),
-    initContainerStatuses: pod.spec.initContainers?.length ? statuses(pod.spec.initContainers) : undefined,
+    initContainerStatuses: statuses(pod.spec.initContainers),
     containerStatuses: statuses(pod.spec.containers),
   };
 }
