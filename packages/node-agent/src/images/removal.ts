@@ -23,7 +23,8 @@ export async function removeByName(shelf: Shelf, nameOrId: string): Promise<"rem
     return "untagged";
   }
   const holders = await shelf.remove(image.id);
-  if (holders.length > 0) throw new UserError(`${nameOrId} is in use by ${holders.join(", ")}`);
+  if (holders.length > 0)
+    throw new UserError(`${nameOrId} is in use by the pods with these uids: ${holders.join(", ")}`);
   return "removed";
 }
 

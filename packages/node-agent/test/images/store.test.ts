@@ -89,7 +89,7 @@ describe("remove", () => {
     await importImage(store, await imageOf(["a"]), "app:1");
     await local("app:1", { holder: "pod/1" });
     const { store: other } = await openStore({ dataDir });
-    await expect(other.remove("app:1")).rejects.toThrow("app:1 is in use by pod/1");
+    await expect(other.remove("app:1")).rejects.toThrow("app:1 is in use by the pods with these uids: pod/1");
     expect([...(await other.holders())]).toEqual(["pod/1"]);
     await other.release("pod/1");
     expect(await other.remove("app:1")).toBe("removed");
