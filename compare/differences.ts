@@ -113,13 +113,9 @@ export const DIFFERENCES: Record<string, Difference[]> = {
         /^discovery.*\nKubernetes .*body\.(admissionregistration|apiextensions|apiregistration|flowcontrol)/,
     },
     {
-      row: ["`componentstatuses`, and `proxy` of nodes, pods and Services", "served", "not served"],
-      examples: [
-        lists("/api/v1", ({ resources }) =>
-          resources.filter(({ name }) => /componentstatuses|proxy/.test(name)),
-        ),
-      ],
-      covers: /^discovery.*\nKubernetes .*(componentstatuses|\/proxy)/,
+      row: ["`proxy` of nodes, pods and Services", "served", "not served"],
+      examples: [lists("/api/v1", ({ resources }) => resources.filter(({ name }) => name.includes("proxy")))],
+      covers: /^discovery.*\nKubernetes .*\/proxy/,
     },
     {
       row: ["The groups `reddwarf.io` and `metrics.k8s.io`", "404", "200"],
@@ -143,15 +139,9 @@ export const DIFFERENCES: Record<string, Difference[]> = {
       examples: [wording(/"message":"[^,]*/, create(map({ name: "A" })))],
     },
     {
-      row: [
-        "A new PersistentVolume, claim, VolumeAttributesClass or ServiceCIDR",
-        "gets a protecting finalizer",
-        "gets none",
-      ],
-      examples: [minimal("PersistentVolume"), minimal("PersistentVolumeClaim"), FULL.attributesClass].map(
-        offer,
-      ),
-      covers: /\n.*metadata\.finalizers.*(kubernetes\.io\/(pv|pvc|vac)-protection|service-cidr-finalizer)/,
+      row: ["A new VolumeAttributesClass or ServiceCIDR", "gets a protecting finalizer", "gets none"],
+      examples: [offer(FULL.attributesClass)],
+      covers: /\n.*metadata\.finalizers.*(kubernetes\.io\/vac-protection|service-cidr-finalizer)/,
     },
     {
       row: ["A device selector that is not valid CEL", "422", "201"],

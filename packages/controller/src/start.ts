@@ -16,6 +16,7 @@ import { runRoleAggregation } from "./role-aggregation/controller";
 import { runRootCaPublisher } from "./root-ca/controller";
 import { runDefaultServiceAccounts } from "./service-account/controller";
 import { EveryKind } from "./shared/every-kind";
+import { runClaimProtection, runVolumeProtection } from "./storage-protection/controller";
 import { runTokenSecrets } from "./token-secret/controller";
 
 /** Each asks for its watches at once, and runs until the context's signal fires. */
@@ -34,6 +35,8 @@ const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => P
   runRoleAggregation,
   runRootCaPublisher,
   runTokenSecrets,
+  runClaimProtection,
+  runVolumeProtection,
 ];
 
 /** Resolves once the controllers' caches are filled. */

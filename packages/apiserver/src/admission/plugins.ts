@@ -16,6 +16,7 @@ import { priority } from "./priority";
 import { resourceQuota } from "./quota/resource-quota";
 import { runtimeClass } from "./runtime-class";
 import { serviceAccount } from "./service-account";
+import { storageProtection } from "./storage-protection";
 
 /** In the order in which they see a write. */
 export function admissionPlugins(store: Store, authorizer: Authorizer): AdmissionPlugin[] {
@@ -29,6 +30,7 @@ export function admissionPlugins(store: Store, authorizer: Authorizer): Admissio
     priority(store),
     defaultTolerations,
     defaultClasses(store),
+    storageProtection,
     claimResize(store),
     deviceAdminAccess(store),
     runtimeClass(store),

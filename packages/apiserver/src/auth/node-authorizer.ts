@@ -1,5 +1,6 @@
 import {
   allContainers,
+  claimNamesOf,
   NODE_LEASE_NAMESPACE,
   parseFieldSelector,
   PersistentVolumeClaims,
@@ -94,10 +95,12 @@ function selectsNode(fieldSelector: string, node: string): boolean {
 }
 
 /** What a node needs in order to run a pod, each as `secrets/name`. */
-function referencesIn({ metadata, spec }: Pod): Set<string> {
+function referencesIn(pod: Pod): Set<string> {
+  const { spec } = pod;
   const references = new Set<string>();
   const add = (resource: string, name: string | undefined) => name && references.add(`${resource}/${name}`);
   add("serviceaccounts", spec.serviceAccountName);
+  for (const name of claimNamesOf(pod)) add("persistentvolumeclaims", name);
   for (const { name } of spec.imagePullSecrets ?? []) add("secrets", name);
   for (const { env = [], envFrom = [] } of [...allContainers(spec), ...(spec.ephemeralContainers ?? [])]) {
     for (const { valueFrom } of env) {
@@ -112,8 +115,6 @@ function referencesIn({ metadata, spec }: Pod): Set<string> {
   for (const volume of spec.volumes ?? []) {
     add("secrets", volume.secret?.secretName);
     add("configmaps", volume.configMap?.name);
-    add("persistentvolumeclaims", volume.persistentVolumeClaim?.claimName);
-    if (volume.ephemeral) add("persistentvolumeclaims", `${metadata.name}-${volume.name}`);
     for (const { secret, configMap } of volume.projected?.sources ?? []) {
       add("secrets", secret?.name);
       add("configmaps", configMap?.name);

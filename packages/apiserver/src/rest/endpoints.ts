@@ -3,6 +3,7 @@ import { finalizePart, namespaceKind } from "../kinds/core/namespace";
 import type { Kind } from "../kinds/kind";
 import { POD_PARTS } from "../kinds/pod/subresources";
 import type { AgentConnector } from "./agent-connector";
+import { componentStatusEndpoint } from "./component-statuses";
 import { Lister } from "./list";
 import { collectionHandlers, partHandlers } from "./object-handlers";
 import type { Endpoint } from "./request";
@@ -36,6 +37,7 @@ export function allEndpoints(services: Services, kinds: readonly Kind[], agents:
     logEndpoint(services, podKind, agents),
     ...sessionEndpoints(services, podKind, agents),
     ...usageEndpoints(services, kinds, agents),
+    componentStatusEndpoint(services.store),
   ];
 }
 

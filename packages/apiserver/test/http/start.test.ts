@@ -131,3 +131,14 @@ test("SIGTERM ends its watches and stops it cleanly", async () => {
   expect((await cluster.apiserver.stop("SIGTERM")).code).toBe(0);
   expect(await watch.summary(1)).toEqual(["BOOKMARK"]);
 });
+
+test("the ComponentStatus of Redis says whether that answers", async () => {
+  const redis = await LocalRedis.start();
+  const cluster = stoppedLater(await TestCluster.start({ redis }));
+  const headers = { accept: "application/json;as=Table;g=meta.k8s.io;v=v1" };
+  const cells = async () =>
+    (await cluster.request("GET", "/api/v1/componentstatuses", { headers })).body.rows[0].cells;
+  expect(await cells()).toEqual(["redis", "Healthy", "ok", ""]);
+  await redis.kill();
+  expect(await cells()).toEqual(["redis", "Unhealthy", "", "the store is unavailable"]);
+});

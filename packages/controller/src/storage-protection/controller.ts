@@ -1,0 +1,77 @@
+import {
+  type Client,
+  type ControllerContext,
+  ignoreNotFound,
+  runController,
+  trigger,
+} from "@reddwarf/client";
+import {
+  type ApiObject,
+  CLAIM_PROTECTION_FINALIZER,
+  claimNamesOf,
+  keyOf,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  type Pod,
+  Pods,
+  type Resource,
+  type ResourceEvent,
+  VOLUME_PROTECTION_FINALIZER,
+} from "@reddwarf/core";
+
+/** Lets a deleted claim go once no pod on a node names it. */
+export function runClaimProtection(context: ControllerContext): Promise<void> {
+  const { client } = context;
+  return runController(
+    {
+      name: "claim-protection",
+      for: PersistentVolumeClaims,
+      watches: [trigger(Pods, claimsLeftBy)],
+      async reconcile(claim) {
+        if (!claim || !awaits(claim, CLAIM_PROTECTION_FINALIZER)) return;
+        const { namespace, name } = claim.metadata;
+        // Not the cache, which may not show a pod that has just been bound.
+        const { items } = await client.list(Pods, { namespace, fieldSelector: "spec.nodeName!=" });
+        if (items.some((pod) => claimNamesOf(pod).includes(name))) return;
+        await release(client, PersistentVolumeClaims, claim, CLAIM_PROTECTION_FINALIZER);
+      },
+    },
+    context,
+  );
+}
+
+/** Lets a deleted volume go once it is not bound. */
+export function runVolumeProtection(context: ControllerContext): Promise<void> {
+  return runController(
+    {
+      name: "volume-protection",
+      for: PersistentVolumes,
+      async reconcile(volume) {
+        if (!volume || !awaits(volume, VOLUME_PROTECTION_FINALIZER) || volume.status.phase === "Bound")
+          return;
+        await release(context.client, PersistentVolumes, volume, VOLUME_PROTECTION_FINALIZER);
+      },
+    },
+    context,
+  );
+}
+
+function claimsLeftBy({ type, object: pod }: ResourceEvent<Pod>): string[] {
+  const { namespace } = pod.metadata;
+  return type === "DELETED" ? claimNamesOf(pod).map((name) => keyOf({ namespace, name })) : [];
+}
+
+function awaits({ metadata }: ApiObject, finalizer: string): boolean {
+  return Boolean(metadata.deletionTimestamp && metadata.finalizers?.includes(finalizer));
+}
+
+async function release(
+  client: Client,
+  resource: Resource,
+  { metadata }: ApiObject,
+  finalizer: string,
+): Promise<void> {
+  const finalizers = metadata.finalizers?.filter((name) => name !== finalizer);
+  const patch = { metadata: { finalizers, resourceVersion: metadata.resourceVersion } };
+  await client.patch(resource, metadata, patch).catch(ignoreNotFound);
+}
