@@ -39,9 +39,12 @@ export function welcome({ dataDir, url, node }: StartedCluster): string {
   ].join("\n");
 }
 
-export function farewell({ dataDir, node }: StartedCluster): string {
+export function farewell(
+  { dataDir, node }: StartedCluster,
+  { isTakenDown }: { isTakenDown: boolean },
+): string {
   const stopped = `Reddwarf has stopped. Its data is kept in ${dataDir}.`;
-  if (!node) return stopped;
+  if (!node || isTakenDown) return stopped;
   return `${stopped}\nIts pods keep running. To stop them too: ${ownCommand()} down --data-dir ${forShell(dataDir)}`;
 }
 

@@ -73,14 +73,18 @@ export function upCommand(): Command {
 
 async function up(flags: UpOptions, context: DaemonContext): Promise<RunningDaemon> {
   await ensureDataDir(flags.dataDir);
-  await lockCluster(flags.dataDir, () => process.kill(process.pid, "SIGTERM"));
+  let isTakenDown = false;
+  await lockCluster(flags.dataDir, () => {
+    isTakenDown = true;
+    process.kill(process.pid, "SIGTERM");
+  });
   const stages = new Stages(context);
   const cluster = await startDaemons(flags, stages, context.signal).catch(async (error: unknown) => {
     await stages.stop();
     throw error;
   });
   console.log(welcome(cluster));
-  return { stopped: stages.run().then(() => console.log(farewell(cluster))) };
+  return { stopped: stages.run().then(() => console.log(farewell(cluster, { isTakenDown }))) };
 }
 
 async function startDaemons(flags: UpOptions, stages: Stages, signal: AbortSignal): Promise<StartedCluster> {

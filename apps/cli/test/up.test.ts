@@ -71,6 +71,7 @@ for (const [runtime, needs] of [
 
       expect((await host.down()).code).toBe(0);
       expect([(await second.finished).code, await processesWith(marker)]).toEqual([0, []]);
+      expect(second.stdout).not.toContain("keep running");
       await host.up("--runtime", runtime);
       await until(async () => (await processesWith(marker)).length > 0);
     });
