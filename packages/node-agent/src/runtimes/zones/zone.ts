@@ -1,10 +1,11 @@
 import { rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { ZONE_NAME_PREFIX, zonecfgScript, type ZoneConfig, zoneConfigFor } from "@reddwarf/core";
 import { writeFileAtomically } from "@reddwarf/daemon";
 import { readRecord } from "../../host/records";
 import type { SandboxSpec } from "../runtime";
+import { hasTemplate, templateOf } from "./brand/installed";
 import { dladm, persistently, zfs, zoneadm, zonecfg } from "./commands";
 import type { ZonesHost } from "./host";
 
@@ -121,7 +122,7 @@ async function clear({ name, dataset, clones, vnic }: Omit<Claim, "config">, own
   if (vnic) await dladm.removeVnic(vnic.name);
 }
 
-async function dismantle({ name, state }: zoneadm.Zone, dataset: string): Promise<void> {
+async function dismantle({ name, state, brand }: zoneadm.Zone, dataset: string): Promise<void> {
   if (!["configured", "incomplete", "installed"].includes(state)) await zoneadm.halt(name);
   if (state !== "configured") {
     await zoneadm.uninstall(name).catch(async (error: unknown) => {
@@ -130,7 +131,15 @@ async function dismantle({ name, state }: zoneadm.Zone, dataset: string): Promis
       await zfs.destroy(dataset);
     });
   }
+  if (hasTemplate(brand)) await removeTemplateSnapshots(`${dirname(dataset)}/${templateOf(brand)}`, name);
   await zonecfg.remove(name);
+}
+
+/** `clone` snapshots the template's ROOT/zbe under the zone's name, and only a whole `uninstall` undoes that. */
+async function removeTemplateSnapshots(template: string, zone: string): Promise<void> {
+  for (const { name } of await zfs.list(template, 3)) {
+    if (name.replace(/\d+$/, "").endsWith(`@${zone}_snap`)) await zfs.destroy(name);
+  }
 }
 
 /** Removes this agent's zones of which its directory knows nothing, as when that was wiped. */

@@ -96,8 +96,8 @@ async function snapshot(pool: Pool, options: Options): Promise<void> {
 async function destroy(pool: Pool, options: Options, call: Call): Promise<void> {
   const [name = ""] = options.operands;
   if (name.includes("@")) {
-    if (options.has("r")) throw new NotSimulated("zfs destroy -r of a snapshot");
-    pool.open(parentOf(name));
+    const hasChildren = pool.descendants(pool.open(parentOf(name))).some(({ type }) => type !== "snapshot");
+    if (options.has("r") && hasChildren) throw new NotSimulated("zfs destroy -r of a tree's snapshots");
     if (!pool.datasets.has(name))
       throw new Failure("could not find any snapshots to destroy; check snapshot names.");
   }

@@ -11,6 +11,8 @@ export const LX_BASE = join(OWN_BRAND_DIRECTORY, "lx-base.tar");
 /** The zone of which pods of a brand that installs from packages are clones. */
 export const templateOf = (brand: string) => `reddwarf-${brand}`;
 
+export const hasTemplate = (brand: string) => ![DEFAULT_BRAND, "lx", "bhyve"].includes(brand);
+
 export const systemOf = (brand: string) => (brand === "lx" ? "linux" : "illumos");
 
 /** Those that the operating system knows. */
