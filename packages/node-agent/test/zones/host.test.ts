@@ -41,6 +41,8 @@ describeWith(ILLUMOS, "an illumos host", () => {
     const [net] = node.host.configOf(node.zoneOf("kept")).resources.filter(({ type }) => type === "net");
     expect(net.properties).toMatchObject({ "allowed-address": `${status.podIP}/24`, defrouter: "10.88.0.1" });
     expect(things(/^nat .*10\.88\.0\.0/)).toHaveLength(2);
+    // The one call is this test's own.
+    expect(node.host.calls.filter(({ line }) => line.startsWith("svcadm"))).toHaveLength(1);
 
     await node.agent.stop("SIGKILL");
     await node.delete("dropped", { gracePeriodSeconds: 0 });

@@ -111,8 +111,9 @@ export class ZoneLinks implements Links {
     const all = [...new Set([...made.rules, ...rules])];
     if (all.length === 0) return;
     writeRecord(this.record, { ...made, rules: all });
-    // It does nothing where IP Filter runs, and where that doesn't, nobody has rules to lose.
-    await smf.enable("network/ipfilter");
+    // The service flushes all rules as it starts, and someone may have loaded theirs without it.
+    const loaded = await ipnat.rules().catch(() => []);
+    if (loaded.length === 0) await smf.enable("network/ipfilter");
     await ipnat.remove(all);
     if (rules.length > 0) await ipnat.add(rules);
     writeRecord(this.record, { ...made, rules });
