@@ -54,6 +54,8 @@ export const zlogin: Command = async (machine, call) => {
     ...confined(zone, loadBrand(machine, zone.brand), environment, home),
   ];
   if (options.has("i")) {
+    const needsUtmpx = !isFailsafe && zone.brand !== "lx";
+    refuseIf(needsUtmpx && !machine.global.exists(`${zone.root}/var/adm/utmpx`) && "zlogin: makeutx failed");
     if (!options.has("Q")) call.print(`[Connected to zone '${name}' pts/1]`);
     return call.run([...enter, ...words], "terminal");
   }

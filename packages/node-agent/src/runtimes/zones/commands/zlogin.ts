@@ -23,9 +23,12 @@ export function relay(zone: string, words: readonly string[]): string[] {
   return ["zlogin", "-S", zone, `${lineOf(words)}; ${swap}`];
 }
 
-/** To be run on a terminal. No shell comes between, and the exit code may be lost. Only OmniOS has `-i`. */
+/**
+ * To be run on a terminal. No shell comes between, and the exit code may be lost. Only OmniOS has `-i`.
+ * Without `-S` it would insist on an entry in the zone's utmpx, which our own brand lacks.
+ */
 export function onTerminal(zone: string, words: readonly string[]): string[] {
-  return ["zlogin", "-i", "-Q", "-E", zone, ...words];
+  return ["zlogin", "-S", "-i", "-Q", "-E", zone, ...words];
 }
 
 export async function output(zone: string, words: readonly string[], options?: RunOptions): Promise<string> {
