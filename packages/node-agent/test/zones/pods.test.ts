@@ -54,11 +54,14 @@ describeWith([...ILLUMOS, "docker-registry", "kubectl"], "pods in zones", () => 
       const name = `plain-${brand}`;
       const resources = { requests: { cpu: "250m" }, limits: { cpu: "500m", memory: "100Mi" } };
       const readinessProbe = { exec: { command: ["true"] }, periodSeconds: 1, timeoutSeconds: 30 };
-      const container = shell(`uname -n; ${IDLE}`, { resources, readinessProbe });
+      const env = ["-i", "a; $(b)"].map((name) => ({ name, value: HOSTILE }));
+      const container = shell(`uname -n; ${IDLE}`, { resources, readinessProbe, env });
       await node.create(name, { containers: [container] }, branded(brand));
       const pod = await node.until(name, isPodReady);
       await until(async () => expect(await kubectl("logs", name)).toBe(`${name}\n`));
       expect(await kubectl("exec", name, "--", "printf", "%s", HOSTILE)).toBe(HOSTILE);
+      expect(await kubectl("exec", name, "--", "env")).toContain(`-i=${HOSTILE}\na; $(b)=${HOSTILE}\n`);
+      if (brand !== "lx") await kubectl("exec", name, "--", "cmp", "/etc/hosts", "/etc/inet/ipnodes");
 
       const printed = (
         await node.host.run([...built("cli"), "zonecfg", "-f", "-"], {

@@ -40,7 +40,8 @@ export class IllumosHost {
       for name in ${Object.keys(COMMANDS)}; do rm -f /usr/bin/$name; ln -sf ../lib/simulator/client.pl /usr/sbin/$name; done
       for name in kstat svcprop svcs zonename pagesize; do ln -s ../sbin/$name /usr/bin; done
       cp ${findProgram("ksh93") ?? "ksh93"} ${TOOLS}/ksh93
-      for path in bin/sh bin/ksh sbin/sh; do ln -sf ../lib/simulator/ksh93 /usr/$path; done
+      ln -sf ../lib/simulator/ksh93 /usr/bin/ksh
+      for path in bin/sh sbin/sh; do ln -sf ../lib/simulator/sh.sh /usr/$path; done
       ln -sf ../lib/simulator/init.sh /usr/sbin/init
       mkdir -p /usr/gnu/bin /lib/inet; ln -s ../../sbin/chroot /usr/gnu/bin
       for path in /lib/inet/ipmgmtd /sbin/ifconfig /sbin/route; do ln -sf ${TOOLS}/interfaces.sh $path; done

@@ -98,6 +98,9 @@ describeWith(ILLUMOS, "the simulator's zones", () => {
       await sh(`zlogin native kill ${pid}`);
     });
 
+    test("runs a shell that keeps the descriptors of its exec from the programs that it starts", () =>
+      answers(`zlogin -S native 'exec 7>&1; sh -c "echo >&7"; exit $?'`, 1));
+
     test("enters a zone that svcprop and kstat know", async () => {
       await until(() =>
         sh("svcprop -z native -p restarter/state svc:/milestone/single-user:default | grep online"),
@@ -138,8 +141,11 @@ describeWith(ILLUMOS, "the simulator's zones", () => {
     const plumb = (address) => `zlogin -S bare 'ifconfig bare0 plumb ${address}/24 up'`;
     await answers(plumb("10.88.0.5"), 1, "ipmgmtd is not running");
     await sh("zlogin -S bare 'SMF_FMRI=x /lib/inet/ipmgmtd'");
+    await answers(plumb("10.88.0.5"), 1, "authorizations");
+    await sh("echo 'root::::auths=solaris.*' >/zones/bare/root/etc/user_attr");
+    await answers("zlogin -S bare 'ifconfig bare0'", 1, "no such interface");
     await answers(plumb("10.88.0.6"), 1, "not its allowed address");
-    await sh(plumb("10.88.0.5"));
+    await sh(`${plumb("10.88.0.5")}; zlogin -S bare 'ifconfig bare0'`);
   });
 
   test("a virtual machine needs its disk as a volume and as a device", async () => {

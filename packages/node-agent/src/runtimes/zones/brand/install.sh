@@ -6,7 +6,7 @@ umask 022
 mkdir -p "$1/root"
 chmod 700 "$1"
 cd "$1/root"
-mkdir -p dev proc usr lib sbin tmp var/run var/tmp etc/svc/volatile etc/ipadm etc/dfs system/contract system/object
+mkdir -p dev proc usr lib sbin tmp var/run var/tmp etc/svc/volatile etc/ipadm etc/inet etc/dfs system/contract system/object
 chmod 1777 tmp var/tmp
 ln -s usr/bin bin
 : >etc/mnttab
@@ -15,8 +15,14 @@ ln -s usr/bin bin
 printf '%s\n' root:x:0:0::/:/usr/bin/sh netadm:x:16:65::/: nobody:x:60001:60001::/: >etc/passwd
 printf '%s\n' root::0: netadm::65: nobody::60001: >etc/group
 chown 16:65 etc/ipadm
-printf '%s\n' 'passwd: files' 'group: files' 'hosts: files dns' 'ipnodes: files dns' >etc/nsswitch.conf
+# Even root needs an authorization to set an address.
+echo 'root::::auths=solaris.*' >etc/user_attr
+{
+  printf '%s: files dns\n' hosts ipnodes
+  printf '%s: files\n' passwd group project networks netmasks protocols services auth_attr prof_attr
+} >etc/nsswitch.conf
 echo '127.0.0.1 localhost' >etc/hosts
+ln -s ../hosts etc/inet/ipnodes
 : >etc/vfstab
 for name in netconfig services protocols; do
   [ ! -f /etc/$name ] || cp /etc/$name etc/$name

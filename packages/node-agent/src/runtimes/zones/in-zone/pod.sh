@@ -1,7 +1,7 @@
 # What the agent does inside a zone, as root, under illumos' ksh or lx's busybox. Values come from files of quoted
 # assignments that the agent writes and the zone can only read.
 # usage: pod.sh OPERATION [CONTAINER] [ARGUMENT...]
-PATH=/usr/sbin:/usr/bin:/sbin:/bin
+PATH=/usr/sbin:/usr/bin:/sbin:/bin:/usr/gnu/bin
 umask 022
 . /reddwarf/settings
 operation=$1
@@ -32,18 +32,24 @@ setup() {
   if [ "$system" = linux ]; then
     busybox --install -s /bin
     mkdir -p /dev/shm && { [ -k /dev/shm ] || mount -t tmpfs shm /dev/shm; } || exit
-  elif [ "$brand" = reddwarf ]; then
-    start_natively || exit
+  else
+    [ "$brand" != reddwarf ] || start_natively || exit
+    plumb_link || exit
   fi
   hostname "$hostname"
 }
 
-# What SMF would do. The other brands set up their own network.
+# What SMF would do.
 start_natively() {
   mount -F fd fd /dev/fd &&
     SMF_FMRI=svc:/network/ip-interface-management:default /lib/inet/ipmgmtd </dev/null >/dev/null &&
-    ifconfig lo0 plumb 127.0.0.1/8 up || return
-  [ -z "$link" ] || { ifconfig "$link" plumb "$cidr" up && route -n add default "$gateway" >/dev/null; }
+    ifconfig lo0 plumb 127.0.0.1/8 up
+}
+
+# SMF does this only in a zone that has never booted, so not in the clones of a template that has.
+plumb_link() {
+  [ -n "$link" ] && ! ifconfig "$link" >/dev/null 2>&1 || return 0
+  ifconfig "$link" plumb "$cidr" up && route -n add default "$gateway" >/dev/null
 }
 
 container() {
@@ -59,7 +65,7 @@ $mounts"
   printf '%s' "$mounts" >"$state/mounts"
 }
 
-# A directory at the top of the root, whatever the image has there.
+# A directory at the top of the root or in another such, whatever the image has there.
 plain() {
   [ -d "$root$1" ] && [ ! -L "$root$1" ] || { rm -f "$root$1" && mkdir "$root$1"; } || exit
 }
@@ -120,6 +126,9 @@ furnish_natively() {
   for path in passwd group nsswitch.conf netconfig services protocols; do
     [ ! -f /etc/$path ] || [ -e "$root/etc/$path" ] || cp /etc/$path "$root/etc/$path"
   done
+  # getaddrinfo knows the hosts file by this name, and would ask DNS first without it.
+  plain /etc/inet
+  rm -f "$root/etc/inet/ipnodes" && ln -s ../hosts "$root/etc/inet/ipnodes"
 }
 
 # busybox can give a process further groups only by su, so each container that has some gets an account.
@@ -140,8 +149,9 @@ enter() {
     set -- /sbin/sh "$@"
   fi
   # This shell's remarks on a child that was killed are not the container's output.
-  exec 3>&2 2>/dev/null
-  "$@"
+  exec 4>&2 2>/dev/null
+  # ksh passes on only the descriptors that the command itself names.
+  "$@" 3>&4 4>&-
   code=$?
   # ksh counts signals from 256.
   [ $code -le 256 ] || code=$((code - 128))
