@@ -4,7 +4,7 @@
 REPOSITORY=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TOOLS=$REPOSITORY/.tools
 mkdir -p "$TOOLS/bin"
-export PATH=$TOOLS/bin:$PATH:/usr/sbin:/sbin
+export PATH=$TOOLS/bin:$PATH:/usr/local/bin:/usr/sbin:/sbin
 export COREPACK_ENABLE_DOWNLOAD_PROMPT=0 TURBO_TELEMETRY_DISABLED=1 TURBO_NO_UPDATE_NOTIFIER=1
 
 say() { echo "$*" >&2; }
@@ -89,7 +89,7 @@ need_redis() {
   has redis-server || has valkey-server && return
   is_illumos && fail "Install Redis 7.0 or later from pkgsrc (pkgin install redis), or give --redis-url. See docs/illumos.md."
   # Debian's redis-server package is a system service, and a link to this one program of redis-tools.
-  from_debian redis-tools && ln -sf "$(command -v redis-check-rdb)" "$TOOLS/bin/redis-server" && return
+  from_debian redis-tools && ln -sf "$(command -v redis-check-rdb)" /usr/local/bin/redis-server && return
   from_conda_forge redis-server redis-server ||
     fail "Install Redis 7.0 or later: sudo apt-get install redis-server, dnf install valkey, or brew install redis"
 }
