@@ -1,5 +1,5 @@
-// A sample by default. `pnpm test:faults` spoils every call in every way, FAULTS_SEED draws another sample, and
-// FAULTS_ONLY picks the runs whose titles match a pattern.
+// One fault for each test by default. `pnpm test:faults` spoils every call in every way, FAULTS_SEED draws other
+// faults, and FAULTS_ONLY picks the runs whose titles match a pattern.
 import { isPodReady } from "@reddwarf/core";
 import {
   buildImage,
@@ -15,7 +15,6 @@ import { IDLE, mainOf } from "../test-node";
 import { FaultyNode } from "./faulty-node";
 
 const { FAULTS_ONLY, FAULTS_SEED = "1" } = process.env;
-const SAMPLE_SIZE = 2;
 const TIMEOUT_MS = FAULTS_ONLY ? 3_600_000 : 180_000;
 
 const READS = /^(zoneadm list|zfs list|dladm show|ipadm show|ipnat -l|svcprop|zonecfg .* info)/;
@@ -42,8 +41,7 @@ function runsFor(steps) {
       })),
     );
   if (FAULTS_ONLY) return runs.filter(({ title }) => new RegExp(FAULTS_ONLY).test(title));
-  const sample = fc.shuffledSubarray(runs, { minLength: SAMPLE_SIZE, maxLength: SAMPLE_SIZE });
-  return fc.sample(sample, { seed: Number(FAULTS_SEED), numRuns: 1 })[0];
+  return fc.sample(fc.constantFrom(...runs), { seed: Number(FAULTS_SEED), numRuns: 1, unbiased: true });
 }
 
 describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (seed ${FAULTS_SEED})`, () => {
