@@ -99,23 +99,6 @@ test("an admin's credentials, or the node's own, are used as they are", async ()
   await expect(credentials("other", own)).rejects.toThrow(/only in its own name/);
 });
 
-test("without automatic approval the agent waits for an administrator's verdict", async () => {
-  await cluster.client.delete(ClusterRoleBindings, { name: "system:approve-new-nodes" });
-  const decide = async (nodeName: string, type: string) => {
-    const warn = jest.fn();
-    const result = credentials(nodeName, bootstrap, warn).catch(String);
-    await until(() => warn.mock.calls.length > 0);
-    const name = /approve (\S+)/.exec(warn.mock.calls[0][0])![1];
-    const patch = { status: { conditions: [{ type, status: "True", message: "so be it" }] } };
-    await cluster.client.patch(CertificateSigningRequests, { name }, patch, { subresource: "approval" });
-    return result;
-  };
-  expect(await Promise.all([decide("welcome", "Approved"), decide("unwelcome", "Denied")])).toEqual([
-    expect.objectContaining({ cert: expect.stringContaining("BEGIN CERTIFICATE") }),
-    expect.stringMatching(/node unwelcome was refused: so be it/),
-  ]);
-});
-
 test("the agent's port takes no certificate from a further authority in its kubeconfig", async () => {
   const other = await createKeyPair({ usage: "authority", commonName: "company", lifetimeDays: 1 });
   const bundle = Buffer.from(bootstrap.ca + other.cert).toString("base64");
@@ -132,4 +115,21 @@ test("the agent's port takes no certificate from a further authority in its kube
     return (await rawRequest(config, "GET", "/containerLogs/default/none/main")).code;
   };
   expect([await codeFor(authority), await codeFor(other)]).toEqual([404, 401]);
+});
+
+test("without automatic approval the agent waits for an administrator's verdict", async () => {
+  await cluster.client.delete(ClusterRoleBindings, { name: "system:approve-new-nodes" });
+  const decide = async (nodeName: string, type: string) => {
+    const warn = jest.fn();
+    const result = credentials(nodeName, bootstrap, warn).catch(String);
+    await until(() => warn.mock.calls.length > 0);
+    const name = /approve (\S+)/.exec(warn.mock.calls[0][0])![1];
+    const patch = { status: { conditions: [{ type, status: "True", message: "so be it" }] } };
+    await cluster.client.patch(CertificateSigningRequests, { name }, patch, { subresource: "approval" });
+    return result;
+  };
+  expect(await Promise.all([decide("welcome", "Approved"), decide("unwelcome", "Denied")])).toEqual([
+    expect.objectContaining({ cert: expect.stringContaining("BEGIN CERTIFICATE") }),
+    expect.stringMatching(/node unwelcome was refused: so be it/),
+  ]);
 });

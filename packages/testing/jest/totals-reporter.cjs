@@ -10,8 +10,6 @@ module.exports = class TotalsReporter {
     const failed = results.numFailedTests + results.numRuntimeErrorTestSuites;
     const totals = `${results.numPassedTests} passed, ${failed} failed`;
     // At exit, to come after the default reporter's summary.
-    process.once("exit", () =>
-      console.log(skipped.length > 0 ? `${totals}, ${skipped.length} skipped` : totals),
-    );
+    process.once("exit", () => console.log(totals));
   }
 };
