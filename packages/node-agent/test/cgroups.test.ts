@@ -31,6 +31,16 @@ test("on v2 a pod gets its controllers, weight and process limit, and an OOM kil
   }
 });
 
+test("on v2 processes in the root are in the way only inside a container", () => {
+  const cgroups = new Cgroups(`cgroup2 ${root} cgroup2 rw 0 0\n`, "owner", root);
+  writeFileSync(join(root, "cgroup.procs"), "1\n");
+  expect(cgroups.isRootOccupied).toBe(false);
+  writeFileSync(join(root, "cgroup.type"), "domain\n");
+  expect(cgroups.isRootOccupied).toBe(true);
+  writeFileSync(join(root, "cgroup.procs"), "");
+  expect(cgroups.isRootOccupied).toBe(false);
+});
+
 test("a v1 host that lacks a controller is refused", () => {
   const mounts = ["cpu,cpuacct", "pids"].map((name) => `cgroup ${root}/${name} cgroup rw,${name} 0 0`);
   expect(() => new Cgroups(mounts.join("\n"), "owner", root)).toThrow(/needs the memory cgroup controller/);

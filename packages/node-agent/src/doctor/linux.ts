@@ -54,6 +54,12 @@ function examineCgroups(): Finding {
   const cgroups = new Cgroups(readFileSync("/proc/self/mounts", "utf8"), "");
   const lacking = cgroups.lackingControllers();
   if (lacking.length > 0) throw new Error(`cgroups can't be used for ${lacking.join(", ")}`);
+  if (cgroups.isRootOccupied) {
+    return problem(
+      "/sys/fs/cgroup is a container's cgroup and holds processes, so pods can't have cgroups below it",
+      "Move each process in its cgroup.procs to a child, such as /sys/fs/cgroup/init.",
+    );
+  }
   return ok(`cgroup ${cgroups.isV2 ? "v2" : "v1"} limits CPU, memory and processes`);
 }
 

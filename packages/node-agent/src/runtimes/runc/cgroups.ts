@@ -53,6 +53,16 @@ export class Cgroups {
     });
   }
 
+  /** Only the host's own root, which has no `cgroup.type`, may both hold processes and pass controllers on. */
+  get isRootOccupied(): boolean {
+    const root = this.hierarchyOf("memory");
+    return (
+      this.isV2 &&
+      existsSync(join(root, "cgroup.type")) &&
+      readFileSync(join(root, "cgroup.procs"), "utf8") !== ""
+    );
+  }
+
   pathOf(...parts: string[]): string {
     return join("/", this.owner, ...parts);
   }
