@@ -3,10 +3,11 @@ import type { Watcher } from "./cache/watcher";
 /** Below this a timer would add more delay than the pause is worth. */
 const PAUSE_MS_MIN = 1;
 const PAUSE_MS_MAX = 50;
+const PAUSE_PER_ROUND = 4;
 
 /**
- * Wakes the watchers that have events. After a round that took long it pauses for as long again: a large
- * audience then gets its events in fewer, larger writes, and leaves half of the time to other requests.
+ * Wakes the watchers that have events. After a round that took long it pauses for several times as long: a
+ * large audience then gets its events in fewer, larger writes, and leaves most of the time to other requests.
  */
 export class Waker {
   private scheduled = false;
@@ -29,6 +30,7 @@ export class Waker {
     for (const watcher of ready) watcher.onReady();
     ready.clear();
     const endedMs = performance.now();
-    this.restUntilMs = endedMs + Math.min(endedMs - beganMs, PAUSE_MS_MAX);
+    const tookMs = endedMs - beganMs;
+    if (tookMs >= PAUSE_MS_MIN) this.restUntilMs = endedMs + Math.min(tookMs * PAUSE_PER_ROUND, PAUSE_MS_MAX);
   };
 }
