@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { built, describeWith, findProgram, Program, REPOSITORY } from "@reddwarf/testing";
 import { ILLUMOS, IllumosHost } from "@reddwarf/testing/illumos";
 
@@ -10,7 +10,8 @@ describeWith([...ILLUMOS, "redis-server", "curl"], "on simulated illumos", () =>
   beforeEach(async () => (host = await IllumosHost.start({ brands: ["lx"], ownNetwork: true })));
   afterEach(() => host.stop());
 
-  const reddwarf = (...args) => new Program(host.command([...built("cli"), ...args]));
+  const withRedis = ["sh", "-c", 'PATH="$PATH:$0" exec "$@"', dirname(findProgram("redis-server") ?? "")];
+  const reddwarf = (...args) => new Program(host.command([...withRedis, ...built("cli"), ...args]));
   const startDoctor = (...flags) =>
     reddwarf("doctor", "--runtime", "zones", "--pod-network", "bridge", ...flags);
   const doctor = (...flags) => startDoctor(...flags).finished;

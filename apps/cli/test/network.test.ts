@@ -15,7 +15,7 @@ import {
 } from "@reddwarf/testing";
 import { aHost, reddwarf } from "./fixture";
 
-const NEEDS = ["root", "redis-server", "kubectl", "runc", "conmon", "ip", "nft", "busybox"];
+const NEEDS = ["root", "redis-server", "kubectl", "runc", "conmon", "ip", "nft", "/usr/bin/busybox"];
 const OWN_NETWORK = ["--runtime", "runc", "--node-name", "a", "--own-network", "--pod-network", "bridge"];
 const [ip, nft, busybox] = ["ip", "nft", "busybox"].map(findProgram);
 

@@ -4,7 +4,7 @@ import { IDLE, mainOf, RUNC, shell, TestNode } from "./test-node";
 
 const often = { periodSeconds: 1, timeoutSeconds: 20 };
 
-describeWith([...RUNC, "busybox", "docker-registry", "kubectl"], "pods under runc", () => {
+describeWith([...RUNC, "/usr/bin/busybox", "docker-registry", "kubectl"], "pods under runc", () => {
   let node, registry, image;
 
   beforeAll(async () => {

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { listen } from "@reddwarf/daemon";
 
@@ -27,12 +27,12 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-/** What scripts/test installed comes first. */
+/** What scripts/test installed comes first. An absolute path is looked for only there. */
 export function findProgram(name: string): string | undefined {
   const directories = [
     join(REPOSITORY, ".tools", "bin"),
     ...(process.env.PATH ?? "").split(delimiter),
     "/usr/sbin",
   ];
-  return directories.map((directory) => join(directory, name)).find(existsSync);
+  return directories.map((directory) => resolve(directory, name)).find(existsSync);
 }
