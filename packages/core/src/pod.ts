@@ -5,6 +5,9 @@ import { ResourceQuantities } from "./resource-quantities";
 
 export const DEFAULT_SCHEDULER_NAME = "default-scheduler";
 
+/** Begins the name of the volume that admission adds for a pod's ServiceAccount token. */
+export const TOKEN_VOLUME_PREFIX = "kube-api-access-";
+
 /** An init container that keeps running beside the pod's containers. */
 export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === "Always";

@@ -7,5 +7,6 @@ export * from "./flags";
 export * from "./listen";
 export * from "./main";
 export * from "./metrics";
+export * from "./peer-certificate";
 export * from "./user-error";
 export * from "./unix-socket";

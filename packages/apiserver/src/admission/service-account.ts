@@ -7,16 +7,16 @@ import {
   type ServiceAccount,
   ServiceAccounts,
   type Volume,
+  TOKEN_VOLUME_PREFIX,
 } from "@reddwarf/core";
+import { MIRROR_ANNOTATION } from "../kinds/pod/annotations";
 import { lookUp } from "../kinds/storage";
 import { withSuffix } from "../rest/generate-name";
 import type { Store } from "../store/store";
 import { type AdmissionPlugin, type Attempt, creates, refuse, writes } from "./admission";
 
 const DEFAULT_ACCOUNT = "default";
-const VOLUME_PREFIX = "kube-api-access-";
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
-const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
 const ENFORCE_SECRETS_ANNOTATION = "kubernetes.io/enforce-mountable-secrets";
 
 /** Gives a pod its account, the volume with that account's token, and the account's pull secrets. */
@@ -61,7 +61,7 @@ function mountToken(spec: PodSpec): void {
   );
   if (lacking.length === 0) return;
   // A pod that was copied from a stored one has the volume already.
-  let volume = spec.volumes?.find(({ name }) => name.startsWith(VOLUME_PREFIX));
+  let volume = spec.volumes?.find(({ name }) => name.startsWith(TOKEN_VOLUME_PREFIX));
   if (!volume) (spec.volumes ??= []).push((volume = tokenVolume()));
   for (const container of lacking) {
     (container.volumeMounts ??= []).push({ name: volume.name, readOnly: true, mountPath: MOUNT_PATH });
@@ -75,7 +75,7 @@ function tokenVolume(): Volume {
     { configMap: { name: "kube-root-ca.crt", items: [{ key: "ca.crt", path: "ca.crt" }] } },
     { downwardAPI: { items: [namespace] } },
   ];
-  return { name: withSuffix(VOLUME_PREFIX), projected: { sources, defaultMode: 0o644 } };
+  return { name: withSuffix(TOKEN_VOLUME_PREFIX), projected: { sources, defaultMode: 0o644 } };
 }
 
 /** Nodes may create mirror pods, and must not gain an account or a Secret that way. */

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
-import { type PeerCertificate, TLSSocket } from "node:tls";
 import { StatusError } from "@reddwarf/core";
+import { certifiedPeer } from "@reddwarf/daemon";
 import type { Tokens } from "./tokens/tokens";
 import { ANONYMOUS, authenticated, type Login } from "./user";
 
@@ -33,22 +33,11 @@ export class Authenticator {
 }
 
 function certificateLogin(socket: Socket): Login {
-  if (!(socket instanceof TLSSocket)) return NO_CREDENTIALS;
-  // `authorized` alone won't do: Node also sets it on a resumed TLS 1.3 session that never had a certificate.
-  const {
-    raw,
-    subject,
-    valid_to = "",
-  } = (socket.getPeerCertificate() as Partial<PeerCertificate> | null) ?? {};
-  if (!raw) return NO_CREDENTIALS;
-  const username: unknown = subject?.CN;
-  if (!socket.authorized || typeof username !== "string" || username === "") return BAD_CERTIFICATE;
-  // A connection, or a session that is resumed, can outlast the certificate with which it began.
-  const expiresAtMs = Date.parse(valid_to);
-  return {
-    user: authenticated({ username, groups: [subject?.O ?? []].flat() }),
-    holds: () => Date.now() < expiresAtMs,
-  };
+  const peer = certifiedPeer(socket);
+  if (peer === "none") return NO_CREDENTIALS;
+  if (peer === "bad") return BAD_CERTIFICATE;
+  const { username, groups, expiresAtMs } = peer;
+  return { user: authenticated({ username, groups }), holds: () => Date.now() < expiresAtMs };
 }
 
 function bearerToken({ headers }: IncomingMessage): string | undefined {

@@ -7,6 +7,7 @@ import {
   RUNTIME_CLASS_ANNOTATION,
   type SecurityContext,
   zoneCapsOf,
+  TOKEN_VOLUME_PREFIX,
 } from "@reddwarf/core";
 import type { Feature, Runtime } from "../runtimes/runtime";
 
@@ -88,7 +89,7 @@ const OTHER_SETTINGS: readonly Setting[] = [
   {
     field: "volumeMounts (they are links below $REDDWARF_MOUNTS)",
     needs: "isolation",
-    isAsked: (c) => c.volumeMounts?.some(({ name }) => !name.startsWith("kube-api-access-")),
+    isAsked: (c) => c.volumeMounts?.some(({ name }) => !name.startsWith(TOKEN_VOLUME_PREFIX)),
   },
   {
     field: "mountPropagation",

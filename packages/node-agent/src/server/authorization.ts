@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { type PeerCertificate, TLSSocket } from "node:tls";
 import type { Client } from "@reddwarf/client";
 import { SubjectAccessReviews, TokenReviews, type UserInfo } from "@reddwarf/core";
+import { certifiedPeer } from "@reddwarf/daemon";
 import { HttpError } from "./route";
 
 const ANSWER_LIFETIME_MS = 10_000;
@@ -53,14 +53,9 @@ export class Doorkeeper {
 }
 
 function certifiedUser({ socket }: IncomingMessage): UserInfo | undefined {
-  if (!(socket instanceof TLSSocket)) return undefined;
-  // `authorized` alone won't do: Node also sets it on a resumed TLS 1.3 session that never had a certificate.
-  const { subject, valid_to = "" } = (socket.getPeerCertificate() as Partial<PeerCertificate> | null) ?? {};
-  const username: unknown = subject?.CN;
-  // A session that is resumed can outlast the certificate with which it began.
-  const isValid = socket.authorized && Date.now() < Date.parse(valid_to);
-  if (!isValid || typeof username !== "string" || username === "") return undefined;
-  return { username, groups: [subject?.O ?? [], "system:authenticated"].flat() };
+  const peer = certifiedPeer(socket);
+  const isValid = typeof peer === "object" && Date.now() < peer.expiresAtMs;
+  return isValid ? { username: peer.username, groups: [...peer.groups, "system:authenticated"] } : undefined;
 }
 
 /** Those who ask the same at the same time share one answer. A failure to answer is not kept. */

@@ -13,7 +13,7 @@ import { INT32_MAX } from "../../validation/rules";
 import { containersOfAllLists, eachContainer } from "./spec/each-container";
 import { checkDescendingPath } from "./spec/paths";
 
-const MIRROR = "kubernetes.io/config.mirror";
+export const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 const APP_ARMOR_PREFIX = "container.apparmor.security.beta.kubernetes.io/";
 const SECCOMP_OF_POD = "seccomp.security.alpha.kubernetes.io/pod";
@@ -23,7 +23,8 @@ const LOCALHOST = "localhost/";
 type Profile = AppArmorProfile & SeccompProfile;
 
 /** A mirror pod shows one that a kubelet runs from a file. */
-export const isMirrorPod = ({ metadata }: Pod): boolean => metadata.annotations?.[MIRROR] !== undefined;
+export const isMirrorPod = ({ metadata }: Pod): boolean =>
+  metadata.annotations?.[MIRROR_ANNOTATION] !== undefined;
 
 function profileOf(annotation: string | undefined): Profile | undefined {
   if (annotation === "runtime/default") return { type: "RuntimeDefault" };
@@ -51,7 +52,8 @@ const checkCost: SyntaxCheck = (text) =>
 export function validatePodAnnotations(annotations: Labels | undefined, spec: PodSpec, field: Field): void {
   let containerNames: Set<string> | undefined;
   for (const [key, value] of Object.entries(annotations ?? {})) {
-    if (key === MIRROR && !spec.nodeName) field.key(key).invalid(value, "a mirror pod needs spec.nodeName");
+    if (key === MIRROR_ANNOTATION && !spec.nodeName)
+      field.key(key).invalid(value, "a mirror pod needs spec.nodeName");
     if (key === DELETION_COST) field.key(key).check(value, checkCost);
     if (key === SECCOMP_OF_POD || key.startsWith(SECCOMP_PREFIX)) field.at(key).check(value, checkSeccomp);
     if (!key.startsWith(APP_ARMOR_PREFIX)) continue;
@@ -64,7 +66,7 @@ export function validatePodAnnotations(annotations: Labels | undefined, spec: Po
 
 export function validatePodAnnotationsKept({ metadata }: Pod, { metadata: old }: Pod, field: Field): void {
   for (const key of Object.keys({ ...old.annotations, ...metadata.annotations })) {
-    const isFixed = key === MIRROR || key.startsWith(APP_ARMOR_PREFIX);
+    const isFixed = key === MIRROR_ANNOTATION || key.startsWith(APP_ARMOR_PREFIX);
     if (isFixed && metadata.annotations?.[key] !== old.annotations?.[key])
       field.key(key).forbidden("may not be added, changed or removed");
   }

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { allContainers, type Pod, REDDWARF_VERSION } from "@reddwarf/core";
+import { allContainers, type Pod, REDDWARF_VERSION, TOKEN_VOLUME_PREFIX } from "@reddwarf/core";
 import { UserError } from "@reddwarf/daemon";
 import type { Feature, Runtime, RuntimeOptions } from "../runtime";
 import { openSandboxes, type SandboxDriver } from "../supervised/sandbox";
@@ -91,7 +91,7 @@ function refusalOf({ spec }: Pod, brand: string): string | undefined {
   if (brand !== "bhyve") return undefined;
   const [container, ...others] = allContainers(spec);
   if (others.length > 0) return "a bhyve pod has one container, which is its machine";
-  const isMounted = container?.volumeMounts?.some(({ name }) => !name.startsWith("kube-api-access-"));
+  const isMounted = container?.volumeMounts?.some(({ name }) => !name.startsWith(TOKEN_VOLUME_PREFIX));
   const field = isMounted
     ? "volumeMounts"
     : (["command", "args", "env", "envFrom"] as const).find((name) => container?.[name]?.length);
