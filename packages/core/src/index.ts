@@ -25,6 +25,7 @@ export * from "./resource-quantities";
 export * from "./storage";
 export * from "./taints";
 export * from "./version";
+export * from "./volume-binding";
 export * from "./zone/caps";
 export * from "./zone/config";
 export * from "./zone/zonecfg-script";
