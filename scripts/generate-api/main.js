@@ -25,6 +25,7 @@ const GROUP_VERSIONS = [
   "authentication.k8s.io/v1",
   "authorization.k8s.io/v1",
   "resource.k8s.io/v1",
+  "apiextensions.k8s.io/v1",
 ];
 
 const [kubeconfig, executable] = process.argv.slice(2);

@@ -1,7 +1,18 @@
 // Joins the OpenAPI schemas and the Go layouts into the table that packages/apiserver/src/schema/table.ts describes.
 
 /** Types that are one value in JSON. */
-const WRAPPERS = new Set(["Quantity", "IntOrString", "Time", "MicroTime", "RawExtension", "FieldsV1"]);
+const WRAPPERS = new Set([
+  "Quantity",
+  "IntOrString",
+  "Time",
+  "MicroTime",
+  "RawExtension",
+  "FieldsV1",
+  "JSON",
+  "JSONSchemaPropsOrArray",
+  "JSONSchemaPropsOrBool",
+  "JSONSchemaPropsOrStringArray",
+]);
 
 /** `schemas` come in order of precedence: of two types with one name, the later gets its group as a prefix. */
 export function buildStructure(schemas, goStructs) {

@@ -16,6 +16,11 @@ const SCALARS = {
   ExtraValue: "string[]",
   RawExtension: "JsonObject",
   FieldsV1: "JsonObject",
+  JSON: "Json",
+  // A list of schemas is read, but no valid definition has one.
+  JSONSchemaPropsOrArray: "JSONSchemaProps",
+  JSONSchemaPropsOrBool: "JSONSchemaProps | boolean",
+  JSONSchemaPropsOrStringArray: "JSONSchemaProps | string[]",
 };
 
 /** Structs that a server always fills in, and that readers would otherwise have to guard at every use. */
@@ -27,13 +32,13 @@ export function printTypes(table) {
       if (gvk && field.type === "ObjectMeta") return "  metadata: StoredMeta;\n";
       const isStruct = !field.shape && !field.pointer && field.type in table;
       const present = field.required || (isStruct && ALWAYS_PRESENT.has(key));
-      return `  ${key}${present ? "" : "?"}: ${printType(field)};\n`;
+      return `  ${key.includes("-") ? JSON.stringify(key) : key}${present ? "" : "?"}: ${printType(field)};\n`;
     });
     return members.length > 0
       ? `export interface ${name} {\n${members.join("")}}\n`
       : `export type ${name} = Record<string, never>;\n`;
   });
-  const imports = `import type { JsonObject } from "../json";\nimport type { StoredMeta } from "./object";\n`;
+  const imports = `import type { Json, JsonObject } from "../json";\nimport type { StoredMeta } from "./object";\n`;
   return [HEADER + imports, ...interfaces].join("\n");
 }
 

@@ -5,6 +5,7 @@ import { DecodeError } from "./syntax";
 export type WireValue = number | Buffer;
 
 const VARINT = 0;
+const FIXED_64 = 1;
 const LENGTH_DELIMITED = 2;
 
 export function fieldsOf(message: WireValue): [number, WireValue][] {
@@ -14,6 +15,8 @@ export function fieldsOf(message: WireValue): [number, WireValue][] {
     const [number, wireType] = [tag >>> 3, tag & 7];
     if (wireType === VARINT) fields.push([number, readInteger(reader)]);
     else if (wireType === LENGTH_DELIMITED) fields.push([number, reader.bytes() as Buffer]);
+    // Kubernetes has no other type of this width.
+    else if (wireType === FIXED_64) fields.push([number, reader.double()]);
     else reader.skipType(wireType);
   });
   return fields;

@@ -1,9 +1,9 @@
 // Kubernetes' protobuf, read into the JSON of the same object. Zero values are left for `normalize` to drop.
 import { type Json, type JsonObject, microTimestamp, setOwn, timestamp } from "@reddwarf/core";
-import { type FieldSchema, STRUCTS, type StructSchema } from "../schema/table";
+import { type FieldSchema, SCHEMA_UNIONS, STRUCTS, type StructSchema } from "../schema/table";
 import { readJson } from "./json";
 import { bytesOf, fieldsOf, integerOf, packedIntegers, type WireValue } from "./protobuf-wire";
-import { DecodeError } from "./syntax";
+import { DecodeError, NESTING_MAX, tooDeep } from "./syntax";
 
 const MAGIC = Buffer.from("k8s\0");
 const EMPTY = Buffer.alloc(0);
@@ -17,7 +17,7 @@ export function readProtobuf(bytes: Buffer, struct: StructSchema): JsonObject {
   const identity = { apiVersion: textOf(type.get(1)), kind: textOf(type.get(2)) };
   // Another kind's numbers mean other things. Its name is all that the caller needs to refuse it.
   if (struct.gvk && identity.kind && identity.kind !== struct.gvk.kind) return identity;
-  return readMessage(envelope.get(2) ?? EMPTY, layoutOf(struct), identity);
+  return readMessage(envelope.get(2) ?? EMPTY, layoutOf(struct), identity, 0);
 }
 
 /** By field number: a field, or an embedded message whose fields JSON puts in the parent. */
@@ -39,31 +39,42 @@ function layoutOf(struct: StructSchema): Layout {
   return root;
 }
 
-function readMessage(message: WireValue, layout: Layout, object: JsonObject = {}): JsonObject {
+function readMessage(message: WireValue, layout: Layout, object: JsonObject, depth: number): JsonObject {
+  if (depth > NESTING_MAX / 2) throw tooDeep();
   for (const [number, wire] of fieldsOf(message)) {
     const field = layout.get(number);
-    if (field instanceof Map) readMessage(wire, field, object);
-    else if (field) readField(wire, field.name, field.schema, object);
+    if (field instanceof Map) readMessage(wire, field, object, depth);
+    else if (field) readField(wire, field.name, field.schema, object, depth + 1);
   }
   return object;
 }
 
-function readField(wire: WireValue, name: string, { type, shape }: FieldSchema, object: JsonObject): void {
+function readField(
+  wire: WireValue,
+  name: string,
+  { type, shape }: FieldSchema,
+  object: JsonObject,
+  depth: number,
+): void {
   if (shape === "list") {
     const list = (object[name] ??= []) as Json[];
     for (const item of type.startsWith("int") ? packedIntegers(wire) : [wire])
-      list.push(readValue(item, type));
+      list.push(readValue(item, type, depth));
   } else if (shape === "map") {
     const entry = new Map(fieldsOf(wire));
-    setOwn((object[name] ??= {}) as JsonObject, textOf(entry.get(1)), readValue(entry.get(2) ?? EMPTY, type));
+    setOwn(
+      (object[name] ??= {}) as JsonObject,
+      textOf(entry.get(1)),
+      readValue(entry.get(2) ?? EMPTY, type, depth),
+    );
   } else {
-    object[name] = readValue(wire, type);
+    object[name] = readValue(wire, type, depth);
   }
 }
 
-function readValue(wire: WireValue, type: string): Json {
+function readValue(wire: WireValue, type: string, depth: number): Json {
   const struct = STRUCTS[type];
-  if (struct) return readMessage(wire, layoutOf(struct));
+  if (struct) return readMessage(wire, layoutOf(struct), {}, depth);
   switch (type) {
     case "string":
       return textOf(wire);
@@ -73,12 +84,28 @@ function readValue(wire: WireValue, type: string): Json {
       return integerOf(wire) !== 0;
     case "int32":
     case "int64":
+    case "double":
       return integerOf(wire);
+    case "JSONSchemaPropsOrArray":
+    case "JSONSchemaPropsOrBool":
+    case "JSONSchemaPropsOrStringArray":
+      return readSchemaUnion(fieldsOf(wire), type, depth);
     case "ExtraValue":
       return fieldsOf(wire).map(([, item]) => textOf(item));
     default:
       return readWrapper(new Map(fieldsOf(wire)), type);
   }
+}
+
+function readSchemaUnion(fields: [number, WireValue][], type: string, depth: number): Json {
+  const [schemaAt, otherAt] = type === "JSONSchemaPropsOrBool" ? [2, 1] : [1, 2];
+  const schema = fields.find(([number]) => number === schemaAt);
+  if (schema) return readValue(schema[1], "JSONSchemaProps", depth);
+  const { type: otherType = "", shape } = SCHEMA_UNIONS[type] ?? {};
+  const others = fields
+    .filter(([number]) => number === otherAt)
+    .map(([, wire]) => readValue(wire, otherType, depth));
+  return shape ? others : (others[0] ?? false);
 }
 
 /** The messages that are one value in JSON. */

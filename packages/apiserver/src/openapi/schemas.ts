@@ -1,11 +1,12 @@
 // The table of structures, as JSON Schema.
 import { getOwn, type JsonObject } from "@reddwarf/core";
-import { type FieldSchema, structNamed, type StructSchema } from "../schema/table";
+import { type FieldSchema, SCHEMA_UNIONS, structNamed, type StructSchema } from "../schema/table";
 import { describeField, describeType } from "./descriptions";
 
 export type Dialect = "v2" | "v3";
 
 const META = "io.k8s.apimachinery.pkg.apis.meta.v1";
+const EXTENSIONS = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1";
 
 const PRIMITIVES: Record<string, JsonObject> = {
   string: { type: "string" },
@@ -13,11 +14,12 @@ const PRIMITIVES: Record<string, JsonObject> = {
   boolean: { type: "boolean" },
   int32: { type: "integer", format: "int32" },
   int64: { type: "integer", format: "int64" },
+  double: { type: "number", format: "double" },
   ExtraValue: { type: "array", items: { type: "string" } },
 };
 
 /** The named types that are no structs. v2 has no unions, so there `type` stands for `oneOf`. */
-const WRAPPERS: Record<string, { id: string; type: string; format?: string; oneOf?: string[] }> = {
+const WRAPPERS: Record<string, { id: string; type?: string; format?: string; oneOf?: string[] }> = {
   Quantity: {
     id: "io.k8s.apimachinery.pkg.api.resource.Quantity",
     type: "string",
@@ -34,6 +36,9 @@ const WRAPPERS: Record<string, { id: string; type: string; format?: string; oneO
   FieldsV1: { id: `${META}.FieldsV1`, type: "object" },
   Patch: { id: `${META}.Patch`, type: "object" },
   RawExtension: { id: "io.k8s.apimachinery.pkg.runtime.RawExtension", type: "object" },
+  ...Object.fromEntries(
+    ["JSON", ...Object.keys(SCHEMA_UNIONS)].map((name) => [name, { id: `${EXTENSIONS}.${name}` }]),
+  ),
 };
 
 /** The schemas of one document: those that it refers to, and no others. */
@@ -56,7 +61,11 @@ export class Schemas {
   }
 
   ofStruct(struct: StructSchema): JsonObject {
-    this.byId[struct.id] ??= this.define(struct);
+    if (!(struct.id in this.byId)) {
+      // The place is taken first, since a type may hold itself.
+      this.byId[struct.id] = {};
+      this.byId[struct.id] = this.define(struct);
+    }
     return this.reference(struct.id);
   }
 

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, type JsonObject, setOwn } from "@reddwarf/core";
 import { type Path, printPath } from "./path";
 import { type Scalar, SCALARS, TypeMismatch } from "./scalars";
-import { type FieldSchema, type ScalarType, structNamed, type StructSchema } from "./table";
+import { type FieldSchema, type ScalarType, SCHEMA_UNIONS, structNamed, type StructSchema } from "./table";
 
 export interface Normalized {
   readonly object: JsonObject;
@@ -91,7 +91,7 @@ const inOrder = (a: FieldReader, b: FieldReader) => a.order - b.order;
 
 function fieldReader({ type, shape, pointer, keepsEmpty, omitsZero }: FieldSchema): FieldReader["read"] {
   const scalar = SCALARS[type as ScalarType] as Scalar | undefined;
-  const readOne = scalar ? scalarReader(scalar) : lazyStructReader(type);
+  const readOne = scalar ? scalarReader(scalar) : (unionReader(type) ?? lazyStructReader(type));
   const unset = keepsEmpty ? null : undefined;
   if (shape) {
     const readAll = shape === "list" ? readList : readMap;
@@ -104,6 +104,13 @@ function fieldReader({ type, shape, pointer, keepsEmpty, omitsZero }: FieldSchem
 
 function scalarReader({ read, zero }: Scalar): Reader {
   return (value) => (value === null ? zero : read(value));
+}
+
+function unionReader(type: string): Reader | undefined {
+  const other = SCHEMA_UNIONS[type];
+  if (!other) return undefined;
+  const [readSchema, readOther] = [lazyStructReader("JSONSchemaProps"), fieldReader(other)];
+  return (value, walk) => (isJsonObject(value) ? readSchema : readOther)(value, walk) ?? null;
 }
 
 /** Compiles on first use, so that a start pays only for the types that it meets. */

@@ -88,6 +88,8 @@ export const SCALARS: Readonly<Record<ScalarType, Scalar>> = {
   ),
   int32: scalar("a 32-bit integer", 0, when(isInt32)),
   int64: scalar("a 64-bit integer", 0, when(isInt64)),
+  double: scalar("a number", 0, when(Number.isFinite)),
+  JSON: scalar("any value", null, (value) => value, true),
   Quantity: scalar("a quantity, such as 250m, 1.5, 64Mi or 2G", "0", readQuantity, true),
   IntOrString: scalar(
     "an integer or a string",

@@ -1,13 +1,15 @@
 import type { Resource } from "@reddwarf/core";
 import generated from "./table.generated.json";
 
-/** The types that are one value in JSON. Any other type is a key of the table. */
+/** The types that are one value in JSON. Any other type is a key of the table, or of SCHEMA_UNIONS. */
 export type ScalarType =
   | "string"
   | "bytes"
   | "boolean"
   | "int32"
   | "int64"
+  | "double"
+  | "JSON"
   | "Quantity"
   | "IntOrString"
   | "Time"
@@ -15,6 +17,13 @@ export type ScalarType =
   | "ExtraValue"
   | "RawExtension"
   | "FieldsV1";
+
+/** The places in a CRD that hold a schema or else this. */
+export const SCHEMA_UNIONS: Readonly<Record<string, FieldSchema>> = {
+  JSONSchemaPropsOrBool: { type: "boolean", keepsEmpty: true },
+  JSONSchemaPropsOrArray: { type: "JSONSchemaProps", shape: "list", keepsEmpty: true },
+  JSONSchemaPropsOrStringArray: { type: "string", shape: "list", keepsEmpty: true },
+};
 
 export interface FieldSchema {
   /** Of the value, or of each element where there is a `shape`. */

@@ -60,3 +60,4 @@ export const DeviceClasses: Resource<api.DeviceClass> = { group: "resource.k8s.i
 export const ResourceV1ResourceClaims: Resource<api.ResourceV1ResourceClaim> = { group: "resource.k8s.io", version: "v1", kind: "ResourceClaim", plural: "resourceclaims", namespaced: true };
 export const ResourceClaimTemplates: Resource<api.ResourceClaimTemplate> = { group: "resource.k8s.io", version: "v1", kind: "ResourceClaimTemplate", plural: "resourceclaimtemplates", namespaced: true };
 export const ResourceSlices: Resource<api.ResourceSlice> = { group: "resource.k8s.io", version: "v1", kind: "ResourceSlice", plural: "resourceslices", namespaced: false };
+export const CustomResourceDefinitions: Resource<api.CustomResourceDefinition> = { group: "apiextensions.k8s.io", version: "v1", kind: "CustomResourceDefinition", plural: "customresourcedefinitions", namespaced: false };
