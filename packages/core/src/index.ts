@@ -22,6 +22,7 @@ export * from "./quantity";
 export * from "./quota/charge";
 export * from "./quota/usage";
 export * from "./resource-quantities";
+export * from "./service";
 export * from "./storage";
 export * from "./taints";
 export * from "./version";

@@ -35,7 +35,8 @@ export class NodeAuthorizer {
     const { verb, resource, namespace, name = "" } = access;
     switch (resource) {
       case "nodes":
-        return verb === "create" || name === node;
+        // Routes to the pods of other nodes are made from their Node objects.
+        return ["create", "get", "list", "watch"].includes(verb) || name === node;
       case "leases":
         return namespace === NODE_LEASE_NAMESPACE && (verb === "create" || name === node);
       case "pods":

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { type Client, loadKubeconfig } from "@reddwarf/client";
 import {
   ConfigMaps,
+  EndpointSlices,
   Events,
   Leases,
   NODE_LEASE_NAMESPACE,
@@ -100,6 +101,8 @@ test.each([
   ["list such a Secret by name", () => node.list(Secrets, named("mounted"))],
   ["list its pods", () => node.list(Pods, { fieldSelector: "spec.nodeName=a" })],
   ["list itself", () => node.list(Nodes, { fieldSelector: "metadata.name=a" })],
+  ["list all nodes", () => node.list(Nodes)],
+  ["list EndpointSlices", () => node.list(EndpointSlices)],
   ["list Services", () => node.list(Services)],
   ["report on its pod", () => node.patch(Pods, ref("ours"), { status: { phase: "Running" } }, status)],
   [
@@ -144,7 +147,6 @@ test.each([
     () => node.patch(Pods, ref("ours"), { metadata: { labels: { a: "b" } } }, status),
   ],
   ["create a pod", () => node.create(Pods, { metadata: ref("new") })],
-  ["read another node", () => node.get(Nodes, { name: "b" })],
   ["change another node", () => node.patch(Nodes, { name: "b" }, { spec: { unschedulable: true } })],
   ["create another node", () => node.create(Nodes, { metadata: { name: "c" } })],
   ["delete itself", () => node.delete(Nodes, { name: "a" })],

@@ -20,6 +20,7 @@ export const NODE_RULES = [
   rule("create delete get patch update", COORDINATION, "leases"),
   rule(`${READ} delete`, "", "pods"),
   rule(READ, "", "configmaps secrets services"),
+  rule("list watch", "discovery.k8s.io", "endpointslices"),
   rule("get", "", "persistentvolumeclaims persistentvolumes serviceaccounts"),
   rule("create", "", "pods/eviction serviceaccounts/token"),
   rule(READ, "node.k8s.io", "runtimeclasses"),
