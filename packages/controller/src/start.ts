@@ -10,12 +10,13 @@ import { runNodeLifecycle } from "./node-lifecycle/controller";
 import type { ControllerOptions } from "./options";
 import { runPodEviction } from "./pod-eviction/controller";
 import { runPodRanges } from "./pod-ranges/controller";
-import { runReplicaSets } from "./replica-set/controller";
+import { runReplicaSets, runReplicationControllers } from "./replica-set/controller";
 import { runResourceQuotas } from "./resource-quota/controller";
 import { runRoleAggregation } from "./role-aggregation/controller";
 import { runRootCaPublisher } from "./root-ca/controller";
 import { runDefaultServiceAccounts } from "./service-account/controller";
 import { EveryKind } from "./shared/every-kind";
+import { runStatefulSets } from "./stateful-set/controller";
 import { runClaimProtection, runVolumeProtection } from "./storage-protection/controller";
 import { runTokenSecrets } from "./token-secret/controller";
 
@@ -23,7 +24,9 @@ import { runTokenSecrets } from "./token-secret/controller";
 const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => Promise<void>)[] = [
   runDefaultServiceAccounts,
   runReplicaSets,
+  runReplicationControllers,
   runDeployments,
+  runStatefulSets,
   runNodeLifecycle,
   runPodEviction,
   runPodRanges,

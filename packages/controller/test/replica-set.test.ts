@@ -1,7 +1,9 @@
-import { plan, STEPS_PER_PASS_MAX } from "../src/replica-set/plan";
-import { nextAvailableAtMs, statusOf } from "../src/replica-set/status";
+import { plan } from "../src/replica-set/plan";
+import { statusOf } from "../src/replica-set/status";
 import { inParallel } from "../src/shared/in-parallel";
 import { planClaims } from "../src/shared/ownership";
+import { STEPS_PER_PASS_MAX } from "../src/shared/pod-writer";
+import { nextAvailableAtMs } from "../src/shared/pods";
 import { aPod, aReplicaSet, NOW_MS, secondsAgo } from "./support/objects";
 
 const summarize = (step) => (step.op === "create" ? "create" : `delete ${step.pod.metadata.name}`);
@@ -98,7 +100,7 @@ describe("status", () => {
       availableReplicas: 1,
       observedGeneration: 1,
     });
-    expect(nextAvailableAtMs(set, pods, NOW_MS)).toBe(NOW_MS + 6000);
+    expect(nextAvailableAtMs(pods, set.spec.minReadySeconds, NOW_MS)).toBe(NOW_MS + 6000);
   });
 
   test("keeps the first message of a failure until it is over", () => {

@@ -5,6 +5,7 @@ import {
   jsonEqual,
   type ReplicaSet,
 } from "@reddwarf/core";
+import { hashedName } from "../shared/hash";
 import { currentAnnotations, DESIRED_REPLICAS, generationsOf, MAX_REPLICAS } from "./revisions";
 import {
   type Bounds,
@@ -18,7 +19,7 @@ import {
   wasScaled,
 } from "./sizes";
 import { countsOf, isComplete } from "./status";
-import { HASH_LABEL, HASH_LENGTH, templateHash, withHash } from "./template";
+import { HASH_LABEL, templateHash, withHash } from "./template";
 
 export type Step =
   | { readonly op: "create" | "update"; readonly set: ReplicaSet; readonly sizeBefore: number }
@@ -63,12 +64,11 @@ function emptySetFor(deployment: Deployment): ReplicaSet {
   const { metadata, spec, status } = deployment;
   const hash = templateHash(spec.template, status.collisionCount);
   const template = withHash(spec.template, hash);
-  const stem = metadata.name.slice(0, 252 - HASH_LENGTH).replace(/\.$/, "");
   const selector = { ...spec.selector, matchLabels: { ...spec.selector.matchLabels, [HASH_LABEL]: hash } };
   return {
     // The server fills in the rest.
     metadata: {
-      name: `${stem}-${hash}`,
+      name: hashedName(metadata.name, hash),
       namespace: metadata.namespace,
       labels: template.metadata?.labels,
       ownerReferences: [controllerReference(Deployments, deployment)],

@@ -1,6 +1,4 @@
 import {
-  controllerReference,
-  type Draft,
   findCondition,
   getOwn,
   isConditionTrue,
@@ -9,27 +7,34 @@ import {
   type Pod,
   type ReplicaSet,
   ReplicaSets,
+  type ReplicationController,
+  type Resource,
 } from "@reddwarf/core";
 import { sum } from "../shared/amounts";
 import { compare } from "../shared/order";
-import { availableAtMs, isPodActive } from "../shared/pods";
+import { type PodStep, STEPS_PER_PASS_MAX } from "../shared/pod-writer";
+import { availableAtMs, isPodActive, podFrom } from "../shared/pods";
 
-export type Step =
-  { readonly op: "create"; readonly pod: Draft<Pod> } | { readonly op: "delete"; readonly pod: Pod };
+export type Replicator = ReplicaSet | ReplicationController;
 
-/** A larger change takes several passes, with a status and a fresh look at the spec between them. */
-export const STEPS_PER_PASS_MAX = 1000;
 const YOUTH_MS = 60_000;
 const EARLY_LOSSES_FREE = 10;
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 
-export function plan(set: ReplicaSet, owned: readonly Pod[], nowMs: number): Step[] {
-  if (set.metadata.deletionTimestamp) return [];
+export function plan(
+  set: Replicator,
+  owned: readonly Pod[],
+  nowMs: number,
+  resource: Resource<Replicator> = ReplicaSets,
+): PodStep[] {
+  const { template } = set.spec;
+  if (set.metadata.deletionTimestamp || !template) return [];
   const active = owned.filter(isPodActive);
   const missing = (set.spec.replicas ?? 1) - active.length;
   const length = Math.min(Math.abs(missing), STEPS_PER_PASS_MAX);
   if (missing > 0 && heldBackUntilMs(set, owned, nowMs)) return [];
-  if (missing >= 0) return new Array<Step>(length).fill({ op: "create", pod: podFor(set) });
+  if (missing >= 0)
+    return new Array<PodStep>(length).fill({ op: "create", pod: podFrom(template, resource, set) });
   return cheapestToLoseFirst(active, set.spec.minReadySeconds, nowMs)
     .slice(0, length)
     .map((pod) => ({ op: "delete", pod }));
@@ -39,20 +44,12 @@ export function plan(set: ReplicaSet, owned: readonly Pod[], nowMs: number): Ste
  * A template may pin its pods to a node that rejects or evicts each one at once. Replacing them at full speed
  * would fill the store, so a set that has lost its new pods twice over waits.
  */
-export function heldBackUntilMs(set: ReplicaSet, owned: readonly Pod[], nowMs: number): number | undefined {
+export function heldBackUntilMs(set: Replicator, owned: readonly Pod[], nowMs: number): number | undefined {
   const forgottenAtMs = owned
     .filter((pod) => isPodFinished(pod) || isConditionTrue(pod.status.conditions, "DisruptionTarget"))
     .map((pod) => Date.parse(pod.metadata.creationTimestamp) + YOUTH_MS)
     .filter((atMs) => atMs > nowMs);
   return forgottenAtMs.sort((a, b) => b - a)[2 * (set.spec.replicas ?? 1) + EARLY_LOSSES_FREE];
-}
-
-function podFor(set: ReplicaSet): Draft<Pod> {
-  const { name, namespace } = set.metadata;
-  const { metadata: { labels, annotations, finalizers } = {}, spec } = set.spec.template;
-  const ownerReferences = [controllerReference(ReplicaSets, set)];
-  const generateName = `${name.slice(0, 252)}-`;
-  return { metadata: { generateName, namespace, labels, annotations, finalizers, ownerReferences }, spec };
 }
 
 function cheapestToLoseFirst(

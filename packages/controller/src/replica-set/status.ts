@@ -2,28 +2,24 @@ import {
   isPodReady,
   matchesLabels,
   type Pod,
-  type ReplicaSet,
   type ReplicaSetStatus,
   requirementsOf,
   timestamp,
 } from "@reddwarf/core";
+import type { Failure } from "../shared/pod-writer";
 import { availableAtMs, isPodActive } from "../shared/pods";
-
-export interface Failure {
-  readonly reason: "FailedCreate" | "FailedDelete";
-  readonly message: string;
-}
+import type { Replicator } from "./plan";
 
 /** Counts of zero are left out, as the server leaves them out, so that an unchanged status compares equal. */
 export function statusOf(
-  set: ReplicaSet,
+  set: Replicator,
   owned: readonly Pod[],
   failure: Failure | undefined,
   nowMs: number,
 ): ReplicaSetStatus {
   const active = owned.filter(isPodActive);
   const count = (test: (pod: Pod) => boolean) => active.filter(test).length || undefined;
-  const allLabels = requirementsOf({ matchLabels: set.spec.template.metadata?.labels });
+  const allLabels = requirementsOf({ matchLabels: set.spec.template?.metadata?.labels });
   return {
     replicas: active.length,
     fullyLabeledReplicas: count((pod) => matchesLabels(allLabels, pod.metadata.labels)),
@@ -34,14 +30,7 @@ export function statusOf(
   };
 }
 
-/** When time alone will next change the status. */
-export function nextAvailableAtMs(set: ReplicaSet, owned: readonly Pod[], nowMs: number): number {
-  return owned
-    .map((pod) => availableAtMs(pod, set.spec.minReadySeconds))
-    .reduce((next, atMs) => (atMs > nowMs ? Math.min(next, atMs) : next), Infinity);
-}
-
-function conditionsOf({ status }: ReplicaSet, failure: Failure | undefined, nowMs: number) {
+function conditionsOf({ status }: Replicator, failure: Failure | undefined, nowMs: number) {
   const { conditions = [] } = status;
   const type = "ReplicaFailure";
   // Each refusal names another generated pod. Rewriting the message would wake us to try again without end.

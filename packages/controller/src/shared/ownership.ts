@@ -5,6 +5,8 @@ import {
   controllerReference,
   jsonEqual,
   keyOf,
+  type LabelRequirement,
+  type Labels,
   type LabelSelector,
   matchesLabels,
   type OwnerReference,
@@ -13,7 +15,13 @@ import {
 } from "@reddwarf/core";
 import { inParallel } from "./in-parallel";
 
-type Owner = ApiObject & { spec: { selector: LabelSelector } };
+export type Owner = ApiObject & { spec: { selector?: LabelSelector | Labels } };
+
+/** A ReplicationController's selector is the labels themselves. */
+export function selectorOf({ spec: { selector = {} } }: Owner): LabelRequirement[] {
+  const isPlain = Object.values(selector).every((value) => typeof value === "string");
+  return requirementsOf(isPlain ? { matchLabels: selector as Labels } : selector);
+}
 
 export const byNamespace = ({ metadata }: ApiObject) => metadata.namespace;
 
@@ -29,10 +37,11 @@ export function planClaims<T extends ApiObject>(
   owner: Owner,
   owned: readonly T[],
   orphans: readonly T[],
+  belongs: (object: T) => boolean = () => true,
 ): { adopt: T[]; release: T[] } {
   if (owner.metadata.deletionTimestamp) return { adopt: [], release: [] };
-  const selector = requirementsOf(owner.spec.selector);
-  const matches = ({ metadata }: T) => matchesLabels(selector, metadata.labels);
+  const selector = selectorOf(owner);
+  const matches = (object: T) => matchesLabels(selector, object.metadata.labels) && belongs(object);
   return {
     adopt: orphans.filter((orphan) => !orphan.metadata.deletionTimestamp && matches(orphan)),
     release: owned.filter((object) => !matches(object)),
@@ -65,17 +74,21 @@ export class Ownership<O extends Owner, T extends ApiObject> {
       const { namespace = "", labels } = object.metadata;
       if (previous && !controllerOf(previous) && jsonEqual(previous.metadata.labels, labels)) return [];
       return ownersIn(namespace)
-        .filter((owner) => matchesLabels(requirementsOf(owner.spec.selector), labels))
+        .filter((owner) => matchesLabels(selectorOf(owner), labels))
         .map((owner) => keyOf(owner.metadata));
     });
   }
 
-  /** Adopts and releases. Resolves with false if the owner turns out to be gone or going. */
-  async claim(owner: O): Promise<boolean> {
+  /**
+   * Adopts and releases, by the selector and by what else `belongs` asks of an object.
+   * Resolves with false if the owner turns out to be gone or going.
+   */
+  async claim(owner: O, belongs?: (object: T) => boolean): Promise<boolean> {
     const { adopt, release } = planClaims(
       owner,
       this.ownedBy(owner),
       this.controlledBy(controllerKey(owner)),
+      belongs,
     );
     // An owner that was deleted with its dependents orphaned may still look alive in the cache.
     if (adopt.length > 0 && !(await this.isAlive(owner))) return false;

@@ -1,4 +1,14 @@
-import { findCondition, isPodFinished, type Pod } from "@reddwarf/core";
+import {
+  type ApiObject,
+  controllerReference,
+  type Draft,
+  findCondition,
+  isPodFinished,
+  type Pod,
+  type PodTemplateSpec,
+  type Resource,
+} from "@reddwarf/core";
+import { soonestAfter } from "./pace";
 
 export const byNode = (pod: Pod) => pod.spec.nodeName || undefined;
 
@@ -14,4 +24,32 @@ export function availableAtMs(pod: Pod, minReadySeconds = 0): number {
   // Without a wait, the node's clock must not matter.
   if (minReadySeconds === 0) return 0;
   return ready.lastTransitionTime ? Date.parse(ready.lastTransitionTime) + minReadySeconds * 1000 : Infinity;
+}
+
+/** When time alone will next make one of them available. */
+export function nextAvailableAtMs(
+  pods: readonly Pod[],
+  minReadySeconds: number | undefined,
+  nowMs: number,
+): number {
+  return soonestAfter(
+    nowMs,
+    pods.map((pod) => availableAtMs(pod, minReadySeconds)),
+  );
+}
+
+export function podFrom<O extends ApiObject>(
+  template: PodTemplateSpec,
+  resource: Resource<O>,
+  owner: O,
+): Draft<Pod> {
+  const { name, namespace } = owner.metadata;
+  const { metadata: { labels, annotations, finalizers } = {}, spec } = template;
+  const ownerReferences = [controllerReference(resource, owner)];
+  const generateName = `${name.slice(0, 252)}-`;
+  return { metadata: { generateName, namespace, labels, annotations, finalizers, ownerReferences }, spec };
+}
+
+export function isPodAvailable(pod: Pod, minReadySeconds: number | undefined, nowMs: number): boolean {
+  return isPodActive(pod) && availableAtMs(pod, minReadySeconds) <= nowMs;
 }
