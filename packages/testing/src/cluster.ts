@@ -1,10 +1,8 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { Client, type ClientConfig, loadKubeconfig } from "@reddwarf/client";
-import { Namespaces } from "@reddwarf/core";
-import { built, type Daemon, findProgram, freePort, scratchDirectory } from "./host";
-import { type Answer, type RawRequest, rawRequest } from "./http";
-import { type Finished, Program, run } from "./program";
+import { Client, loadKubeconfig } from "@reddwarf/client";
+import { ClusterHandle } from "./cluster-handle";
+import { built, type Daemon, freePort } from "./host";
+import type { Program } from "./program";
 import { startRedis, type TestRedis } from "./redis";
 import { until } from "./until";
 
@@ -15,20 +13,16 @@ export interface ClusterOptions {
 }
 
 /** A real API server on its own Redis, and whichever other daemons a test starts, each as a process. */
-export class TestCluster {
-  readonly directory = scratchDirectory();
-  readonly kubeconfig = join(this.directory, "kubeconfig");
-  /** The admin's. */
-  config!: ClientConfig;
-  client!: Client;
+export class TestCluster extends ClusterHandle {
   apiserver!: Program;
-  private readonly programs: Program[] = [];
 
   private constructor(
     readonly redis: TestRedis,
     readonly port: number,
     private readonly flags: readonly string[],
-  ) {}
+  ) {
+    super();
+  }
 
   static async start({ flags = [], redis }: ClusterOptions = {}): Promise<TestCluster> {
     const cluster = new TestCluster(redis ?? (await startRedis()), await freePort(), flags);
@@ -90,45 +84,8 @@ export class TestCluster {
     ]);
   }
 
-  /** Runs a program that `stop` ends. */
-  spawn(command: readonly string[]): Program {
-    const program = new Program(command);
-    this.programs.push(program);
-    return program;
-  }
-
-  async createNamespace(): Promise<string> {
-    return (await this.client.create(Namespaces, { metadata: { generateName: "test-" } })).metadata.name;
-  }
-
-  /** A request as the admin, unless it says otherwise, whose answer is returned whatever its code. */
-  request(method: string, path: string, options: RawRequest = {}): Promise<Answer> {
-    return rawRequest({ ...this.config, ...options.as }, method, path, options);
-  }
-
-  kubectlCommand(...args: string[]): string[] {
-    const cache = join(this.directory, "kubectl-cache");
-    return [
-      findProgram("kubectl") ?? "kubectl",
-      "--kubeconfig",
-      this.kubeconfig,
-      "--cache-dir",
-      cache,
-      ...args,
-    ];
-  }
-
-  /** Resolves with kubectl's output. Rejects if it fails. */
-  async kubectl(args: readonly string[], stdin?: string): Promise<string> {
-    const { code, stdout, stderr }: Finished = await run(this.kubectlCommand(...args), { stdin });
-    if (code !== 0) throw new Error(`kubectl ${args.join(" ")} failed: ${stderr}`);
-    return stdout;
-  }
-
-  async stop(): Promise<void> {
-    (this.client as Client | undefined)?.close();
-    await Promise.all(this.programs.map((program) => program.stop("SIGKILL")));
+  override async stop(): Promise<void> {
+    await super.stop();
     await this.redis.stop();
-    rmSync(this.directory, { recursive: true, force: true });
   }
 }
