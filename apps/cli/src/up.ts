@@ -41,6 +41,9 @@ interface UpOptions extends UpFlags {
   readonly dial: Dial | undefined;
 }
 
+/** On a private Redis no other `up` can be a candidate, and a stand-by would have no API to take over. */
+const ONLY_UP = { identity: "reddwarf-up", leaseMs: 60_000 };
+
 export function upCommand(): Command {
   const command = daemonCommand("up", "Run a whole cluster on this host", "warn");
   for (const option of [
@@ -100,10 +103,17 @@ async function startDaemons(flags: UpOptions, stages: Stages, signal: AbortSigna
   );
   if (flags.advertiseAddress ?? flags.tlsCert) await refuseUnreachableApi(configs.admin, signal);
   if (flags.agent && flags.isPodCidrGiven) await renumberNode(flags.nodeName, flags.podCidr, configs.admin);
+  const candidacy = flags.redisUrl ? {} : ONLY_UP;
   await stages.start("controller", async (context) => {
     const { startController } = await import("@reddwarf/controller");
     return startController(
-      { config: configs.controller, nodeMonitorGraceMs, eventTtlMs: flags.eventTtl, podCidr: flags.podCidr },
+      {
+        config: configs.controller,
+        candidacy,
+        nodeMonitorGraceMs,
+        eventTtlMs: flags.eventTtl,
+        podCidr: flags.podCidr,
+      },
       context,
     );
   });

@@ -11,7 +11,7 @@ import {
 } from "@reddwarf/core";
 import type { ClientConfig } from "./kubeconfig";
 import { resourcePath } from "./paths";
-import { type ListOptions, METADATA_LIST, type WatchOptions, watchRequest } from "./reads";
+import { type ListOptions, listRequest, type WatchOptions, watchRequest } from "./reads";
 import { Transport } from "./transport";
 import { readWatch, type WatchListener } from "./watch-socket";
 
@@ -21,18 +21,37 @@ const PATCH_TYPES = {
   json: "application/json-patch+json",
 };
 
+const APPLY_TYPE = "application/apply-patch+yaml";
+
+/** Some of an object's fields, at any depth. */
+export type Fields<T> = T extends readonly (infer Item)[]
+  ? readonly Fields<Item>[]
+  : T extends object
+    ? { readonly [Name in keyof T]?: Fields<T[Name]> }
+    : T;
+
 export interface PatchOptions {
   /** `merge` unless given. */
   readonly type?: keyof typeof PATCH_TYPES;
   readonly subresource?: string;
 }
 
+export interface ApplyOptions {
+  /** Who owns the fields. Unless given, the name in the client's User-Agent. */
+  readonly manager?: string;
+  /** Takes over fields that others own, where otherwise that is a conflict. */
+  readonly force?: boolean;
+  readonly subresource?: string;
+}
+
 /** Typed calls to Reddwarf, or to any Kubernetes. A refusal is thrown as a StatusError. */
 export class Client {
   readonly transport: Transport;
+  private readonly name: string;
 
   constructor(config: ClientConfig, { userAgent = "reddwarf-client" }: { userAgent?: string } = {}) {
     this.transport = new Transport(config, userAgent);
+    this.name = userAgent.replace(/\/.*/, "");
   }
 
   async get<T>(resource: Resource<T>, { namespace, name }: ObjectRef): Promise<T> {
@@ -44,12 +63,9 @@ export class Client {
     return this.get(resource, ref).catch(ignoreNotFound);
   }
 
-  async list<T>(
-    resource: Resource<T>,
-    { namespace, labelSelector, fieldSelector, metadataOnly }: ListOptions = {},
-  ): Promise<ApiList<T>> {
-    const path = resourcePath(resource, { namespace }, { labelSelector, fieldSelector });
-    return (await this.transport.read(path, metadataOnly ? METADATA_LIST : undefined)) as ApiList<T>;
+  async list<T>(resource: Resource<T>, options: ListOptions = {}): Promise<ApiList<T>> {
+    const { path, accept } = listRequest(resource, options);
+    return (await this.transport.read(path, accept)) as ApiList<T>;
   }
 
   async create<T>(resource: Resource<T>, draft: Draft<T>): Promise<T> {
@@ -78,6 +94,17 @@ export class Client {
     return (await this.transport.request("PATCH", path, patch, PATCH_TYPES[options.type ?? "merge"])) as T;
   }
 
+  /** Server-side apply: creates the object or sets these fields, and drops those that the manager set before. */
+  async apply<T>(
+    resource: Resource<T>,
+    draft: Fields<T> & { metadata: { name: string } },
+    { manager = this.name, force, subresource }: ApplyOptions = {},
+  ): Promise<T> {
+    const { namespace, name } = draft.metadata as ObjectRef;
+    const path = resourcePath(resource, { namespace, name, subresource }, { fieldManager: manager, force });
+    return (await this.transport.request("PATCH", path, withKind(resource, draft), APPLY_TYPE)) as T;
+  }
+
   /**
    * Given a `uid`, as an object's own metadata has it, this never deletes a later object of the same name.
    * Resolves with the object's last state, where the server sends that.
@@ -96,7 +123,7 @@ export class Client {
   /** One watch over one WebSocket, until it ends. A WatchSet adds resuming, a cache and sharing. */
   watch<T>(resource: Resource<T>, options: WatchOptions, listener: WatchListener<T>): Promise<void> {
     const { path, accept } = watchRequest(resource, options);
-    return readWatch(this.transport.openSocket(path, accept), listener, options.signal);
+    return readWatch(this.transport.openSocket(path, accept), listener, options);
   }
 
   close(): void {

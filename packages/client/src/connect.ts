@@ -14,10 +14,13 @@ export interface ConnectOptions {
   readonly logger: Logger;
   /** Ends the watches, and fails the requests in flight. */
   readonly signal: AbortSignal;
+  /** Confines the watches of namespaced kinds to these, so that rights in them alone are enough. */
+  readonly namespaces?: readonly string[];
 }
 
 /** A client, its watches and its Events, under one identity. */
-export function connect(config: ClientConfig, { source, logger, signal }: ConnectOptions): ControllerContext {
+export function connect(config: ClientConfig, options: ConnectOptions): ControllerContext {
+  const { source, logger, signal, namespaces } = options;
   // Every watch and queue listens to this one signal.
   setMaxListeners(0, signal);
   const client = new Client(config, { userAgent: `${source.component}/${REDDWARF_VERSION}` });
@@ -27,7 +30,7 @@ export function connect(config: ClientConfig, { source, logger, signal }: Connec
   const environment = { client, logger, signal };
   return {
     ...environment,
-    watchSet: new WatchSet(environment),
+    watchSet: new WatchSet({ ...environment, namespaces }),
     events: new EventRecorder(source, environment),
   };
 }

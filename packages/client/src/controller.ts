@@ -9,6 +9,7 @@ import {
 } from "@reddwarf/core";
 import type { Client } from "./client";
 import type { EventRecorder } from "./event-recorder";
+import { addFinalizer, removeFinalizer } from "./finalizers";
 import type { Logger } from "./logger";
 import type { Scope } from "./paths";
 import type { WatchSet } from "./watch-set";
@@ -28,6 +29,18 @@ export interface ControllerContext {
 
 export type Outcome = { readonly requeueAfterMs: number } | undefined;
 
+/** A failure that only a change to the object can mend. It becomes a Warning Event, and is not tried again. */
+export class TerminalError extends Error {
+  override readonly name = "TerminalError";
+
+  constructor(
+    readonly reason: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 /** A further input of a controller. Make one with `trigger`. */
 export type Trigger = (watchSet: WatchSet, enqueue: (key: string) => void) => void;
 
@@ -42,8 +55,13 @@ export interface Controller<T extends ApiObject> {
   readonly watches?: readonly Trigger[];
   readonly concurrency?: number;
   /**
+   * Is put on each object before it is first reconciled. Once the object is being deleted, `cleanUp` runs in
+   * place of `reconcile`, and when it resolves with no outcome the object is let go.
+   */
+  readonly finalizer?: { readonly name: string; readonly cleanUp: (object: T) => Promise<Outcome> };
+  /**
    * Gets a key and never the event, so it must work from the current state. `object` is undefined once it
-   * is gone. A rejection is tried again with back-off.
+   * is gone. A rejection is tried again with back-off, unless it is a TerminalError.
    */
   readonly reconcile: (object: T | undefined, key: string) => Promise<Outcome>;
 }
@@ -71,7 +89,7 @@ export async function runController<T extends ApiObject>(
   const work = async (key: string) => {
     await synced;
     if (signal.aborted) return;
-    const outcome = await controller.reconcile(cache.get(key), key);
+    const outcome = await reconcileOnce(controller, cache.get(key), key, context);
     if (outcome) queue.addAfter(key, outcome.requeueAfterMs);
   };
   const queue = workQueueFor({ name, concurrency, work }, context);
@@ -88,6 +106,29 @@ export async function runController<T extends ApiObject>(
   }
   const synced = watchSet.synced();
   await queue.stopped;
+}
+
+async function reconcileOnce<T extends ApiObject>(
+  controller: Controller<T>,
+  object: T | undefined,
+  key: string,
+  { client, events }: ControllerContext,
+): Promise<Outcome> {
+  const { for: resource, finalizer } = controller;
+  try {
+    if (!object || !finalizer) return await controller.reconcile(object, key);
+    if (!object.metadata.deletionTimestamp)
+      return await controller.reconcile(await addFinalizer(client, resource, object, finalizer.name), key);
+    if (!object.metadata.finalizers?.includes(finalizer.name)) return;
+    const outcome = await finalizer.cleanUp(object);
+    if (!outcome) await removeFinalizer(client, resource, object, finalizer.name);
+    return outcome;
+  } catch (error) {
+    if (!(error instanceof TerminalError)) throw error;
+    if (object)
+      events.record(resource, object, { type: "Warning", reason: error.reason, message: error.message });
+    return undefined;
+  }
 }
 
 /** The queue of a controller whose keys are not those of one kind. */

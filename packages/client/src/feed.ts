@@ -1,10 +1,19 @@
-import { type ApiObject, isGone, qualifiedName, type Resource, type ResourceEvent } from "@reddwarf/core";
+import {
+  type ApiList,
+  type ApiObject,
+  isGone,
+  qualifiedName,
+  type Resource,
+  type ResourceEvent,
+} from "@reddwarf/core";
 import { backoffMs, pause } from "./backoff";
 import type { Client } from "./client";
 import type { Logger } from "./logger";
-import { type ListOptions, watchRequest } from "./reads";
+import { type ListOptions, listRequest, watchRequest } from "./reads";
 import type { SharedSocket } from "./shared-socket";
+import type { WatchMeter } from "./watch-meter";
 import type { WatchListener } from "./watch-socket";
+import { aborted } from "./work-queue";
 
 /** Where a feed goes: a list, then each change, and after a gap a list again. */
 export interface Sink<T, Kept = T> {
@@ -14,12 +23,15 @@ export interface Sink<T, Kept = T> {
   apply(event: ResourceEvent<T>): void;
   /** It has now had every change up to this version. */
   reach?(resourceVersion: string): void;
+  /** A promise while it wants no more. What is already on its way still comes. */
+  heldUntil?(): Promise<void> | undefined;
 }
 
 export interface FeedEnvironment {
   readonly client: Client;
   readonly logger: Logger;
   readonly signal: AbortSignal;
+  readonly meter: WatchMeter;
   readonly sharedSocket: () => Promise<SharedSocket | undefined>;
 }
 
@@ -31,6 +43,7 @@ const HEALTHY_MS = 1000;
 export class Feed<T extends ApiObject, Kept> {
   /** Undefined while the sink needs a list. */
   private resumeAt: string | undefined;
+  private stopping: Promise<void> | undefined;
 
   constructor(
     private readonly resource: Resource<T>,
@@ -41,7 +54,7 @@ export class Feed<T extends ApiObject, Kept> {
 
   /** Resolves when the signal has fired. */
   async run(): Promise<void> {
-    const { logger, signal } = this.environment;
+    const { logger, signal, meter } = this.environment;
     const isStopped = () => signal.aborted;
     let lastFailure: string | undefined;
     for (let failures = 1; !isStopped(); failures++) {
@@ -53,32 +66,38 @@ export class Feed<T extends ApiObject, Kept> {
         // An outage is told once, however many tries it takes.
         const isNews = String(error) !== lastFailure || Date.now() - began > HEALTHY_MS;
         lastFailure = String(error);
-        if (isGone(error)) this.resumeAt = undefined;
-        else if (isNews && !isStopped())
-          logger.warn(
-            { resource: qualifiedName(this.resource), error: String(error) },
-            "watch failed; retrying",
-          );
+        if (isGone(error)) {
+          this.resumeAt = undefined;
+          meter.relists++;
+        } else if (isNews && !isStopped()) {
+          const resource = qualifiedName(this.resource);
+          logger.warn({ resource, error: String(error) }, "watch failed; retrying");
+        }
       }
       if (Date.now() - began > HEALTHY_MS) failures = 1;
       await pause(backoffMs(RECONNECT, failures), signal);
+      const hold = this.sink.heldUntil?.();
+      if (hold) await Promise.race([hold, (this.stopping ??= aborted(signal))]);
+      if (!isStopped()) meter.restarts++;
     }
   }
 
   /** On the shared socket the list comes as part of the watch, and takes no connection of its own. */
   private async follow(): Promise<void> {
-    const { client, signal, sharedSocket } = this.environment;
+    const { client, signal, meter, sharedSocket } = this.environment;
     const socket = await sharedSocket();
     if (!socket && this.resumeAt === undefined) {
-      const { items, metadata } = await client.list(this.resource, this.options);
+      const { path, accept } = listRequest(this.resource, this.options);
+      const { items, metadata } = (await client.transport.readAndHangUp(path, accept)) as ApiList<T>;
       this.sink.replace(items.flatMap((object) => this.sink.pick(object) ?? []));
       this.reach(metadata.resourceVersion);
     }
-    const options = { ...this.options, resourceVersion: this.resumeAt, signal };
+    const heldUntil = () => this.sink.heldUntil?.();
+    const options = { ...this.options, resourceVersion: this.resumeAt, signal, heldUntil };
     const listsFirst = this.resumeAt === undefined;
     await (socket
-      ? socket.watch(watchRequest(this.resource, options, listsFirst), this.listener(listsFirst), signal)
-      : client.watch(this.resource, options, this.listener(false)));
+      ? socket.watch(watchRequest(this.resource, options, listsFirst), this.listener(listsFirst), options)
+      : meter.connectedDuring(client.watch(this.resource, options, this.listener(false))));
   }
 
   private listener(listsFirst: boolean): WatchListener<T> {
@@ -93,6 +112,7 @@ export class Feed<T extends ApiObject, Kept> {
         if (kept !== undefined) listed.push(kept);
         return;
       } else {
+        this.environment.meter.events++;
         this.sink.apply(event);
       }
       this.reach(event.object.metadata.resourceVersion);

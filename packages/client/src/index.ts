@@ -1,11 +1,12 @@
 export { type Backoff, backoffMs, pause } from "./backoff";
-export { Client, ignoreNotFound, type PatchOptions } from "./client";
+export { type ApplyOptions, Client, type Fields, ignoreNotFound, type PatchOptions } from "./client";
 export { connect, type ConnectOptions } from "./connect";
 export {
   type Controller,
   type ControllerContext,
   type Outcome,
   runController,
+  TerminalError,
   type Trigger,
   trigger,
   workQueueFor,
@@ -13,11 +14,18 @@ export {
 export { discover, type ServedResource } from "./discovery";
 export { type EventNote, EventRecorder } from "./event-recorder";
 export type { Sink } from "./feed";
+export { addFinalizer, removeFinalizer } from "./finalizers";
 export { type ClientConfig, KubeconfigError, loadKubeconfig } from "./kubeconfig";
+export { type Election, whileLeader } from "./leader/election";
 export type { Logger } from "./logger";
 export { type Index, ObjectCache } from "./object-cache";
+export { type Operator, runOperator } from "./operator";
 export { groupVersionPath, resourcePath, type Scope } from "./paths";
 export type { ListOptions, WatchOptions } from "./reads";
-export type { SharedWatch, Subscriber } from "./shared-watch";
-export { WatchSet } from "./watch-set";
+export type { SharedWatch } from "./shared-watch";
+export { Subject } from "./subject";
+export type { Subscriber } from "./subscription";
+export { findConfig } from "./surroundings";
+export type { Metric, WatchStats } from "./watch-meter";
+export { WatchSet, type WatchSetOptions } from "./watch-set";
 export { aborted, WorkQueue, type WorkQueueOptions } from "./work-queue";

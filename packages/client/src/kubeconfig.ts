@@ -9,6 +9,10 @@ export interface ClientConfig {
   readonly serverName?: string;
   readonly insecureSkipVerify?: boolean;
   readonly token?: string;
+  /** Is read again each minute, and then replaces `token`. */
+  readonly tokenFile?: string;
+  /** The namespace that its user works in. */
+  readonly namespace?: string;
   readonly cert?: string;
   readonly key?: string;
 }
@@ -57,12 +61,15 @@ async function currentContext(kubeconfig: Section, directory: string): Promise<C
     throw new Error("its cluster's server is not an https:// URL");
   if (user.exec ?? user["auth-provider"])
     throw new Error("credential plugins are not supported: give a token or a certificate");
+  const tokenFile = text(user.token) ? undefined : text(user.tokenFile);
   return checkCredentials({
     server,
     ca: await pem(cluster, "certificate-authority"),
     serverName: text(cluster["tls-server-name"]),
     insecureSkipVerify: cluster["insecure-skip-tls-verify"] === true,
-    token: text(user.token) ?? (await fromFile(text(user.tokenFile)))?.trim(),
+    token: text(user.token) ?? (await fromFile(tokenFile))?.trim(),
+    tokenFile: tokenFile && resolve(directory, tokenFile),
+    namespace: text(context.namespace),
     cert: await pem(user, "client-certificate"),
     key: await pem(user, "client-key"),
   });

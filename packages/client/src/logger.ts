@@ -7,3 +7,16 @@ export interface Logger {
   warn: Log;
   error: Log;
 }
+
+/** JSON lines on standard error, without `debug`. */
+export function jsonLogger(): Logger {
+  const at = (level: string): Log => {
+    return (fields, msg) => {
+      const line = { level, time: new Date().toISOString(), ...fields, msg };
+      console.error(
+        JSON.stringify(line, (_key, value: unknown) => (value instanceof Error ? value.stack : value)),
+      );
+    };
+  };
+  return { debug: () => undefined, info: at("info"), warn: at("warn"), error: at("error") };
+}

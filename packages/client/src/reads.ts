@@ -7,27 +7,39 @@ export interface ListOptions extends Scope {
   readonly metadataOnly?: boolean;
 }
 
-export interface WatchOptions extends ListOptions {
-  /** Events after this version are sent. Without it, the watch begins with an ADDED for every object. */
-  readonly resourceVersion?: string;
+/** How the reader of a watch ends it, or slows it down. */
+export interface WatchControls {
   readonly signal: AbortSignal;
+  /** Asked after each message. While it gives a promise, the server is made to wait. */
+  readonly heldUntil?: () => Promise<void> | undefined;
 }
 
-export interface WatchRequest {
+export interface WatchOptions extends ListOptions, WatchControls {
+  /** Events after this version are sent. Without it, the watch begins with an ADDED for every object. */
+  readonly resourceVersion?: string;
+}
+
+export interface ReadRequest {
   readonly path: string;
   readonly accept: string | undefined;
 }
 
 const metaView = (name: string) => `application/json;as=${name};g=meta.k8s.io;v=v1,application/json`;
-export const METADATA_LIST = metaView("PartialObjectMetadataList");
+const METADATA_LIST = metaView("PartialObjectMetadataList");
 const METADATA = metaView("PartialObjectMetadata");
+
+export function listRequest(resource: Resource<unknown>, options: ListOptions): ReadRequest {
+  const { namespace, labelSelector, fieldSelector, metadataOnly } = options;
+  const path = resourcePath(resource, { namespace }, { labelSelector, fieldSelector });
+  return { path, accept: metadataOnly ? METADATA_LIST : undefined };
+}
 
 /** With `listsFirst`, a bookmark marks the end of the ADDED events for what exists. */
 export function watchRequest(
   resource: Resource<unknown>,
   options: WatchOptions,
   listsFirst = false,
-): WatchRequest {
+): ReadRequest {
   const { namespace, labelSelector, fieldSelector, resourceVersion, metadataOnly } = options;
   const start = listsFirst
     ? { sendInitialEvents: true, resourceVersionMatch: "NotOlderThan" }

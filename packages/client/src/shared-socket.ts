@@ -1,6 +1,6 @@
 import { SHARED_SOCKET_PATH, StatusError, type WatchCommand, type WatchDelivery } from "@reddwarf/core";
 import type { WebSocket } from "ws";
-import type { WatchRequest } from "./reads";
+import type { ReadRequest, WatchControls } from "./reads";
 import type { Transport } from "./transport";
 import { deliver, readSocket, type WatchListener } from "./watch-socket";
 
@@ -10,6 +10,7 @@ const WINDOW_BYTES = 512 * 1024;
 interface Channel {
   readonly listener: WatchListener<never>;
   readonly end: (error?: Error) => void;
+  readonly heldUntil: WatchControls["heldUntil"];
   unreturnedBytes: number;
 }
 
@@ -25,7 +26,7 @@ export class SharedSocket {
     private readonly socket: WebSocket,
     signal: AbortSignal,
   ) {
-    const reading = readSocket(socket, (data) => this.receive(data), signal);
+    const reading = readSocket(socket, (data) => this.receive(data), { signal });
     const endAll = (error?: unknown) => {
       for (const channel of this.channels.values()) channel.end(error as Error | undefined);
     };
@@ -46,7 +47,8 @@ export class SharedSocket {
   }
 
   /** Like a watch on a socket of its own. */
-  watch<T>(request: WatchRequest, listener: WatchListener<T>, signal: AbortSignal): Promise<void> {
+  watch<T>(request: ReadRequest, listener: WatchListener<T>, controls: WatchControls): Promise<void> {
+    const { signal, heldUntil } = controls;
     if (signal.aborted || this.socket.readyState !== this.socket.OPEN) return Promise.resolve();
     return new Promise((resolve, reject) => {
       const id = ++this.lastId;
@@ -59,7 +61,7 @@ export class SharedSocket {
         else reject(error);
       };
       signal.addEventListener("abort", stop);
-      this.channels.set(id, { listener, end, unreturnedBytes: 0 });
+      this.channels.set(id, { listener, end, heldUntil, unreturnedBytes: 0 });
       this.send({ op: "open", id, ...request, bytes: WINDOW_BYTES });
     });
   }
@@ -76,8 +78,12 @@ export class SharedSocket {
     }
     channel.unreturnedBytes += data.length;
     if (channel.unreturnedBytes < WINDOW_BYTES / 2) return;
-    this.send({ op: "credit", id: delivery.id, bytes: channel.unreturnedBytes });
+    const credit = { op: "credit", id: delivery.id, bytes: channel.unreturnedBytes } as const;
     channel.unreturnedBytes = 0;
+    // Without its credit this watch waits, and the others on the socket go on.
+    const hold = channel.heldUntil?.();
+    if (hold) void hold.then(() => this.send(credit));
+    else this.send(credit);
   }
 
   private send(command: WatchCommand): void {

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { createSecureContext } from "node:tls";
@@ -7,6 +8,7 @@ import type { ClientConfig } from "./kubeconfig";
 
 const SILENCE_MS_MAX = 30_000;
 const CONNECTIONS_MAX = 64;
+const TOKEN_REREAD_MS = 60_000;
 const JSON_TYPE = "application/json";
 const CLOSED = "the client is closed";
 /** Any certificate in a kubeconfig is trusted, not only one that signed itself. */
@@ -21,10 +23,11 @@ export class Transport {
   private readonly agent: http.Agent;
   private readonly headers: Record<string, string>;
   private readonly inFlight = new Set<http.ClientRequest>();
+  private readonly tokenTimer: NodeJS.Timeout | undefined;
   private closed = false;
 
   constructor(config: ClientConfig, userAgent: string) {
-    const { ca, cert, key, token } = config;
+    const { ca, cert, key, token, tokenFile } = config;
     this.server = new URL(config.server);
     this.pathPrefix = this.server.pathname.replace(/\/$/, "");
     this.protocol = this.server.protocol === "http:" ? http : https;
@@ -46,6 +49,14 @@ export class Transport {
       "user-agent": userAgent,
       ...(token && { authorization: `Bearer ${token}` }),
     };
+    if (tokenFile)
+      this.tokenTimer = setInterval(() => void this.rereadToken(tokenFile), TOKEN_REREAD_MS).unref();
+  }
+
+  /** A pod's token is replaced long before it expires, so after a failed read the old one still serves. */
+  private async rereadToken(path: string): Promise<void> {
+    const token = (await readFile(path, "utf8").catch(() => "")).trim();
+    if (token) this.headers.authorization = `Bearer ${token}`;
   }
 
   /** Resolves with the answer's JSON, or rejects with a StatusError or the connection's error. */
@@ -63,6 +74,11 @@ export class Transport {
   /** A GET of JSON in another form than the usual. */
   read(path: string, accept = JSON_TYPE): Promise<unknown> {
     return this.send("GET", path, { ...this.headers, accept });
+  }
+
+  /** For the list before a watch, whose connection would then sit idle beside the watch's own. */
+  readAndHangUp(path: string, accept = JSON_TYPE): Promise<unknown> {
+    return this.send("GET", path, { ...this.headers, accept, connection: "close" });
   }
 
   private send(
@@ -109,6 +125,7 @@ export class Transport {
   /** Fails the requests in flight, and all later ones. */
   close(): void {
     this.closed = true;
+    clearInterval(this.tokenTimer);
     // The agent alone would go on with those that are waiting for a connection.
     for (const request of this.inFlight) request.destroy(new Error(CLOSED));
     this.agent.destroy();

@@ -1,5 +1,6 @@
 import { StatusError, type WatchEvent } from "@reddwarf/core";
 import type { WebSocket } from "ws";
+import type { WatchControls } from "./reads";
 import { readAnswer } from "./transport";
 
 const PING_INTERVAL_MS = 15_000;
@@ -15,12 +16,12 @@ export function deliver<T>(event: WatchEvent<T>, listener: WatchListener<T>): vo
 export function readWatch<T>(
   socket: WebSocket,
   listener: WatchListener<T>,
-  signal: AbortSignal,
+  controls: WatchControls,
 ): Promise<void> {
   return readSocket(
     socket,
     (data) => deliver(JSON.parse(data.toString()) as WatchEvent<T>, listener),
-    signal,
+    controls,
   );
 }
 
@@ -31,7 +32,7 @@ export function readWatch<T>(
 export function readSocket(
   socket: WebSocket,
   onMessage: (data: Buffer) => void,
-  signal: AbortSignal,
+  { signal, heldUntil }: WatchControls,
 ): Promise<void> {
   return new Promise((resolve, reject) => {
     let ended = false;
@@ -50,6 +51,7 @@ export function readSocket(
     // A peer that lost power sends no FIN, so without pings the watch would stay silent for ever.
     let heard = true;
     const pinger = setInterval(() => {
+      if (socket.isPaused) return;
       if (!heard) end(new Error("the API server stopped answering on a watch"));
       else if (socket.readyState === socket.OPEN) socket.ping();
       heard = false;
@@ -65,6 +67,10 @@ export function readSocket(
       } catch (error) {
         end(error as Error);
       }
+      const hold = socket.isPaused ? undefined : heldUntil?.();
+      if (!hold) return;
+      socket.pause();
+      void hold.then(() => socket.resume());
     });
     socket.on("unexpected-response", (_request, response) => {
       readAnswer(response).then(() => {

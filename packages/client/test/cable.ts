@@ -6,6 +6,7 @@ export async function cableTo(port) {
   const cable = {
     isPlugged: true,
     connections: 0,
+    open: 0,
     pull() {
       cable.isPlugged = false;
       for (const socket of sockets) socket.destroy();
@@ -19,6 +20,8 @@ export async function cableTo(port) {
   const server = createServer((near) => {
     cable.connections++;
     if (!cable.isPlugged) return near.destroy();
+    cable.open++;
+    near.on("close", () => cable.open--);
     const far = connect(port, "127.0.0.1");
     for (const [from, to] of [
       [near, far],

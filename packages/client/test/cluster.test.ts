@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import {
   ConfigMaps,
   controllerReference,
@@ -8,6 +9,7 @@ import {
 } from "@reddwarf/core";
 import { TestCluster, until } from "@reddwarf/testing";
 import { connect, discover, runController } from "../src";
+import { BACKLOG_MAX } from "../src/subscription";
 import { cableTo } from "./cable";
 
 let cluster, admin, namespace, cable, stopping, context, logged;
@@ -41,6 +43,12 @@ afterEach(async () => {
 const create = (name, more = {}) => admin.create(ConfigMaps, { metadata: { namespace, name, ...more } });
 const change = (name, value) => admin.patch(ConfigMaps, { namespace, name }, { data: { value } });
 const remove = (name) => admin.delete(ConfigMaps, { namespace, name });
+
+function closedGate() {
+  let open;
+  const opened = new Promise((resolve) => (open = resolve));
+  return { open, opened };
+}
 
 async function follow(scope = {}) {
   const watch = context.watchSet.watch(ConfigMaps, { namespace, ...scope });
@@ -184,6 +192,119 @@ describe.each([
       "MODIFIED changed",
     ]);
     expect(["changed", "deleted", "replaced"].map((name) => byLabel(name).length)).toEqual([1, 0, 0]);
+  });
+
+  test("a late subscriber that is slow gets the cache first, then each change, one at a time", async () => {
+    const { watch } = await follow();
+    await watch.shows(await create("old"));
+    const [seen, gate] = [[], closedGate()];
+    watch.subscribe(async ({ type, object }) => {
+      seen.push(`${type} ${object.metadata.name}`);
+      await gate.opened;
+    });
+    await remove("old");
+    await watch.shows(await create("new"));
+    expect(seen).toEqual(["ADDED old"]);
+    expect(context.watchSet.stats()).toMatchObject({ backlog: 2, events: 3 });
+    expect(context.watchSet.stats().lagMs).toBeGreaterThan(0);
+    gate.open();
+    await until(() => expect(seen).toEqual(["ADDED old", "DELETED old", "ADDED new"]));
+  });
+
+  test("a subscriber that is far behind holds up its watch and no other, and then gets all", async () => {
+    const { watch } = await follow();
+    const secrets = context.watchSet.watch(Secrets, { namespace });
+    const [names, gate] = [new Set(), closedGate()];
+    watch.subscribe(({ object }) => gate.opened.then(() => names.add(object.metadata.name)));
+    const total = BACKLOG_MAX + 600;
+    const annotations = { padding: "x".repeat(1500) };
+    for (let made = 0; made < total; made += 10)
+      await Promise.all(Array.from({ length: 10 }, (_, n) => create(`c${made + n}`, { annotations })));
+    await secrets.shows(await admin.create(Secrets, { metadata: { namespace, name: "last" } }));
+    await until(() => context.watchSet.stats().backlog >= BACKLOG_MAX);
+    expect(watch.cache.size).toBeLessThan(total - 100);
+
+    // The slow one may itself be waiting for a write.
+    await watch.shows(await change("c0", "seen while held"));
+    gate.open();
+    await until(() => names.size === total);
+  });
+
+  test("ten controllers over three kinds hold one connection, or one for each kind", async () => {
+    const kinds = [ConfigMaps, Secrets, Events];
+    for (let n = 0; n < 10; n++)
+      void runController(
+        { name: `c${n}`, for: kinds[n % 3], owns: kinds, reconcile: async () => {} },
+        context,
+      );
+    await context.watchSet.synced();
+    const connections = isShared ? 1 : 3;
+    await until(
+      () => expect([cable.open, context.watchSet.stats().connections]).toEqual([connections, connections]),
+      10_000,
+    );
+  });
+
+  test.each([1, 2])("no change is lost to drops, compaction or slow subscribers (seed %i)", async (seed) => {
+    const random = (bound) => (seed = (seed * 48_271) % 2_147_483_647) % bound;
+    const { watch } = await follow();
+    const followers = [];
+    const addFollower = (isSlow) => {
+      const follower = { versions: new Map(), events: [], faults: [] };
+      followers.push(follower);
+      watch.subscribe(({ type, object: { metadata } }) => {
+        const [known, version] = [follower.versions.get(metadata.uid), Number(metadata.resourceVersion)];
+        const isInOrder =
+          type === "ADDED" ? known === undefined : version + Number(type === "DELETED") > known;
+        if (!isInOrder) follower.faults.push(`${type} ${metadata.name} at ${version} after ${known}`);
+        if (type === "DELETED") follower.versions.delete(metadata.uid);
+        else follower.versions.set(metadata.uid, version);
+        follower.events.push(`${type} ${metadata.name}`);
+        return isSlow ? setTimeout(3) : undefined;
+      });
+    };
+    addFollower(false);
+    addFollower(true);
+
+    const [present, written] = [new Set(), []];
+    let last;
+    const writeOne = async () => {
+      const name = `c${random(6)}`;
+      const type = present.has(name) ? ["DELETED", "MODIFIED", "MODIFIED"][random(3)] : "ADDED";
+      if (type === "DELETED") await remove(name).then(() => present.delete(name));
+      else if (type === "MODIFIED") last = await change(name, String(written.length));
+      else last = await create(name).finally(() => present.add(name));
+      written.push(`${type} ${name}`);
+    };
+    const round = async ({ compacts }) => {
+      for (let steps = 1 + random(6); steps > 0; steps--) await writeOne();
+      cable.pull();
+      for (let steps = 1 + random(6); steps > 0; steps--) await writeOne();
+      for (let n = 0; compacts && n < 8; n++)
+        await admin.create(Secrets, {
+          metadata: { namespace, generateName: "f" },
+          data: { a: "A".repeat(40_000) },
+        });
+      cable.plug();
+      last = await create(`end-${written.length}`);
+      written.push(`ADDED ${last.metadata.name}`);
+      await watch.shows(last);
+    };
+
+    // While the log holds them, every change arrives.
+    for (let n = 0; n < 2; n++) await round({ compacts: false });
+    for (const { events } of followers) await until(() => expect(events).toEqual(written));
+    // Past it, each subscriber still ends with the server's state, and never goes back.
+    for (const compacts of [true, random(2) === 0]) {
+      addFollower(random(2) === 0);
+      await round({ compacts });
+    }
+    const { items } = await admin.list(ConfigMaps, { namespace });
+    const versions = new Map(items.map(({ metadata }) => [metadata.uid, Number(metadata.resourceVersion)]));
+    for (const follower of followers)
+      await until(() => expect(follower).toMatchObject({ versions, faults: [] }));
+    expect(context.watchSet.stats().relists).toBeGreaterThan(0);
+    expect(context.watchSet.stats().restarts).toBeGreaterThanOrEqual(4);
   });
 
   test("one subscriber's bug costs the others nothing", async () => {

@@ -10,6 +10,6 @@ test("a failure that repeats is logged once", async () => {
     return Promise.reject(new Error(failures.shift()));
   };
   const logger = { warn: ({ error }) => logged.push(error) };
-  await new Feed(ConfigMaps, {}, {}, { logger, signal: stopping.signal, sharedSocket }).run();
+  await new Feed(ConfigMaps, {}, {}, { logger, meter: {}, signal: stopping.signal, sharedSocket }).run();
   expect(logged).toEqual(["Error: refused", "Error: forbidden"]);
 });

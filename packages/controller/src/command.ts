@@ -6,6 +6,7 @@ import {
   durationMs,
   flag,
   kubeconfigFlag,
+  leaderElectFlag,
   type Option,
   readKubeconfigFlag,
   refuseFlag,
@@ -15,6 +16,7 @@ import { EVENT_TTL_MS } from "./options";
 
 interface ControllerFlags extends DaemonFlags {
   readonly kubeconfig: string;
+  readonly leaderElect: boolean;
   readonly nodeMonitorGracePeriod: number;
   readonly eventTtl: number;
   readonly podCidr: Ipv4Range;
@@ -56,6 +58,7 @@ function podRange(text: string): Ipv4Range {
 export function controllerCommand(): Command {
   return daemonCommand("controller", "Run the built-in controllers")
     .addOption(kubeconfigFlag())
+    .addOption(leaderElectFlag())
     .addOption(nodeMonitorGracePeriodFlag())
     .addOption(eventTtlFlag())
     .addOption(podCidrFlag())
@@ -64,7 +67,11 @@ export function controllerCommand(): Command {
         const config = await readKubeconfigFlag(flags.kubeconfig);
         const { startController } = await import("./start");
         const { nodeMonitorGracePeriod: nodeMonitorGraceMs, eventTtl: eventTtlMs } = flags;
-        return startController({ config, nodeMonitorGraceMs, eventTtlMs, podCidr: flags.podCidr }, context);
+        const candidacy = flags.leaderElect && {};
+        return startController(
+          { config, candidacy, nodeMonitorGraceMs, eventTtlMs, podCidr: flags.podCidr },
+          context,
+        );
       }),
     );
 }

@@ -1,10 +1,13 @@
 import type { ClientConfig } from "@reddwarf/client";
 import type { Ipv4Range } from "@reddwarf/core";
+import type { Candidacy } from "@reddwarf/daemon";
 
 export const EVENT_TTL_MS = 3_600_000;
 
 export interface ControllerOptions {
   readonly config: ClientConfig;
+  /** Without it there is no election. */
+  readonly candidacy?: Candidacy;
   /** How long a node may be silent. */
   readonly nodeMonitorGraceMs: number;
   /** Each node gets a part of it. */

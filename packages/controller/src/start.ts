@@ -1,5 +1,5 @@
 import { connect } from "@reddwarf/client";
-import type { DaemonContext, RunningDaemon } from "@reddwarf/daemon";
+import { type DaemonContext, type RunningDaemon, startWhenElected } from "@reddwarf/daemon";
 import type { Context } from "./context";
 import { runDeployments } from "./deployment/controller";
 import { runDisruptionBudgets } from "./disruption-budget/controller";
@@ -42,8 +42,15 @@ const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => P
   runVolumeProtection,
 ];
 
-/** Resolves once the controllers' caches are filled. */
-export async function startController(
+const LEASE = { namespace: "kube-system", name: "reddwarf-controller" };
+
+/** Resolves once the controllers' caches are filled, or it stands by behind another. */
+export function startController(options: ControllerOptions, context: DaemonContext): Promise<RunningDaemon> {
+  const { config, candidacy = false } = options;
+  return startWhenElected({ config, lease: LEASE, candidacy }, context, (term) => startTerm(options, term));
+}
+
+async function startTerm(
   options: ControllerOptions,
   { logger, metrics, signal }: DaemonContext,
 ): Promise<RunningDaemon> {
@@ -55,6 +62,7 @@ export async function startController(
   const context = { ...connection, kinds: new EveryKind(connection) };
   const { watchSet } = context;
   metrics.gauge("reddwarf_controller_watches", "Watches that the controllers share.", () => watchSet.size);
+  metrics.add(...watchSet.metrics("reddwarf_controller"));
   const running = Promise.all(CONTROLLERS.map((run) => run(context, options)));
   await Promise.race([watchSet.synced(), running]);
   // Only deletions need the other kinds, so readiness does not wait for them.

@@ -4,6 +4,7 @@ export * from "./certificates";
 export * from "./daemon";
 export * from "./files";
 export * from "./flags";
+export * from "./leadership";
 export * from "./listen";
 export * from "./main";
 export * from "./metrics";

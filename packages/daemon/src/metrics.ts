@@ -1,22 +1,22 @@
-interface Metric {
-  readonly type: "Counter" | "Gauge";
-  readonly name: string;
-  readonly help: string;
-  readonly read: () => number;
-}
+import type { Metric } from "@reddwarf/client";
 
 /** Figures that are read when scraped, so that a daemon nobody scrapes never loads the Prometheus library. */
 export class Metrics {
-  private readonly metrics: Metric[] = [];
+  private readonly metrics = new Map<string, Metric>();
+
+  /** A later one takes the place of its namesake, as when a daemon starts a new term as leader. */
+  add(...metrics: Metric[]): void {
+    for (const metric of metrics) this.metrics.set(metric.name, metric);
+  }
 
   gauge(name: string, help: string, read: () => number): void {
-    this.metrics.push({ type: "Gauge", name, help, read });
+    this.add({ type: "Gauge", name, help, read });
   }
 
   /** Returns the function that counts. */
   counter(name: string, help: string): (amount?: number) => void {
     let total = 0;
-    this.metrics.push({ type: "Counter", name, help, read: () => total });
+    this.add({ type: "Counter", name, help, read: () => total });
     return (amount = 1) => {
       total += amount;
     };
@@ -25,7 +25,7 @@ export class Metrics {
   async render(): Promise<{ contentType: string; text: string }> {
     const { default: prometheus } = await import("prom-client");
     const registry = new prometheus.Registry();
-    for (const { type, name, help, read } of this.metrics) {
+    for (const { type, name, help, read } of this.metrics.values()) {
       new prometheus[type]({ name, help, registers: [registry] }).inc(read());
     }
     return { contentType: registry.contentType, text: await registry.metrics() };

@@ -45,6 +45,7 @@ const CONTROLLER_RULES = [
   rule("create", "", "configmaps endpoints persistentvolumeclaims pods serviceaccounts"),
   rule("create", "apps", "controllerrevisions replicasets"),
   rule("create", "batch", "jobs"),
+  rule("create", COORDINATION, "leases"),
   rule("create", "discovery.k8s.io", "endpointslices"),
   // To fill the Secrets that ask for a token.
   rule("create", "", "serviceaccounts/token"),
