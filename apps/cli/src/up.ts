@@ -1,6 +1,11 @@
 import { type ApiserverFlags, apiserverFlags } from "@reddwarf/apiserver/command";
 import { startPrivateRedis } from "@reddwarf/apiserver/private-redis";
-import { eventTtlFlag, nodeMonitorGracePeriodFlag, podCidrFlag } from "@reddwarf/controller/command";
+import {
+  eventTtlFlag,
+  loadBalancerFlag,
+  nodeMonitorGracePeriodFlag,
+  podCidrFlag,
+} from "@reddwarf/controller/command";
 import { Ipv4Range } from "@reddwarf/core";
 import {
   type Command,
@@ -32,6 +37,7 @@ export interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
   readonly nodeMonitorGracePeriod: number;
   readonly eventTtl: number;
   readonly podCidr: Ipv4Range;
+  readonly loadBalancer: "nodes" | "none";
   readonly ownNetwork?: boolean;
 }
 
@@ -53,6 +59,7 @@ export function upCommand(): Command {
     nodeMonitorGracePeriodFlag(),
     eventTtlFlag(),
     podCidrFlag(),
+    loadBalancerFlag(),
     flag("--redis-url <url>", "use this Redis, not a private one in the data directory"),
     flag("--no-agent", "run the control plane alone"),
     flag(
@@ -113,6 +120,7 @@ async function startDaemons(flags: UpOptions, stages: Stages, signal: AbortSigna
         nodeMonitorGraceMs,
         eventTtlMs: flags.eventTtl,
         podCidr: flags.podCidr,
+        loadBalancer: flags.loadBalancer,
       },
       context,
     );

@@ -20,6 +20,7 @@ interface ControllerFlags extends DaemonFlags {
   readonly nodeMonitorGracePeriod: number;
   readonly eventTtl: number;
   readonly podCidr: Ipv4Range;
+  readonly loadBalancer: "nodes" | "none";
 }
 
 /** Its value is in milliseconds. */
@@ -37,6 +38,15 @@ export function eventTtlFlag(): Option {
   return flag("--event-ttl <duration>", "how long an Event is kept after its last write")
     .argParser(durationMs)
     .default(EVENT_TTL_MS, "1h");
+}
+
+export function loadBalancerFlag(): Option {
+  return flag(
+    "--load-balancer <kind>",
+    "nodes gives LoadBalancer Services the nodes' addresses; none leaves them to another implementation",
+  )
+    .choices(["nodes", "none"])
+    .default("nodes");
 }
 
 export function podCidrFlag(): Option {
@@ -62,6 +72,7 @@ export function controllerCommand(): Command {
     .addOption(nodeMonitorGracePeriodFlag())
     .addOption(eventTtlFlag())
     .addOption(podCidrFlag())
+    .addOption(loadBalancerFlag())
     .action((flags: ControllerFlags) =>
       runDaemon(flags, async (context) => {
         const config = await readKubeconfigFlag(flags.kubeconfig);
@@ -69,7 +80,14 @@ export function controllerCommand(): Command {
         const { nodeMonitorGracePeriod: nodeMonitorGraceMs, eventTtl: eventTtlMs } = flags;
         const candidacy = flags.leaderElect && {};
         return startController(
-          { config, candidacy, nodeMonitorGraceMs, eventTtlMs, podCidr: flags.podCidr },
+          {
+            config,
+            candidacy,
+            nodeMonitorGraceMs,
+            eventTtlMs,
+            podCidr: flags.podCidr,
+            loadBalancer: flags.loadBalancer,
+          },
           context,
         );
       }),

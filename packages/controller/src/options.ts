@@ -12,6 +12,8 @@ export interface ControllerOptions {
   readonly nodeMonitorGraceMs: number;
   /** Each node gets a part of it. */
   readonly podCidr: Ipv4Range;
+  /** With `none`, LoadBalancer Services are left to another implementation. */
+  readonly loadBalancer?: "nodes" | "none";
   /** How long an Event is kept after its last write. */
   readonly eventTtlMs?: number;
 }

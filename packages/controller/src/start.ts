@@ -3,8 +3,12 @@ import { type DaemonContext, type RunningDaemon, startWhenElected } from "@reddw
 import type { Context } from "./context";
 import { runDeployments } from "./deployment/controller";
 import { runDisruptionBudgets } from "./disruption-budget/controller";
+import { runEndpointMirroring } from "./endpoint-mirroring/controller";
+import { runEndpointSlices } from "./endpoint-slice/controller";
+import { runEndpoints } from "./endpoints/controller";
 import { runEventExpiry } from "./event-expiry/controller";
 import { runGarbageCollector } from "./garbage-collector/controller";
+import { runLoadBalancers } from "./load-balancer/controller";
 import { runNamespaceTermination } from "./namespace/controller";
 import { runNodeLifecycle } from "./node-lifecycle/controller";
 import type { ControllerOptions } from "./options";
@@ -30,6 +34,10 @@ const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => P
   runNodeLifecycle,
   runPodEviction,
   runPodRanges,
+  runEndpointSlices,
+  runEndpoints,
+  runEndpointMirroring,
+  runLoadBalancers,
   runResourceQuotas,
   runDisruptionBudgets,
   runGarbageCollector,
