@@ -9,6 +9,9 @@ import { Authorizer } from "./auth/authorizer";
 import { Signer } from "./auth/certificates/signer";
 import { API_SERVER } from "./auth/user";
 import type { ApiserverFlags } from "./command";
+import { Cleaner } from "./custom/cleaner";
+import { CustomKinds } from "./custom/registry";
+import { Catalog } from "./http/catalog";
 import { FrontDoor } from "./http/front-door";
 import { Listener } from "./http/listener";
 import { Router } from "./http/router";
@@ -110,14 +113,16 @@ async function serve(options: ApiserverOptions, services: Services, context: Dae
     ...allEndpoints(services, BUILT_IN_KINDS, new AgentConnector(towardsAgents)),
     ...auth.endpoints,
   ];
+  const customKinds = new CustomKinds(services);
+  const catalog = new Catalog(endpoints, customKinds, services.store);
   let app: Promise<RequestListener> | undefined;
   const frontDoor = new FrontDoor(
     {
       gate: auth.gate,
-      router: new Router(endpoints),
+      router: new Router(endpoints, (url, verb) => (request) => customKinds.serve(url, verb, request)),
       otherPaths: () =>
         (app ??= import("./http/app").then(({ createApp }) =>
-          createApp(endpoints, auth.documents, services.store, context),
+          createApp(catalog, auth.documents, services.store, context),
         )),
       requestsInFlightMax: options.maxRequestsInflight,
     },
@@ -130,6 +135,7 @@ async function serve(options: ApiserverOptions, services: Services, context: Dae
   );
 
   void new Signer(services, credentials.authority).run(context);
+  void new Cleaner(services, customKinds).run(context);
 
   const url = serverUrl(options, listener.port);
   // Agents trust the cluster's CA for the API server's client certificate, whoever signed the serving one.

@@ -22,10 +22,11 @@ export async function decodeBody(
   findDuplicates: boolean,
 ): Promise<Decoded> {
   const format = FORMATS.get(mediaType);
+  const takesProtobuf = struct && !struct.custom;
   try {
     if (format === "JSON") return readJson(toUtf8(bytes), findDuplicates);
     if (format === "YAML") return await readYaml(toUtf8(bytes), findDuplicates);
-    if (format === "protobuf" && struct) {
+    if (format === "protobuf" && takesProtobuf) {
       const { readProtobuf } = await import("./protobuf");
       return { value: readProtobuf(bytes, struct), duplicateFields: [] };
     }
@@ -33,7 +34,7 @@ export async function decodeBody(
     if (!(error instanceof DecodeError)) throw error;
     throw badRequest(`the body can't be read as ${format ?? mediaType}: ${error.message}`);
   }
-  const accepted = `application/json, application/yaml${struct ? ", application/vnd.kubernetes.protobuf" : ""}`;
+  const accepted = `application/json, application/yaml${takesProtobuf ? ", application/vnd.kubernetes.protobuf" : ""}`;
   const message = `the body's Content-Type is ${JSON.stringify(mediaType)}, but must be one of ${accepted}`;
   throw new StatusError(415, "UnsupportedMediaType", message);
 }

@@ -2,9 +2,9 @@ import { KUBERNETES_VERSION, StatusError } from "@reddwarf/core";
 import type { DaemonContext } from "@reddwarf/daemon";
 import express, { type ErrorRequestHandler, type Express, type Request, type Response } from "express";
 import { badRequest, noSuchRoute } from "../rest/errors";
-import type { Endpoint } from "../rest/request";
 import type { Store } from "../store/store";
 import { parseAccept } from "./accept";
+import type { Catalog } from "./catalog";
 import { Discovery } from "./discovery";
 import { HEALTH_PATHS, healthRoutes } from "./health-routes";
 import { openApiRoutes } from "./openapi-routes";
@@ -15,36 +15,40 @@ const GO_ARCHITECTURES: Readonly<Record<string, string>> = { x64: "amd64", ia32:
 
 /** The paths that name no resource: discovery, OpenAPI, health and metrics. Callers are authorized before. */
 export function createApp(
-  endpoints: readonly Endpoint[],
+  catalog: Catalog,
   documents: Readonly<Record<string, object>>,
   store: Store,
   { metrics, logger, signal }: DaemonContext,
 ): Express {
   const app = express().disable("x-powered-by").enable("case sensitive routing");
-  const discovery = new Discovery(endpoints);
+  const discovery = catalog.derive((endpoints) => new Discovery(endpoints));
+  app.use(["/apis", "/openapi"], async (_request, _response, next) => {
+    await catalog.catchUp();
+    next();
+  });
 
   app.get("/", (_request, response) =>
-    response.json({ paths: [...discovery.paths(), ...Object.keys(documents), ...OTHER_PATHS].sort() }),
+    response.json({ paths: [...discovery().paths(), ...Object.keys(documents), ...OTHER_PATHS].sort() }),
   );
   app.get("/api", (request, response) => {
     sendDiscovery(
       request,
       response,
-      discovery.aggregated("core"),
-      discovery.coreVersions(request.headers.host ?? ""),
+      discovery().aggregated("core"),
+      discovery().coreVersions(request.headers.host ?? ""),
     );
   });
   app.get("/apis", (request, response) =>
-    sendDiscovery(request, response, discovery.aggregated("named"), discovery.groupList()),
+    sendDiscovery(request, response, discovery().aggregated("named"), discovery().groupList()),
   );
   app.get("/api/:version", ({ params }, response) =>
-    response.json(found(discovery.resourceList("", params.version))),
+    response.json(found(discovery().resourceList("", params.version))),
   );
-  app.get("/apis/:group", ({ params }, response) => response.json(found(discovery.group(params.group))));
+  app.get("/apis/:group", ({ params }, response) => response.json(found(discovery().group(params.group))));
   app.get("/apis/:group/:version", ({ params }, response) =>
-    response.json(found(discovery.resourceList(params.group, params.version))),
+    response.json(found(discovery().resourceList(params.group, params.version))),
   );
-  app.use("/openapi", openApiRoutes(endpoints));
+  app.use("/openapi", openApiRoutes(catalog));
   for (const [path, document] of Object.entries(documents))
     app.get(path, (_request, response) => response.json(document));
 

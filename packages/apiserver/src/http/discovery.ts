@@ -4,6 +4,7 @@ import type { Endpoint } from "../rest/request";
 const AGGREGATED_VERSION = "apidiscovery.k8s.io/v2";
 
 const verbsOf = ({ handlers }: Endpoint) => Object.keys(handlers).sort();
+const singularOf = ({ resource, custom }: Endpoint) => custom?.singular ?? resource.kind.toLowerCase();
 const distinct = (values: readonly string[]) => [...new Set(values)];
 
 /** The documents that tell clients which kinds there are. A group's first version is its preferred one. */
@@ -48,7 +49,7 @@ export class Discovery {
       const isForeign = body.group !== group || body.version !== version;
       return {
         name: subresource ? `${resource.plural}/${subresource}` : resource.plural,
-        singularName: subresource ? "" : resource.kind.toLowerCase(),
+        singularName: subresource ? "" : singularOf(endpoint),
         namespaced: resource.namespaced,
         ...(isForeign && { group: body.group, version: body.version }),
         kind: body.kind,
@@ -100,7 +101,7 @@ export class Discovery {
           resource: resource.plural,
           responseKind: responseKind(endpoint),
           scope: resource.namespaced ? "Namespaced" : "Cluster",
-          singularResource: resource.kind.toLowerCase(),
+          singularResource: singularOf(endpoint),
           verbs: verbsOf(endpoint),
           shortNames,
           categories,

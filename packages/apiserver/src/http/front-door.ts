@@ -132,6 +132,7 @@ function apiRequest(
   { namespace, name }: ResourceUrl,
 ): ApiRequest {
   const contentType = mediaTypeOf(request);
+  let received: Promise<Buffer> | undefined;
   return {
     user,
     userAgent: request.headers["user-agent"]?.slice(0, USER_AGENT_LENGTH_MAX) ?? "",
@@ -141,7 +142,7 @@ function apiRequest(
     query,
     contentType,
     async body(struct) {
-      const bytes = await readBody(request);
+      const bytes = await (received ??= readBody(request));
       return bytes.length > 0
         ? decodeBody(bytes, contentType, struct, query.get("fieldValidation") !== "Ignore")
         : undefined;

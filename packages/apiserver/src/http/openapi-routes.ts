@@ -1,14 +1,15 @@
 import type { Resource } from "@reddwarf/core";
 import { type Response, Router } from "express";
 import type { OpenApiDocuments } from "../openapi/documents";
+import { isCustom } from "../schema/table";
 import { noSuchRoute } from "../rest/errors";
 import type { Endpoint } from "../rest/request";
+import type { Catalog } from "./catalog";
 
 const V2_PROTOBUF = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
 
-export function openApiRoutes(endpoints: readonly Endpoint[]): Router {
-  let documents: Promise<OpenApiDocuments> | undefined;
-  const load = () => (documents ??= loadDocuments(endpoints));
+export function openApiRoutes(catalog: Catalog): Router {
+  const load = catalog.derive(loadDocuments);
   const sendJson = (response: Response, document: Buffer | undefined) => {
     if (!document) throw noSuchRoute();
     response.type("json").send(document);
@@ -28,12 +29,13 @@ export function openApiRoutes(endpoints: readonly Endpoint[]): Router {
 
 async function loadDocuments(endpoints: readonly Endpoint[]): Promise<OpenApiDocuments> {
   const { OpenApiDocuments } = await import("../openapi/documents");
-  // Our own group has no published structure.
+  // What our own group has beside its custom kinds has no published structure.
   const described = endpoints.filter(
-    ({ resource, hasNoSchema }) => resource.group !== "reddwarf.io" && !hasNoSchema,
+    ({ resource, hasNoSchema }) => (resource.group !== "reddwarf.io" || isCustom(resource)) && !hasNoSchema,
   );
   return new OpenApiDocuments(
-    described.map(({ resource, subresource, body = resource, handlers }) => ({
+    described.map(({ resource, subresource, body = resource, custom, handlers }) => ({
+      listKind: custom?.listKind,
       resource: resource as Resource,
       subresource,
       body: body as Resource,

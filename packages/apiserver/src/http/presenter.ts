@@ -30,13 +30,14 @@ export function presenterFor(kind: Kind, form: Form): Presenter {
 function wholeObjects(kind: Kind): Presenter {
   const typeMeta = { kind: kind.resource.kind, apiVersion: apiVersionOf(kind.resource) };
   const listHead = (metadata: object) =>
-    headOf({ ...typeMeta, kind: `${typeMeta.kind}List`, metadata }, "items");
+    headOf({ ...typeMeta, kind: kind.custom?.listKind ?? `${typeMeta.kind}List`, metadata }, "items");
   if (!kind.viewOf)
     return {
       typeMeta,
       listHead,
       object: ({ json }) => json,
-      itemTail: (stored) => stored.json.subarray(stored.metadataOffset),
+      // Clients have no type of their own for a custom kind, so its items keep theirs.
+      itemTail: (stored) => stored.json.subarray(kind.custom ? 1 : stored.metadataOffset),
     };
   return {
     typeMeta,

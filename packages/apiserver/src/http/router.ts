@@ -9,7 +9,11 @@ const routeKey = (group: string, version: string, plural: string, subresource = 
 export class Router {
   private readonly routes: ReadonlyMap<string, Endpoint>;
 
-  constructor(endpoints: readonly Endpoint[]) {
+  /** `others` serves the resources that are not among the endpoints. */
+  constructor(
+    endpoints: readonly Endpoint[],
+    private readonly others?: (url: ResourceUrl, verb: Verb | undefined) => Handler,
+  ) {
     this.routes = new Map(
       endpoints.map((endpoint) => {
         const { group, version, plural } = endpoint.resource;
@@ -19,11 +23,10 @@ export class Router {
   }
 
   /** Throws 404 or 405 where there is none. */
-  handlerFor(
-    { group, version, plural, subresource, namespace, name }: ResourceUrl,
-    verb: Verb | undefined,
-  ): Handler {
+  handlerFor(url: ResourceUrl, verb: Verb | undefined): Handler {
+    const { group, version, plural, subresource, namespace, name } = url;
     const endpoint = this.routes.get(routeKey(group, version, plural, subresource));
+    if (!endpoint && this.others && group.includes(".")) return this.others(url, verb);
     if (!endpoint) throw noSuchRoute();
     const acrossNamespaces = endpoint.resource.namespaced && !namespace;
     if ((namespace && !endpoint.resource.namespaced) || (acrossNamespaces && name)) throw noSuchRoute();

@@ -1,3 +1,4 @@
+import { definitionKind } from "../custom/definition/kind";
 import { controllerRevisionKind } from "./apps/controller-revision";
 import { daemonSetKind } from "./apps/daemon-set";
 import { deploymentKind } from "./apps/deployment";
@@ -100,6 +101,8 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   csiStorageCapacityKind,
   volumeAttachmentKind,
   volumeAttributesClassKind,
+
+  definitionKind,
 
   priorityClassKind,
 

@@ -1,4 +1,6 @@
-import type { ApiObject, Resource, SyntaxCheck } from "@reddwarf/core";
+import type { ApiObject, CustomResourceSubresourceScale, Resource, SyntaxCheck } from "@reddwarf/core";
+import type { Plan } from "../store/store";
+import type { StoredObject } from "../store/stored-object";
 import type { Field } from "../validation/field";
 
 /**
@@ -26,6 +28,8 @@ export interface Kind<T extends ApiObject = ApiObject> {
   /** Whether a delete is answered with the object rather than with a Status. */
   readonly returnsDeleted?: boolean;
 
+  /** Wraps the plan of every write, with all the hooks below in it. */
+  aroundWrite?(plan: Plan): Plan;
   /** Also runs on what is sent to the status subresource. */
   setDefaults?(object: T): void;
   /** With a status subresource, `status` has been emptied before this, unless it is `keptOnCreate`. */
@@ -63,8 +67,21 @@ export interface Kind<T extends ApiObject = ApiObject> {
   readonly viewOf?: View<T>;
   /** The fields that selectors can name, beside `metadata.name` and `metadata.namespace`. */
   readonly selectableFields?: Readonly<Record<string, Reader<T, string>>>;
+  readonly custom?: Custom;
   /** The whole table that kubectl prints, Name and Age included. */
   readonly columns: readonly Column<T>[];
+}
+
+/** What only the kinds have that a CRD defines. */
+export interface Custom {
+  readonly singular: string;
+  readonly listKind: string;
+  /** Gives it the scale subresource. */
+  readonly scale: CustomResourceSubresourceScale | undefined;
+  /** The fields that selectors can name. They are taken from what `read` returns. */
+  readonly fields: ReadonlyMap<string, (shown: StoredObject) => string>;
+  /** Stored objects in this kind's version, as its present schema shows them. */
+  read(objects: readonly StoredObject[]): readonly StoredObject[] | Promise<readonly StoredObject[]>;
 }
 
 /** Gives a kind the status subresource. A write to it changes `status` and `metadata` alone. */
@@ -106,8 +123,8 @@ export interface Column<T> {
   readonly name: string;
   readonly description: string;
   /** "string" unless given. */
-  readonly type?: "string" | "integer" | "boolean" | "date";
-  readonly format?: "name";
+  readonly type?: "string" | "integer" | "number" | "boolean" | "date";
+  readonly format?: string;
   /** Shown only with `-o wide`. */
   readonly wide?: boolean;
   cell(object: T, nowMs: number): string | number | boolean | null;

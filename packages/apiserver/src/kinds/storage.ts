@@ -22,6 +22,11 @@ export function toStored<T extends ApiObject>(kind: Kind<T>, object: T): ApiObje
   return kind.viewOf ? kind.viewOf.toStored(object) : object;
 }
 
+/** A stored object as a client of this kind gets it. Only custom kinds may show another. */
+export async function readOne({ custom }: Kind, stored: StoredObject): Promise<StoredObject> {
+  return (await custom?.read([stored]))?.[0] ?? stored;
+}
+
 /** From this server's cache, for authorization and admission to consult. The object must not be changed. */
 export function lookUp<T extends ApiObject>(
   store: Store,

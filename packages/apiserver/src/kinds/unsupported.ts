@@ -153,7 +153,7 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
 /** All that the author of an object is warned of. */
 export function warningsFor<T extends ApiObject>(kind: Kind<T>, object: T): string[] {
   const warnings = kind.warnings?.(object) ?? [];
-  const consequence = UNSUPPORTED_KINDS[kind.resource.kind];
+  const consequence = !kind.custom && UNSUPPORTED_KINDS[kind.resource.kind];
   return consequence ? [notActedOn(kind.resource.kind, consequence), ...warnings] : warnings;
 }
 

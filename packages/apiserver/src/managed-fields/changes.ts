@@ -1,6 +1,6 @@
 import { getOwn, isJsonObject, type Json, jsonEqual, type JsonObject } from "@reddwarf/core";
 import { type Children, type FieldSet, LEAF, node, union } from "./field-set";
-import { isHollow, itemsByStep, type ListShape, type ObjectShape, type Shape } from "./shape";
+import { isForeignTo, isHollow, itemsByStep, type ListShape, type ObjectShape, type Shape } from "./shape";
 
 export interface Changes {
   /** What is new, or has another value. */
@@ -27,8 +27,12 @@ export function changesBetween(
   if (shape.form === "atom" || (isHollow(before) && isHollow(after))) {
     return after === undefined ? REMOVED : jsonEqual(before, after) ? undefined : WRITTEN;
   }
+  const isReplaced = isForeignTo(shape, after) && !jsonEqual(before, after);
   const below = shape.form === "list" ? inList(shape, before, after) : inObject(shape, before, after);
-  const written = node(before === undefined, below?.written);
+  const written = node(
+    before === undefined || isReplaced || (isForeignTo(shape, before) && isJsonObject(after)),
+    below?.written,
+  );
   const removed = node(after === undefined, below?.removed);
   return (written ?? removed) && { written, removed };
 }

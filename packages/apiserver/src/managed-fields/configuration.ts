@@ -2,11 +2,11 @@
 import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from "@reddwarf/core";
 import { badRequest } from "../rest/errors";
 import { type Children, type FieldSet, hasChildren, isMember, LEAF, node, pathsIn, union } from "./field-set";
-import { isHollow, itemsByStep, type ListShape, type Shape } from "./shape";
+import { isForeignTo, isHollow, itemsByStep, type ListShape, type Shape } from "./shape";
 
 /** The fields that a configuration has an opinion on. A struct counts only through its fields, unless it is empty. */
 export function claimedBy(shape: Shape, config: Json): FieldSet | undefined {
-  if (shape.form === "atom" || config === null) return LEAF;
+  if (shape.form === "atom" || config === null || isForeignTo(shape, config)) return LEAF;
   let children: Children | undefined;
   if (shape.form === "list") {
     for (const [step, [item = null]] of itemsByStep(shape, config))
@@ -16,7 +16,7 @@ export function claimedBy(shape: Shape, config: Json): FieldSet | undefined {
   for (const [key, value = null] of Object.entries(config as JsonObject)) {
     const child = shape.child(key);
     const below = child && claimedBy(child.shape, value);
-    const claimed = shape.form === "map" ? union(LEAF, below) : below;
+    const claimed = shape.form === "map" || child?.isEntry ? union(LEAF, below) : below;
     if (child && claimed) (children ??= {})[child.step] = claimed;
   }
   return node(isHollow(config), children);
@@ -24,7 +24,7 @@ export function claimedBy(shape: Shape, config: Json): FieldSet | undefined {
 
 /** Changes neither input. `steps` lead to the value, for errors. */
 export function merge(shape: Shape, live: Json | undefined, config: Json, steps: string[] = []): Json {
-  if (shape.form === "atom") return config;
+  if (shape.form === "atom" || isForeignTo(shape, config) || isForeignTo(shape, live)) return config;
   if (isHollow(config)) return isHollow(live) ? config : (live ?? null);
   if (shape.form === "list")
     return mergeList(shape, Array.isArray(live) ? live : [], config as Json[], steps);
@@ -69,12 +69,14 @@ function repeatedItem(steps: string[]): Error {
  * it, and an item or a map's entry only by its own. What is left empty becomes null.
  */
 export function prune(shape: Shape, value: Json, applied: FieldSet, owned: readonly FieldSet[]): Json {
-  if (shape.form === "atom" || isHollow(value) || !hasChildren(applied)) return value;
-  const pruneChild = (step: string, childShape: Shape, child: Json): Json | undefined => {
+  if (shape.form === "atom" || isHollow(value) || isForeignTo(shape, value) || !hasChildren(applied))
+    return value;
+  const pruneChild = (step: string, childShape: Shape, child: Json, isEntry = false): Json | undefined => {
     const had = applied[step];
     if (!had) return child;
     const held = owned.map((set) => set[step]).filter((set) => set !== undefined);
-    const isGivenUp = shape.form === "struct" ? held.length === 0 : isMember(had) && !held.some(isMember);
+    const isGivenUp =
+      shape.form === "struct" && !isEntry ? held.length === 0 : isMember(had) && !held.some(isMember);
     return isGivenUp ? undefined : prune(childShape, child, had, held);
   };
 
@@ -87,7 +89,7 @@ export function prune(shape: Shape, value: Json, applied: FieldSet, owned: reado
     for (const [key, child] of Object.entries(pruned)) {
       const field = shape.child(key);
       if (!field || child === undefined) continue;
-      const kept = pruneChild(field.step, field.shape, child);
+      const kept = pruneChild(field.step, field.shape, child, field.isEntry);
       if (kept === undefined) delete pruned[key];
       else setOwn(pruned, key, kept);
     }

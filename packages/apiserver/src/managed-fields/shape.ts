@@ -14,6 +14,8 @@ export interface ObjectShape {
 export interface Child {
   readonly step: string;
   readonly shape: Shape;
+  /** A key that the schema doesn't name, in a struct that takes such keys as a map does. */
+  readonly isEntry?: boolean;
 }
 
 export interface ListShape {
@@ -22,11 +24,12 @@ export interface ListShape {
   readonly stepTo: (item: Json) => string;
 }
 
-const ATOM: Shape = { form: "atom" };
+export const ATOM: Shape = { form: "atom" };
 
 const shapes = new Map<StructSchema, ObjectShape>();
 
 export function shapeOf(struct: StructSchema): ObjectShape {
+  if (struct.custom) return struct.custom.shape;
   let shape = shapes.get(struct);
   if (!shape) shapes.set(struct, (shape = structShape((key) => fieldOf(struct, key))));
   return shape;
@@ -53,8 +56,8 @@ function structShape(find: (key: string) => Child | undefined): ObjectShape {
       const known = children.get(key);
       if (known || children.has(key)) return known;
       const child = find(key);
-      // Only normalized objects come here, so the keys are few.
-      children.set(key, child);
+      // Only normalized objects come here, so the other keys are few.
+      if (!child?.isEntry) children.set(key, child);
       return child;
     },
   };
@@ -77,13 +80,20 @@ function shapeOfField(field: FieldSchema): Shape {
   const isMerged = field.listType ? field.listType !== "atomic" : field.patchStrategy?.includes("merge");
   if (!isMerged) return ATOM;
   const keys = field.listKeys ?? (field.patchMergeKey && [field.patchMergeKey]);
-  return { form: "list", item, stepTo: keys && struct ? stepByKeys(keys, struct) : stepByValue };
+  return {
+    form: "list",
+    item,
+    stepTo: keys && struct ? stepByKeys(keys, (name) => defaultOf(struct.fields[name])) : stepByValue,
+  };
 }
 
-const stepByValue = (item: Json) => `v:${JSON.stringify(item)}`;
+export const stepByValue = (item: Json): string => `v:${JSON.stringify(item)}`;
 
-function stepByKeys(names: readonly string[], { fields }: StructSchema): ListShape["stepTo"] {
-  const keys = names.toSorted().map((name) => ({ name, fallback: defaultOf(fields[name]) }));
+export function stepByKeys(
+  names: readonly string[],
+  defaultFor: (name: string) => Json | undefined,
+): ListShape["stepTo"] {
+  const keys = names.toSorted().map((name) => ({ name, fallback: defaultFor(name) }));
   return (item) => {
     let pairs = "";
     for (const { name, fallback } of keys) {
@@ -108,6 +118,13 @@ export function itemsByStep(shape: ListShape, list: Json | undefined): Map<strin
     else items.set(step, [item]);
   }
   return items;
+}
+
+/** Whether a value has no parts that the shape could tell apart, as where a schema takes any type. */
+export function isForeignTo({ form }: Shape, value: Json | undefined): boolean {
+  return (
+    value !== undefined && value !== null && !(form === "list" ? Array.isArray(value) : isJsonObject(value))
+  );
 }
 
 /** Whether a value is absent, null, `{}` or `[]`. */

@@ -14,6 +14,7 @@ const TYPES: Record<string, string> = {
   CSIDriver: "Says what a storage driver needs and supports.",
   CSINode: "Lists the storage drivers on a node.",
   CSIStorageCapacity: "How much room a storage class has in one part of the cluster.",
+  CustomResourceDefinition: "Adds a kind to the API: its names, its versions and their schemas.",
   DaemonSet: "Runs one pod on every node that matches.",
   Deployment:
     "Keeps a number of identical pods running, and replaces them gradually when their template changes.",

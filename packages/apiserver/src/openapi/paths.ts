@@ -1,6 +1,6 @@
 // Routes, as OpenAPI's paths and operations.
 import { getOwn, type JsonObject, type Resource } from "@reddwarf/core";
-import { PATCH_TYPES } from "../patch/patch";
+import { patchMediaTypes } from "../patch/patch";
 import { structOf } from "../schema/table";
 import type { Schemas } from "./schemas";
 
@@ -9,6 +9,8 @@ export interface Route {
   readonly subresource?: string;
   /** The kind that is sent and answered. */
   readonly body: Resource;
+  /** Of a custom kind. */
+  readonly listKind?: string;
   readonly verbs: readonly string[];
 }
 
@@ -98,14 +100,16 @@ function parameter(name: string, where: "path" | "query", type: string, { dialec
 }
 
 function operation(
-  { body }: Route,
+  { body, listKind }: Route,
   { action, answersList, takes, query }: VerbForm,
   schemas: Schemas,
 ): JsonObject {
   const { group, version, kind } = body;
-  const answer = schemas.ofStruct(structOf({ group, version, kind: answersList ? `${kind}List` : kind }));
+  const struct = structOf(body);
+  const answer = answersList ? schemas.ofList(struct, listKind) : schemas.ofStruct(struct);
   const request = takes && (takes === "object" ? answer : schemas.ofType(takes));
-  const requestTypes = takes === "Patch" ? Object.keys(PATCH_TYPES) : BODY_TYPES;
+  const requestTypes =
+    takes === "Patch" ? patchMediaTypes(struct) : struct.custom ? ANSWER_TYPES : BODY_TYPES;
   const parameters = Object.entries(query).map(([name, type]) => parameter(name, "query", type, schemas));
   const code = action === "post" ? "201" : "200";
   const extensions = {

@@ -1,6 +1,7 @@
 // The table of structures, as JSON Schema.
 import { getOwn, type JsonObject } from "@reddwarf/core";
-import { type FieldSchema, SCHEMA_UNIONS, structNamed, type StructSchema } from "../schema/table";
+import { type FieldSchema, SCHEMA_UNIONS, structNamed, structOf, type StructSchema } from "../schema/table";
+import { describeCustom, typeFields } from "./custom";
 import { describeField, describeType } from "./descriptions";
 
 export type Dialect = "v2" | "v3";
@@ -64,9 +65,29 @@ export class Schemas {
     if (!(struct.id in this.byId)) {
       // The place is taken first, since a type may hold itself.
       this.byId[struct.id] = {};
-      this.byId[struct.id] = this.define(struct);
+      this.byId[struct.id] = struct.custom
+        ? describeCustom(struct, struct.custom.source, this)
+        : this.define(struct);
     }
     return this.reference(struct.id);
+  }
+
+  /** The list of a kind. A custom kind names its own. */
+  ofList(item: StructSchema, listKind: string | undefined): JsonObject {
+    const { group = "", version = "", kind = "" } = item.gvk ?? {};
+    if (!listKind) return this.ofStruct(structOf({ group, version, kind: `${kind}List` }));
+    const id = item.id.slice(0, -kind.length) + listKind;
+    this.byId[id] ??= {
+      type: "object",
+      required: ["items"],
+      properties: {
+        ...typeFields(),
+        metadata: this.ofField({ type: "ListMeta" }, undefined),
+        items: { type: "array", items: this.ofStruct(item) },
+      },
+      "x-kubernetes-group-version-kind": [{ group, kind: listKind, version }],
+    };
+    return this.reference(id);
   }
 
   private reference(id: string): JsonObject {
@@ -89,7 +110,7 @@ export class Schemas {
     };
   }
 
-  private ofField(field: FieldSchema, description: string | undefined): JsonObject {
+  ofField(field: FieldSchema, description: string | undefined): JsonObject {
     const { type, shape } = field;
     const plain = this.ofType(type);
     // v3 ignores whatever stands beside a reference.

@@ -57,7 +57,9 @@ const schema = properties(
     description: text(4),
     required: each(text(19)),
     enum: each(nested(20, anyValue)),
-    additionalProperties: nested(21, nested(1, innerSchema)),
+    additionalProperties: nested(21, (writer, value) =>
+      (typeof value === "boolean" ? flag(2) : nested(1, innerSchema))(writer, value),
+    ),
     type: nested(22, text(1)),
     items: nested(23, nested(1, innerSchema)),
     properties: nested(25, named(1, innerSchema)),

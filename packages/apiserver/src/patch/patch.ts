@@ -12,6 +12,11 @@ export const PATCH_TYPES = {
   "application/apply-patch+yaml": "apply",
 } as const;
 
+/** A CRD can't say how its lists merge strategically. */
+export function patchMediaTypes({ custom }: StructSchema): string[] {
+  return Object.keys(PATCH_TYPES).filter((mediaType) => !custom || !mediaType.includes("strategic"));
+}
+
 export type PatchType = "json" | "merge" | "strategic";
 
 /** Changes neither input, though the result may share parts with both. */

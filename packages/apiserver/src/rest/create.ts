@@ -77,6 +77,8 @@ export async function planCreate<T extends ApiObject>(
   return { op: "put", object: toStored(kind, object), relyingOn: attempt.relyingOn };
 }
 
-function emptyStatus({ resource }: Kind): object {
-  return normalize(structNamed(structOf(resource).fields.status?.type ?? ""), null).object;
+function emptyStatus({ resource, custom }: Kind): object | undefined {
+  return custom
+    ? undefined
+    : normalize(structNamed(structOf(resource).fields.status?.type ?? ""), null).object;
 }

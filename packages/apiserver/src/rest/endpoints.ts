@@ -41,21 +41,22 @@ export function allEndpoints(services: Services, kinds: readonly Kind[], agents:
   ];
 }
 
-function endpointsOf(services: Services, lister: Lister, kind: Kind): Endpoint[] {
-  const { resource, shortNames, categories, deprecation } = kind;
+export function endpointsOf(services: Services, lister: Lister, kind: Kind): Endpoint[] {
+  const { resource, shortNames, categories, deprecation, custom } = kind;
   const handlers = {
     ...collectionHandlers(services, lister, kind),
     ...partHandlers(services, kind, mainPart(kind)),
   };
   // One request must not be able to empty the cluster.
   if (resource === Namespaces) delete handlers.deletecollection;
-  const endpoints: Endpoint[] = [{ resource, shortNames, categories, deprecation, handlers }];
+  const endpoints: Endpoint[] = [{ resource, shortNames, categories, deprecation, custom, handlers }];
   if (kind.status)
     endpoints.push({
       resource,
       subresource: "status",
+      deprecation: custom && deprecation,
       handlers: partHandlers(services, kind, statusPart(kind)),
     });
-  if (kind.scaleSelector) endpoints.push(scaleEndpoint(services, kind));
+  if (kind.scaleSelector ?? custom?.scale) endpoints.push(scaleEndpoint(services, kind));
   return endpoints;
 }

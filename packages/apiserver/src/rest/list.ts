@@ -1,13 +1,12 @@
 import type { Kind } from "../kinds/kind";
 import { collectionOf } from "../kinds/storage";
-import type { Selection } from "../store/cache/selection";
 import type { Store } from "../store/store";
 import type { StoredObject } from "../store/stored-object";
 import { badRequest } from "./errors";
 import { integerParameter, validateOptions } from "./options";
 import type { ApiRequest, ListPage } from "./request";
 import { catchUpTo, revisionParameter } from "./revisions";
-import { selectionOf } from "./selection";
+import { customFilter, type RequestedSelection, selectionOf } from "./selection";
 
 /** Where the next page begins. Any server can continue from it, for as long as it keeps that revision. */
 interface Cursor {
@@ -31,10 +30,11 @@ export class Lister {
     const limit = Math.max(integerParameter(query, "limit") ?? 0, 0) || Infinity;
     const { revision, after } = await this.startOf(query, limit);
 
-    const snapshotKey = JSON.stringify([collectionOf(kind), selection, revision]);
-    const all = this.snapshots.get(snapshotKey) ?? this.sorted(kind, selection, revision);
+    const snapshotKey = JSON.stringify([kind.resource, selection, revision]);
+    const all = this.snapshots.get(snapshotKey) ?? (await this.sorted(kind, selection, revision));
     const first = firstAfter(all, after);
-    const items = all.slice(first, first + limit);
+    const stored = all.slice(first, first + limit);
+    const items = kind.custom ? await kind.custom.read(stored) : stored;
     const remaining = all.length - first - items.length;
     const metadata = { resourceVersion: String(revision) };
     if (remaining === 0) {
@@ -43,7 +43,8 @@ export class Lister {
     }
     this.keep(snapshotKey, all);
     const next = encodeCursor({ revision, after: items.at(-1)?.key ?? after });
-    const remainingItemCount = (selection.labels ?? selection.fields) ? undefined : remaining;
+    const remainingItemCount =
+      (selection.labels ?? selection.fields ?? selection.customFields) ? undefined : remaining;
     return { items, metadata: { ...metadata, continue: next, remainingItemCount } };
   }
 
@@ -69,10 +70,14 @@ export class Lister {
     return cursor ?? { revision: isExact && asked ? asked : this.store.revision, after: "" };
   }
 
-  private sorted(kind: Kind, selection: Selection, revision: number): StoredObject[] {
-    return this.store
+  private async sorted(kind: Kind, selection: RequestedSelection, revision: number): Promise<StoredObject[]> {
+    const all = this.store
       .select(collectionOf(kind), selection, revision)
       .sort((a, b) => (a.key < b.key ? -1 : 1));
+    const isSelected = customFilter(kind, selection);
+    if (!isSelected) return all;
+    const shown = await kind.custom?.read(all);
+    return all.filter((stored, index) => isSelected(shown?.[index] ?? stored));
   }
 
   private keep(key: string, snapshot: readonly StoredObject[]): void {

@@ -2,7 +2,7 @@
 import { type ApiObject, cloneJson, isNotFound, type Resource } from "@reddwarf/core";
 import { authorize } from "../auth/authorizer";
 import type { Kind } from "../kinds/kind";
-import { keyFor } from "../kinds/storage";
+import { keyFor, readOne } from "../kinds/storage";
 import { fieldManagerFor } from "../managed-fields/managers";
 import type { StoredObject } from "../store/stored-object";
 import { createObject } from "./create";
@@ -26,7 +26,7 @@ export async function getObject({ store }: Services, kind: Kind, request: ApiReq
   await catchUpTo(store, revisionParameter(request.query));
   const stored = store.get(keyFor(kind, request));
   if (!stored) throw notFound(kind.resource, request.name);
-  return stored;
+  return kind.custom ? readOne(kind, stored) : stored;
 }
 
 /** Get, update and patch, on the object itself or on a subresource that shows the whole object. */

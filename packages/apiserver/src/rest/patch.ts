@@ -1,6 +1,6 @@
 import { type ApiObject, getOwn, type JsonObject, type Resource, StatusError } from "@reddwarf/core";
 import type { Application, FieldManager } from "../managed-fields/field-manager";
-import { applyPatch, PATCH_TYPES } from "../patch/patch";
+import { applyPatch, PATCH_TYPES, patchMediaTypes } from "../patch/patch";
 import { structOf } from "../schema/table";
 import { decodeObject, requireBody } from "./decode";
 import { badRequest, invalid } from "./errors";
@@ -23,8 +23,9 @@ export async function readPatch<T extends ApiObject>(
   options: WriteOptions,
 ): Promise<Patch<T>> {
   const type = getOwn(PATCH_TYPES, request.contentType);
-  if (!type) {
-    const message = `a patch's Content-Type must be one of ${Object.keys(PATCH_TYPES).join(", ")}`;
+  const accepted = patchMediaTypes(structOf(resource));
+  if (!type || !accepted.includes(request.contentType)) {
+    const message = `a patch's Content-Type must be one of ${accepted.join(", ")}`;
     throw new StatusError(415, "UnsupportedMediaType", message);
   }
   const { fieldManager: manager = "" } = options;

@@ -41,7 +41,7 @@ export interface ListPage {
 export interface WatchReply {
   readonly type: "watch";
   readonly kind: Kind;
-  readonly watcher: Watcher;
+  readonly watcher: Pick<Watcher, "hasFallenBehind" | "push" | "take" | "onReady"> & { close: () => void };
   /** The revision up to which the watcher has been offered every change. */
   readonly revision: () => number;
   readonly sendsBookmarks: boolean;
@@ -79,6 +79,7 @@ export interface Endpoint {
   readonly body?: Resource<unknown>;
   /** OpenAPI leaves it out. */
   readonly hasNoSchema?: boolean;
+  readonly custom?: Kind["custom"];
   readonly shortNames?: readonly string[];
   readonly categories?: readonly string[];
   readonly deprecation?: string;

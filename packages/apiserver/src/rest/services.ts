@@ -1,7 +1,7 @@
 import type { AdmissionPlugin } from "../admission/admission";
 import type { Authorizer } from "../auth/authorizer";
 import type { Allocation, Kind } from "../kinds/kind";
-import { keyFor } from "../kinds/storage";
+import { keyFor, readOne } from "../kinds/storage";
 import type { Plan, Store } from "../store/store";
 import type { StoredObject } from "../store/stored-object";
 import type { ObjectRef } from "@reddwarf/core";
@@ -25,7 +25,11 @@ export async function transact(
   plan: Plan,
 ): Promise<StoredObject> {
   const author = `${options.user.username}\n${options.userAgent}`;
-  const stored = await store.transact(keyFor(kind, ref), { author, dryRun: options.dryRun }, plan);
+  const stored = await store.transact(
+    keyFor(kind, ref),
+    { author, dryRun: options.dryRun },
+    kind.aroundWrite?.(plan) ?? plan,
+  );
   if (!stored) throw notFound(kind.resource, ref.name);
-  return stored;
+  return kind.custom ? readOne(kind, stored) : stored;
 }

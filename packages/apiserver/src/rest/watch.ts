@@ -2,9 +2,10 @@ import type { Kind } from "../kinds/kind";
 import { collectionOf } from "../kinds/storage";
 import type { Store } from "../store/store";
 import { integerParameter, switchParameter, validateOptions } from "./options";
+import { ReadingWatcher } from "./reading-watcher";
 import type { ApiRequest, WatchReply } from "./request";
 import { catchUpTo, revisionParameter } from "./revisions";
-import { selectionOf } from "./selection";
+import { customFilter, selectionOf } from "./selection";
 
 /** Node fires a longer timer at once. */
 const TIMEOUT_MS_MAX = 2 ** 31 - 1;
@@ -30,11 +31,14 @@ export async function openWatch(store: Store, kind: Kind, request: ApiRequest): 
   else if (asked === undefined || asked > store.revision) await store.sync();
 
   const beginsWithState = streamsList ?? !asked;
-  const watcher = store.watch(
+  const source = store.watch(
     collectionOf(kind),
     selection,
     beginsWithState ? undefined : asked || store.revision,
   );
+  const watcher = kind.custom
+    ? new ReadingWatcher(source, kind.custom, customFilter(kind, selection))
+    : source;
   if (streamsList && sendsBookmarks)
     watcher.push({ type: "BOOKMARK", revision: store.revision, endsInitialEvents: true });
   const timeoutMs = timeoutSeconds > 0 ? Math.min(timeoutSeconds * 1000, TIMEOUT_MS_MAX) : undefined;

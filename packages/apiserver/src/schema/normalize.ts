@@ -25,6 +25,7 @@ export class NormalizeError extends Error {
  * unset (`containers`, `lastProbeTime`) may be null.
  */
 export function normalize(struct: StructSchema, input: Json): Normalized {
+  if (struct.custom) return struct.custom.normalize(input);
   const walk: Walk = { path: [], unknownFields: [] };
   try {
     return { object: structReader(struct)(input, walk) as JsonObject, unknownFields: walk.unknownFields };

@@ -6,6 +6,7 @@ import { STRUCTS, type StructSchema } from "./table";
  * Comparing the result with `model` then finds real changes alone. Copies only what it changes.
  */
 export function respelled<T>(struct: StructSchema, object: T, model: T): T {
+  if (struct.custom) return object;
   return inChildren(object as Json, model as Json, (key, value, other) => {
     const field = struct.fields[key];
     if (!field || (field.type !== "Quantity" && !STRUCTS[field.type])) return value;

@@ -1,4 +1,6 @@
-import type { Resource } from "@reddwarf/core";
+import type { Json, JSONSchemaProps, Resource } from "@reddwarf/core";
+import type { ObjectShape } from "../managed-fields/shape";
+import type { Normalized } from "./normalize";
 import generated from "./table.generated.json";
 
 /** The types that are one value in JSON. Any other type is a key of the table, or of SCHEMA_UNIONS. */
@@ -54,6 +56,15 @@ export interface StructSchema {
   readonly mapType?: "atomic" | "granular";
   /** In the order in which they are written. */
   readonly fields: Readonly<Record<string, FieldSchema>>;
+  /** For a custom kind, which has no `fields`. */
+  readonly custom?: CustomStructure;
+}
+
+/** What a CRD's schema does in place of the table. */
+export interface CustomStructure {
+  readonly source: JSONSchemaProps;
+  readonly shape: ObjectShape;
+  normalize(input: Json): Normalized;
 }
 
 /** The structure of the built-in kinds, by the names that their types have in @reddwarf/core. */
@@ -65,11 +76,21 @@ export function structNamed(name: string): StructSchema {
   return struct;
 }
 
-export function structOf({
-  group,
-  version,
-  kind,
-}: Pick<Resource, "group" | "version" | "kind">): StructSchema {
+const customStructs = new WeakMap<object, StructSchema>();
+
+/** Gives `structOf` its answer for this very value, for as long as that lives. */
+export function describeResource(resource: Resource, custom: CustomStructure): void {
+  const { group, version, kind } = resource;
+  const id = [...group.split(".").reverse(), version, kind].join(".");
+  customStructs.set(resource, { id, gvk: { group, kind, version }, fields: {}, custom });
+}
+
+export const isCustom = (resource: Resource<unknown>): boolean => customStructs.has(resource);
+
+export function structOf(resource: Pick<Resource, "group" | "version" | "kind">): StructSchema {
+  const described = customStructs.get(resource);
+  if (described) return described;
+  const { group, version, kind } = resource;
   const isIt = ({ gvk }: StructSchema) =>
     gvk?.kind === kind && gvk.group === group && gvk.version === version;
   const usual = STRUCTS[kind];

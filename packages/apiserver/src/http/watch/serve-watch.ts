@@ -1,5 +1,5 @@
 import type { WatchReply } from "../../rest/request";
-import type { WatchItem } from "../../store/cache/watcher";
+import { endsWatch, type WatchItem } from "../../store/cache/watcher";
 import type { Exchange } from "../exchange";
 import type { Presenter } from "../presenter";
 import { type Frame, openTransport, type WatchTransport } from "./transports";
@@ -63,7 +63,7 @@ export function pump(
       const items = watcher.take(WRITE_BYTES);
       if (items.length === 0) return;
       transport.send(items.map((item) => frameOf(item, presenter, reply.sendsBookmarks)));
-      if (items.at(-1)?.type === "ERROR") end();
+      if (endsWatch(items.at(-1))) end();
     }
   }
 

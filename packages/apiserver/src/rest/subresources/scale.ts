@@ -1,10 +1,12 @@
 import { type ApiObject, apiVersionOf, cloneJson, type Resource, type Scale } from "@reddwarf/core";
 import { ageColumn, nameColumn } from "../../kinds/columns";
+import { convert } from "../../kinds/convert";
 import type { Column, Kind } from "../../kinds/kind";
 import { setEntries } from "../../managed-fields/entries";
 import { FieldManager } from "../../managed-fields/field-manager";
 import { managerName } from "../../managed-fields/managers";
-import { entriesAfterScaling, ownersOfReplicas } from "../../managed-fields/scale";
+import { entriesAfterScaling, ownersOfReplicas, SPEC_REPLICAS } from "../../managed-fields/scale";
+import { setValueAt, valueAt } from "../../schema/keys";
 import type { StoredObject } from "../../store/stored-object";
 import { Field } from "../../validation/field";
 import { matchUrl, readObject } from "../decode";
@@ -42,23 +44,33 @@ const COLUMNS: Column<Scale>[] = [
   ageColumn,
 ];
 
-interface Scalable extends ApiObject {
-  spec?: { replicas?: number };
-  status?: { replicas?: number };
+const keysOf = (path: string | undefined) => path?.split(".").slice(1);
+
+function countAt(object: ApiObject, keys: readonly string[]): number {
+  const count = valueAt(object, keys);
+  return typeof count === "number" ? count : 0;
 }
 
 /** Shows a workload as a Scale, and takes `spec.replicas` back from one. */
-export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoint {
+export function scaleEndpoint(services: Services, kind: Kind): Endpoint {
   const fields = new FieldManager(Scales, { subresource: "scale" });
+  const paths = kind.custom?.scale;
+  const desiredAt = keysOf(paths?.specReplicasPath) ?? SPEC_REPLICAS;
+  const observedAt = keysOf(paths?.statusReplicasPath) ?? ["status", "replicas"];
+  const selectorAt = keysOf(paths?.labelSelectorPath);
 
-  function scaleOf(object: Scalable): Scale {
+  function scaleOf(object: ApiObject): Scale {
     const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
+    const selector = selectorAt ? valueAt(object, selectorAt) : kind.scaleSelector?.(object);
     return {
       kind: Scales.kind,
       apiVersion: "autoscaling/v1",
       metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
-      spec: { replicas: object.spec?.replicas || undefined },
-      status: { replicas: object.status?.replicas ?? 0, selector: kind.scaleSelector?.(object) },
+      spec: { replicas: countAt(object, desiredAt) || undefined },
+      status: {
+        replicas: countAt(object, observedAt),
+        selector: typeof selector === "string" ? selector : undefined,
+      },
     };
   }
 
@@ -70,9 +82,9 @@ export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoin
   const reply = (stored: StoredObject) => objectReply(view, stored);
 
   async function write(request: ApiRequest, options: WriteOptions, rescale: Patch<Scale>): Promise<Reply> {
-    const change = (old: Scalable) => {
+    const change = (old: ApiObject) => {
       const before = scaleOf(old);
-      setEntries(before, ownersOfReplicas(old, apiVersionOf(Scales)));
+      setEntries(before, ownersOfReplicas(old, apiVersionOf(Scales), desiredAt));
       const scale = rescale.change(before);
       if (!rescale.isApply) fields.recordUpdate(scale, before, managerName(options));
       const { replicas = 0 } = scale.spec;
@@ -87,8 +99,10 @@ export function scaleEndpoint(services: Services, kind: Kind<Scalable>): Endpoin
       }
       const object = cloneJson(old);
       object.metadata.resourceVersion = scale.metadata.resourceVersion;
-      setEntries(object, entriesAfterScaling(old, scale));
-      return { ...object, spec: { ...object.spec, replicas } };
+      setEntries(object, entriesAfterScaling(old, scale, desiredAt));
+      setValueAt(object, desiredAt, replicas);
+      // A CRD may name a field that its own schema doesn't have.
+      return paths ? convert(kind.resource, object) : object;
     };
     const update = { part: mainPart(kind, "scale"), change, setsManagedFields: true };
     return reply((await updateObject(services, kind, request, update, options)).stored);

@@ -14,9 +14,22 @@ export interface Change {
 }
 
 export type WatchItem =
-  | { readonly type: "ADDED" | "MODIFIED" | "DELETED"; readonly object: StoredObject }
-  | { readonly type: "BOOKMARK"; readonly revision: number; readonly endsInitialEvents?: boolean }
+  | {
+      readonly type: "ADDED" | "MODIFIED" | "DELETED";
+      readonly object: StoredObject;
+      readonly previous?: StoredObject;
+    }
+  | {
+      readonly type: "BOOKMARK";
+      readonly revision: number;
+      readonly endsInitialEvents?: boolean;
+      readonly isLast?: boolean;
+    }
   | { readonly type: "ERROR"; readonly error: StatusError };
+
+export function endsWatch(item: WatchItem | undefined): boolean {
+  return item?.type === "ERROR" || (item?.type === "BOOKMARK" && item.isLast === true);
+}
 
 /** The events that one client has yet to be sent. Its reader takes them as fast as the client allows. */
 export class Watcher {
@@ -49,12 +62,17 @@ export class Watcher {
     const { deleted, object, previous } = change;
     const wasSelected = previous !== undefined && isSelected(this.selection, previous);
     if (!deleted && isSelected(this.selection, object))
-      this.push({ type: wasSelected ? "MODIFIED" : "ADDED", object });
+      this.push({
+        type: wasSelected ? "MODIFIED" : "ADDED",
+        object,
+        previous: wasSelected ? previous : undefined,
+      });
     else if (!wasSelected) return false;
     else
       this.push({
         type: "DELETED",
         object: deleted ? object : (change.departed ??= previous.at(object.revision)),
+        previous,
       });
     return true;
   }
@@ -63,7 +81,7 @@ export class Watcher {
     if (this.ended) return;
     this.items.push(item);
     this.backlogBytes += sizeOf(item);
-    this.ended = item.type === "ERROR" || this.hasFallenBehind;
+    this.ended = endsWatch(item) || this.hasFallenBehind;
     if (this.hasFallenBehind) this.items = new Deque();
   }
 

@@ -1,0 +1,47 @@
+import { cloneJson, getOwn, isJsonObject, type Json, setOwn, StatusError } from "@reddwarf/core";
+import { OBJECT_BYTES_MAX } from "../../store/store";
+import type { SchemaNode } from "./node";
+
+const defaultBytes = new WeakMap<SchemaNode, number>();
+
+/** Fills in, in place, each field that is absent, or null where null is not allowed. */
+export function applyDefaults(root: SchemaNode, object: unknown): void {
+  let bytesLeft = OBJECT_BYTES_MAX;
+
+  function filled(node: SchemaNode, value: Json | undefined): Json | undefined {
+    if (!node.hasDefaults) return value;
+    const { default: fallback, nullable } = node.schema;
+    if (fallback !== undefined && (value === undefined || (value === null && !nullable))) {
+      // A large default for each of many items would fill the memory before the store could refuse the object.
+      if ((bytesLeft -= sizeOfDefault(node)) < 0)
+        throw new StatusError(
+          413,
+          "RequestEntityTooLarge",
+          `with its defaults the object has more than ${OBJECT_BYTES_MAX} bytes`,
+        );
+      value = cloneJson(fallback);
+    }
+    fillBelow(node, value);
+    return value;
+  }
+
+  function fillBelow({ properties, entry, item }: SchemaNode, value: unknown): void {
+    if (Array.isArray(value) && item) {
+      value.forEach((each: Json, index) => (value[index] = filled(item, each)));
+    } else if (isJsonObject(value)) {
+      for (const [key, child] of properties) {
+        const result = child.hasDefaults ? filled(child, getOwn(value, key)) : undefined;
+        if (result !== undefined) setOwn(value, key, result);
+      }
+      if (entry?.hasDefaults) for (const key in value) setOwn(value, key, filled(entry, value[key]));
+    }
+  }
+
+  if (root.hasDefaults) fillBelow(root, object);
+}
+
+function sizeOfDefault(node: SchemaNode): number {
+  let bytes = defaultBytes.get(node);
+  if (!bytes) defaultBytes.set(node, (bytes = JSON.stringify(node.schema.default).length));
+  return bytes;
+}
