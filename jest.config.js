@@ -7,9 +7,9 @@ export default {
     "\\.[jt]s$": ["@swc/jest", { jsc: { target: "es2022", parser: { syntax: "typescript" } } }],
     "\\.(lua|sh)$": "<rootDir>/packages/testing/jest/text-transform.cjs",
   },
-  // The X.509 library and Kubernetes' own client come as ES modules alone.
+  // The X.509 and CEL libraries and Kubernetes' own client come as ES modules alone.
   transformIgnorePatterns: [
-    "/node_modules/\\.pnpm/(?!@peculiar|asn1js|@kubernetes|openid-client|oauth4webapi|jose)",
+    "/node_modules/\\.pnpm/(?!@marcbachmann|@peculiar|asn1js|@kubernetes|openid-client|oauth4webapi|jose)",
   ],
   modulePathIgnorePatterns: ["/dist/", "<rootDir>/.tools/"],
   reporters: ["default", "<rootDir>/packages/testing/jest/totals-reporter.cjs"],

@@ -64,7 +64,7 @@ export function addressValue(address: string): bigint {
 }
 
 /** The one way of writing a valid address that RFC 5952 recommends. */
-function canonicalIp(address: string): string {
+export function canonicalIp(address: string): string {
   return address.includes(":") ? new URL(`http://[${address}]`).hostname.slice(1, -1) : address;
 }
 
