@@ -26,6 +26,8 @@ const GROUP_VERSIONS = [
   "authorization.k8s.io/v1",
   "resource.k8s.io/v1",
   "apiextensions.k8s.io/v1",
+  "admissionregistration.k8s.io/v1",
+  "apiregistration.k8s.io/v1",
 ];
 
 const [kubeconfig, executable] = process.argv.slice(2);

@@ -4,6 +4,7 @@ import https from "node:https";
 import type { PeerCertificate } from "node:tls";
 import { type Node, SERVING_CERTIFICATE_ANNOTATION, StatusError } from "@reddwarf/core";
 import type { KeyPair } from "@reddwarf/daemon";
+import { textOf } from "../webhooks/caller";
 import type { Upgraded } from "./request";
 
 const ANSWER_MS_MAX = 10_000;
@@ -81,13 +82,4 @@ function send(options: https.RequestOptions): Promise<IncomingMessage> {
       resolve(answer);
     });
   });
-}
-
-async function textOf(answer: IncomingMessage, bytesMax: number): Promise<string> {
-  const chunks = [];
-  for await (const chunk of answer as AsyncIterable<Buffer>) {
-    if ((bytesMax -= chunk.length) < 0) throw new Error("its answer is too long");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
 }

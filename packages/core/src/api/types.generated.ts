@@ -3651,3 +3651,236 @@ export interface WebhookConversion {
   clientConfig?: WebhookClientConfig;
   conversionReviewVersions: string[];
 }
+
+export interface AuditAnnotation {
+  key: string;
+  valueExpression: string;
+}
+
+export interface ExpressionWarning {
+  fieldRef: string;
+  warning: string;
+}
+
+export interface MatchCondition {
+  name: string;
+  expression: string;
+}
+
+export interface MatchResources {
+  namespaceSelector?: LabelSelector;
+  objectSelector?: LabelSelector;
+  resourceRules?: NamedRuleWithOperations[];
+  excludeResourceRules?: NamedRuleWithOperations[];
+  matchPolicy?: "Equivalent" | "Exact";
+}
+
+export interface MutatingWebhook {
+  name: string;
+  clientConfig: AdmissionregistrationV1WebhookClientConfig;
+  rules?: RuleWithOperations[];
+  failurePolicy?: "Fail" | "Ignore";
+  matchPolicy?: "Equivalent" | "Exact";
+  namespaceSelector?: LabelSelector;
+  objectSelector?: LabelSelector;
+  sideEffects: "None" | "NoneOnDryRun" | "Some" | "Unknown";
+  timeoutSeconds?: number;
+  admissionReviewVersions: string[];
+  reinvocationPolicy?: string;
+  matchConditions?: MatchCondition[];
+}
+
+export interface MutatingWebhookConfiguration {
+  kind?: string;
+  apiVersion?: string;
+  metadata: StoredMeta;
+  webhooks?: MutatingWebhook[];
+}
+
+export interface MutatingWebhookConfigurationList {
+  kind?: string;
+  apiVersion?: string;
+  metadata?: ListMeta;
+  items: MutatingWebhookConfiguration[];
+}
+
+export interface NamedRuleWithOperations {
+  resourceNames?: string[];
+  operations?: ("*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE")[];
+  apiGroups?: string[];
+  apiVersions?: string[];
+  resources?: string[];
+  scope?: string;
+}
+
+export interface ParamKind {
+  apiVersion?: string;
+  kind?: string;
+}
+
+export interface ParamRef {
+  name?: string;
+  namespace?: string;
+  selector?: LabelSelector;
+  parameterNotFoundAction?: string;
+}
+
+export interface RuleWithOperations {
+  operations?: ("*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE")[];
+  apiGroups?: string[];
+  apiVersions?: string[];
+  resources?: string[];
+  scope?: string;
+}
+
+export interface AdmissionregistrationV1ServiceReference {
+  namespace: string;
+  name: string;
+  path?: string;
+  port?: number;
+}
+
+export interface TypeChecking {
+  expressionWarnings?: ExpressionWarning[];
+}
+
+export interface ValidatingAdmissionPolicy {
+  kind?: string;
+  apiVersion?: string;
+  metadata: StoredMeta;
+  spec: ValidatingAdmissionPolicySpec;
+  status: ValidatingAdmissionPolicyStatus;
+}
+
+export interface ValidatingAdmissionPolicyBinding {
+  kind?: string;
+  apiVersion?: string;
+  metadata: StoredMeta;
+  spec: ValidatingAdmissionPolicyBindingSpec;
+}
+
+export interface ValidatingAdmissionPolicyBindingList {
+  kind?: string;
+  apiVersion?: string;
+  metadata?: ListMeta;
+  items: ValidatingAdmissionPolicyBinding[];
+}
+
+export interface ValidatingAdmissionPolicyBindingSpec {
+  policyName?: string;
+  paramRef?: ParamRef;
+  matchResources?: MatchResources;
+  validationActions?: ("Audit" | "Deny" | "Warn")[];
+}
+
+export interface ValidatingAdmissionPolicyList {
+  kind?: string;
+  apiVersion?: string;
+  metadata?: ListMeta;
+  items: ValidatingAdmissionPolicy[];
+}
+
+export interface ValidatingAdmissionPolicySpec {
+  paramKind?: ParamKind;
+  matchConstraints?: MatchResources;
+  validations?: Validation[];
+  failurePolicy?: "Fail" | "Ignore";
+  auditAnnotations?: AuditAnnotation[];
+  matchConditions?: MatchCondition[];
+  variables?: Variable[];
+}
+
+export interface ValidatingAdmissionPolicyStatus {
+  observedGeneration?: number;
+  typeChecking?: TypeChecking;
+  conditions?: Condition[];
+}
+
+export interface ValidatingWebhook {
+  name: string;
+  clientConfig: AdmissionregistrationV1WebhookClientConfig;
+  rules?: RuleWithOperations[];
+  failurePolicy?: "Fail" | "Ignore";
+  matchPolicy?: "Equivalent" | "Exact";
+  namespaceSelector?: LabelSelector;
+  objectSelector?: LabelSelector;
+  sideEffects: "None" | "NoneOnDryRun" | "Some" | "Unknown";
+  timeoutSeconds?: number;
+  admissionReviewVersions: string[];
+  matchConditions?: MatchCondition[];
+}
+
+export interface ValidatingWebhookConfiguration {
+  kind?: string;
+  apiVersion?: string;
+  metadata: StoredMeta;
+  webhooks?: ValidatingWebhook[];
+}
+
+export interface ValidatingWebhookConfigurationList {
+  kind?: string;
+  apiVersion?: string;
+  metadata?: ListMeta;
+  items: ValidatingWebhookConfiguration[];
+}
+
+export interface Validation {
+  expression: string;
+  message?: string;
+  reason?: string;
+  messageExpression?: string;
+}
+
+export interface Variable {
+  name: string;
+  expression: string;
+}
+
+export interface AdmissionregistrationV1WebhookClientConfig {
+  url?: string;
+  service?: AdmissionregistrationV1ServiceReference;
+  caBundle?: string;
+}
+
+export interface APIService {
+  kind?: string;
+  apiVersion?: string;
+  metadata: StoredMeta;
+  spec: APIServiceSpec;
+  status: APIServiceStatus;
+}
+
+export interface APIServiceCondition {
+  type: string;
+  status: string;
+  lastTransitionTime?: string;
+  reason?: string;
+  message?: string;
+}
+
+export interface APIServiceList {
+  kind?: string;
+  apiVersion?: string;
+  metadata?: ListMeta;
+  items: APIService[];
+}
+
+export interface APIServiceSpec {
+  service?: ApiregistrationV1ServiceReference;
+  group?: string;
+  version?: string;
+  insecureSkipTLSVerify?: boolean;
+  caBundle?: string;
+  groupPriorityMinimum: number;
+  versionPriority: number;
+}
+
+export interface APIServiceStatus {
+  conditions?: APIServiceCondition[];
+}
+
+export interface ApiregistrationV1ServiceReference {
+  namespace?: string;
+  name?: string;
+  port?: number;
+}
