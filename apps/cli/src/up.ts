@@ -5,6 +5,7 @@ import {
   loadBalancerFlag,
   nodeMonitorGracePeriodFlag,
   podCidrFlag,
+  terminatedPodGcThresholdFlag,
 } from "@reddwarf/controller/command";
 import { Ipv4Range } from "@reddwarf/core";
 import {
@@ -36,6 +37,7 @@ export interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
   readonly defaultBrand: string;
   readonly nodeMonitorGracePeriod: number;
   readonly eventTtl: number;
+  readonly terminatedPodGcThreshold: number;
   readonly podCidr: Ipv4Range;
   readonly loadBalancer: "nodes" | "none";
   readonly ownNetwork?: boolean;
@@ -58,6 +60,7 @@ export function upCommand(): Command {
     defaultBrandFlag(),
     nodeMonitorGracePeriodFlag(),
     eventTtlFlag(),
+    terminatedPodGcThresholdFlag(),
     podCidrFlag(),
     loadBalancerFlag(),
     flag("--redis-url <url>", "use this Redis, not a private one in the data directory"),
@@ -119,6 +122,8 @@ async function startDaemons(flags: UpOptions, stages: Stages, signal: AbortSigna
         candidacy,
         nodeMonitorGraceMs,
         eventTtlMs: flags.eventTtl,
+        finishedPodsMax: flags.terminatedPodGcThreshold,
+        defaultBrand,
         podCidr: flags.podCidr,
         loadBalancer: flags.loadBalancer,
       },

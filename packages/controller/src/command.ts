@@ -3,6 +3,7 @@ import {
   type Command,
   daemonCommand,
   type DaemonFlags,
+  defaultBrandFlag,
   durationMs,
   flag,
   kubeconfigFlag,
@@ -11,14 +12,17 @@ import {
   readKubeconfigFlag,
   refuseFlag,
   runDaemon,
+  wholeNumber,
 } from "@reddwarf/daemon";
-import { EVENT_TTL_MS } from "./options";
+import { EVENT_TTL_MS, FINISHED_PODS_MAX } from "./options";
 
 interface ControllerFlags extends DaemonFlags {
   readonly kubeconfig: string;
   readonly leaderElect: boolean;
   readonly nodeMonitorGracePeriod: number;
   readonly eventTtl: number;
+  readonly terminatedPodGcThreshold: number;
+  readonly defaultBrand: string;
   readonly podCidr: Ipv4Range;
   readonly loadBalancer: "nodes" | "none";
 }
@@ -49,6 +53,12 @@ export function loadBalancerFlag(): Option {
     .default("nodes");
 }
 
+export function terminatedPodGcThresholdFlag(): Option {
+  return flag("--terminated-pod-gc-threshold <count>", "how many finished pods are kept; 0 keeps all")
+    .argParser(wholeNumber(0, 2 ** 31 - 1))
+    .default(FINISHED_PODS_MAX);
+}
+
 export function podCidrFlag(): Option {
   return flag("--pod-cidr <range>", "where pods get their addresses; each node gets a /24 of it")
     .argParser(podRange)
@@ -71,6 +81,8 @@ export function controllerCommand(): Command {
     .addOption(leaderElectFlag())
     .addOption(nodeMonitorGracePeriodFlag())
     .addOption(eventTtlFlag())
+    .addOption(terminatedPodGcThresholdFlag())
+    .addOption(defaultBrandFlag())
     .addOption(podCidrFlag())
     .addOption(loadBalancerFlag())
     .action((flags: ControllerFlags) =>
@@ -85,6 +97,8 @@ export function controllerCommand(): Command {
             candidacy,
             nodeMonitorGraceMs,
             eventTtlMs,
+            finishedPodsMax: flags.terminatedPodGcThreshold,
+            defaultBrand: flags.defaultBrand,
             podCidr: flags.podCidr,
             loadBalancer: flags.loadBalancer,
           },

@@ -1,6 +1,7 @@
 import { connect } from "@reddwarf/client";
 import { type DaemonContext, type RunningDaemon, startWhenElected } from "@reddwarf/daemon";
 import type { Context } from "./context";
+import { runDaemonSets } from "./daemon-set/controller";
 import { runDeployments } from "./deployment/controller";
 import { runDisruptionBudgets } from "./disruption-budget/controller";
 import { runEndpointMirroring } from "./endpoint-mirroring/controller";
@@ -12,6 +13,7 @@ import { runLoadBalancers } from "./load-balancer/controller";
 import { runNamespaceTermination } from "./namespace/controller";
 import { runNodeLifecycle } from "./node-lifecycle/controller";
 import type { ControllerOptions } from "./options";
+import { runFinishedPodCleanup, runStrandedPodCleanup } from "./pod-cleanup/controller";
 import { runPodEviction } from "./pod-eviction/controller";
 import { runPodRanges } from "./pod-ranges/controller";
 import { runReplicaSets, runReplicationControllers } from "./replica-set/controller";
@@ -31,8 +33,11 @@ const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => P
   runReplicationControllers,
   runDeployments,
   runStatefulSets,
+  runDaemonSets,
   runNodeLifecycle,
   runPodEviction,
+  runStrandedPodCleanup,
+  runFinishedPodCleanup,
   runPodRanges,
   runEndpointSlices,
   runEndpoints,

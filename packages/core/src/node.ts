@@ -1,5 +1,6 @@
-import type { Node } from "./api/types.generated";
+import type { Node, NodeSelectorTerm } from "./api/types.generated";
 import { Ipv4Range } from "./ipv4";
+import { type Labels, matchesLabels } from "./label-selector";
 
 /** Each node renews a Lease of its own name here, to show that it is alive. */
 export const NODE_LEASE_NAMESPACE = "kube-node-lease";
@@ -20,4 +21,14 @@ export const NODE_CLIENT_SIGNER = "kubernetes.io/kube-apiserver-client-kubelet";
 /** The IPv4 range from which a node's pods get their addresses. */
 export function podRangeOf({ spec }: Node): Ipv4Range | undefined {
   return (spec.podCIDRs ?? [spec.podCIDR ?? ""]).map((text) => Ipv4Range.parse(text)).find(Boolean);
+}
+
+/** An empty term matches no node. */
+export function matchesNodeTerm(
+  { matchExpressions = [], matchFields = [] }: NodeSelectorTerm,
+  node: { readonly name: string; readonly labels?: Labels | undefined },
+): boolean {
+  if (!matchesLabels(matchExpressions, node.labels)) return false;
+  if (matchFields.length === 0) return matchExpressions.length > 0;
+  return matchesLabels(matchFields, { "metadata.name": node.name });
 }

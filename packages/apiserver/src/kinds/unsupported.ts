@@ -16,7 +16,6 @@ export const UNSUPPORTED_KINDS: Readonly<Record<string, string>> = {
   CSIDriver: "CSI drivers are not called",
   CSINode: "CSI drivers are not called",
   CSIStorageCapacity: "the scheduler ignores it",
-  DaemonSet: "no pods are created for it",
   DeviceClass: "no devices are allocated",
   Endpoints: "no traffic is routed to them",
   EndpointSlice: "no traffic is routed to its endpoints",

@@ -1,5 +1,6 @@
 // The templates that a StatefulSet or a DaemonSet has had, in the form that `kubectl rollout` reads.
 import {
+  type ApiObject,
   controllerReference,
   type ControllerRevision,
   type DaemonSet,
@@ -30,6 +31,8 @@ export type Step =
 
 /** On a pod: the revision that it was made from. */
 export const REVISION_LABEL = "controller-revision-hash";
+export const revisionOf = ({ metadata }: ApiObject) => metadata.labels?.[REVISION_LABEL];
+
 /** A StatefulSet's pods carry a revision's name as a label's value. */
 const NAME_LENGTH_MAX = 63;
 

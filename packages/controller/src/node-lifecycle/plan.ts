@@ -12,7 +12,7 @@ import {
 } from "@reddwarf/core";
 
 /** The taint that keeps new pods off a node while it has a condition. */
-const CONDITION_TAINTS = {
+export const CONDITION_TAINTS = {
   MemoryPressure: "node.kubernetes.io/memory-pressure",
   DiskPressure: "node.kubernetes.io/disk-pressure",
   PIDPressure: "node.kubernetes.io/pid-pressure",

@@ -18,6 +18,8 @@ import {
 } from "@reddwarf/core";
 import { isLost } from "../node-lifecycle/plan";
 import type { ControllerOptions } from "../options";
+import { isWrittenOff } from "../pod-cleanup/plan";
+import { writeOff } from "../pod-cleanup/write-off";
 import { inParallel } from "../shared/in-parallel";
 import { byNode } from "../shared/pods";
 import { type DatedTaint, evictionDueMs } from "./plan";
@@ -31,6 +33,7 @@ const DISRUPTED = {
   reason: "DeletionByTaintManager",
   message: "The node has a NoExecute taint.",
 };
+const NODE_GONE = { ...DISRUPTED, reason: "DeletionByPodGC", message: "The node no longer exists." };
 
 /** Takes pods off the nodes that have a NoExecute taint or that no longer exist. */
 export function runPodEviction(context: ControllerContext, options: ControllerOptions): Promise<void> {
@@ -97,17 +100,13 @@ class Reconciler {
   async clearMissingNode(name: string): Promise<Outcome> {
     const { client } = this.context;
     const wasDeleted = this.taintedSinceMs.delete(name);
-    const pods = this.podsOn(name).filter(({ metadata }) => metadata.deletionGracePeriodSeconds !== 0);
+    const pods = this.podsOn(name).filter((pod) => !isWrittenOff(pod));
     if (pods.length > 0) {
       const untilMs = wasDeleted ? 0 : (this.awaitedUntilMs.get(name) ?? performance.now() + this.graceMs);
       this.awaitedUntilMs.set(name, untilMs);
       if (untilMs > performance.now()) return { requeueAfterMs: untilMs - performance.now() };
       if (await client.find(Nodes, { name })) return;
-      await inParallel(pods, async ({ metadata }) => {
-        await this.pods.shows(
-          await client.delete(Pods, metadata, { gracePeriodSeconds: 0 }).catch(ignoreNotFound),
-        );
-      });
+      await inParallel(pods, (pod) => writeOff(pod, this.context, NODE_GONE));
     }
     this.awaitedUntilMs.delete(name);
   }

@@ -18,7 +18,7 @@ import {
   StatefulSets,
 } from "@reddwarf/core";
 import { History } from "../controller-revision/history";
-import { templateOf } from "../controller-revision/plan";
+import { revisionOf, templateOf } from "../controller-revision/plan";
 import { isNamespaceTerminating } from "../shared/errors";
 import { inParallel } from "../shared/in-parallel";
 import { byNamespace, Ownership } from "../shared/ownership";
@@ -29,7 +29,7 @@ import { Replacements } from "../shared/replacements";
 import { writeStatus } from "../shared/status";
 import { ClaimWriter } from "./claim-writer";
 import { hasDoomedClaim, planClaims } from "./claims";
-import { claimNameOf, identityLabels, ordinalOf, revisionOf, splitOrdinal } from "./identity";
+import { claimNameOf, identityLabels, ordinalOf, splitOrdinal } from "./identity";
 import { type Observed, plan } from "./plan";
 import { statusOf } from "./status";
 

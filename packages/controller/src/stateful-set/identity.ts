@@ -20,7 +20,6 @@ export function splitOrdinal(name: string): { stem: string; ordinal: number } | 
 export const ordinalOf = (pod: Pod) => splitOrdinal(pod.metadata.name)?.ordinal ?? NaN;
 export const podNameOf = (set: StatefulSet, ordinal: number) => `${set.metadata.name}-${ordinal}`;
 export const claimNameOf = (templateName: string, podName: string) => `${templateName}-${podName}`;
-export const revisionOf = (pod: Pod) => pod.metadata.labels?.[REVISION_LABEL];
 
 /** The ordinals that should have a pod: from `start`, and below `end`. */
 export function rangeOf({ spec: { ordinals, replicas = 1 } }: StatefulSet): { start: number; end: number } {

@@ -1,7 +1,8 @@
 import { isPodFinished, type Pod, type StatefulSet } from "@reddwarf/core";
+import { revisionOf } from "../controller-revision/plan";
 import { type PodStep, STEPS_PER_PASS_MAX } from "../shared/pod-writer";
 import { isPodActive, isPodAvailable } from "../shared/pods";
-import { isCondemned, ordinalOf, podFor, podNameOf, rangeOf, revisionOf, type Version } from "./identity";
+import { isCondemned, ordinalOf, podFor, podNameOf, rangeOf, type Version } from "./identity";
 
 export interface Observed {
   readonly pods: readonly Pod[];

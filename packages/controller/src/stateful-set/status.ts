@@ -1,6 +1,6 @@
 import { isPodReady, type Pod, type StatefulSet, type StatefulSetStatus } from "@reddwarf/core";
+import { revisionOf } from "../controller-revision/plan";
 import { availableAtMs } from "../shared/pods";
-import { revisionOf } from "./identity";
 import type { Observed } from "./plan";
 
 /** Counts of zero are left out where the server leaves them out, so that an unchanged status compares equal. */

@@ -1,5 +1,4 @@
-import { matchesLabels, type NodeSelectorTerm, requirementsOf } from "@reddwarf/core";
-import type { NodeInfo } from "../snapshot";
+import { matchesLabels, matchesNodeTerm, requirementsOf } from "@reddwarf/core";
 import { FITS, type Plugin, unresolvable } from "./plugin";
 
 const MISMATCH = unresolvable("node(s) didn't match Pod's node affinity/selector");
@@ -14,7 +13,7 @@ export const nodeAffinity: Plugin = {
     const terms = nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
     if (selector.length === 0 && !terms) return undefined;
     return (node) =>
-      matchesLabels(selector, node.labels) && (!terms || terms.some((term) => matchesTerm(term, node)))
+      matchesLabels(selector, node.labels) && (!terms || terms.some((term) => matchesNodeTerm(term, node)))
         ? FITS
         : MISMATCH;
   },
@@ -24,13 +23,6 @@ export const nodeAffinity: Plugin = {
     if (wishes.length === 0) return undefined;
     const weightOf = (some: typeof wishes) => some.reduce((sum, { weight }) => sum + weight, 0);
     const total = weightOf(wishes);
-    return (node) => weightOf(wishes.filter(({ preference }) => matchesTerm(preference, node))) / total;
+    return (node) => weightOf(wishes.filter(({ preference }) => matchesNodeTerm(preference, node))) / total;
   },
 };
-
-/** An empty term matches no node. */
-function matchesTerm({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, node: NodeInfo): boolean {
-  if (!matchesLabels(matchExpressions, node.labels)) return false;
-  if (matchFields.length === 0) return matchExpressions.length > 0;
-  return matchesLabels(matchFields, { "metadata.name": node.name });
-}
