@@ -1,7 +1,9 @@
 import { connect } from "@reddwarf/client";
 import { type DaemonContext, type RunningDaemon, startWhenElected } from "@reddwarf/daemon";
+import { runAutoscalers } from "./autoscaler/controller";
 import type { Context } from "./context";
 import { runDaemonSets } from "./daemon-set/controller";
+import { runCronJobs } from "./cron-job/controller";
 import { runDeployments } from "./deployment/controller";
 import { runDisruptionBudgets } from "./disruption-budget/controller";
 import { runEndpointMirroring } from "./endpoint-mirroring/controller";
@@ -9,6 +11,9 @@ import { runEndpointSlices } from "./endpoint-slice/controller";
 import { runEndpoints } from "./endpoints/controller";
 import { runEventExpiry } from "./event-expiry/controller";
 import { runGarbageCollector } from "./garbage-collector/controller";
+import { runJobExpiry } from "./job-expiry/controller";
+import { runJobs } from "./job/controller";
+import { runStrayRelease } from "./job/finalizer";
 import { runLoadBalancers } from "./load-balancer/controller";
 import { runNamespaceTermination } from "./namespace/controller";
 import { runNodeLifecycle } from "./node-lifecycle/controller";
@@ -34,6 +39,11 @@ const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => P
   runDeployments,
   runStatefulSets,
   runDaemonSets,
+  runJobs,
+  runStrayRelease,
+  runJobExpiry,
+  runCronJobs,
+  runAutoscalers,
   runNodeLifecycle,
   runPodEviction,
   runStrandedPodCleanup,

@@ -3,6 +3,7 @@ import {
   allContainers,
   type ApiObject,
   type Container,
+  type MetricSpec,
   type PodSpec,
   type SecurityContext,
   type VolumeMount,
@@ -12,18 +13,15 @@ import { sourcesOf } from "./pod/volume-defaults";
 
 /** By kind: what a user would expect of it, and doesn't get. */
 export const UNSUPPORTED_KINDS: Readonly<Record<string, string>> = {
-  CronJob: "no Jobs are started for it",
   CSIDriver: "CSI drivers are not called",
   CSINode: "CSI drivers are not called",
   CSIStorageCapacity: "the scheduler ignores it",
   DeviceClass: "no devices are allocated",
   Endpoints: "no traffic is routed to them",
   EndpointSlice: "no traffic is routed to its endpoints",
-  HorizontalPodAutoscaler: "nothing is scaled",
   Ingress: "no ingress controller serves it",
   IngressClass: "no ingress controller serves it",
   IPAddress: "it does not keep Services from getting the address",
-  Job: "no pods are created for it",
   NetworkPolicy: "it is not enforced, so no traffic is blocked",
   PersistentVolume: "it is neither bound nor mounted",
   PersistentVolumeClaim: "it is neither bound nor mounted",
@@ -164,6 +162,15 @@ export function unsupportedFieldWarnings(spec: PodSpec, specPath: string): strin
   return UNSUPPORTED_POD_FIELDS.filter((field) => field.isUsed(spec)).map(({ path, consequence }) =>
     notActedOn(`${specPath}.${path}`, consequence),
   );
+}
+
+export function unsupportedMetricWarnings(metrics: readonly MetricSpec[]): string[] {
+  return metrics.flatMap(({ type, resource, containerResource }, index) => {
+    const name = (resource ?? containerResource)?.name;
+    if (name === "cpu" || name === "memory") return [];
+    const consequence = `only CPU and memory are measured, so this ${type} metric keeps the target from shrinking`;
+    return notActedOn(`spec.metrics[${index}]`, consequence);
+  });
 }
 
 function notActedOn(what: string, consequence: string): string {

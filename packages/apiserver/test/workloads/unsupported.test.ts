@@ -57,10 +57,7 @@ test.each([
   expect(await subjectsOfWarnings(podKind, aPod(fields))).toEqual(subjects);
 });
 
-test("a workload is warned of its kind and of its template", async () => {
+test("a workload is warned of its template", async () => {
   const template = aTemplate({ restartPolicy: "Never", subdomain: "a" });
-  expect(await subjectsOfWarnings(jobKind, { spec: { template } })).toEqual([
-    "Job",
-    "spec.template.spec.subdomain",
-  ]);
+  expect(await subjectsOfWarnings(jobKind, { spec: { template } })).toEqual(["spec.template.spec.subdomain"]);
 });

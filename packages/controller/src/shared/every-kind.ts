@@ -75,7 +75,7 @@ export class EveryKind {
   }
 
   /** Whatever version the reference names. */
-  resourceOf({ apiVersion, kind }: OwnerReference): Resource | undefined {
+  resourceOf({ apiVersion, kind }: Pick<OwnerReference, "apiVersion" | "kind">): Resource | undefined {
     return this.followed.get(keyOfKind({ group: groupOf(apiVersion), kind }))?.resource;
   }
 

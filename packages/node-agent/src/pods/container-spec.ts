@@ -5,6 +5,7 @@ import type { Confinement, ContainerResources, ContainerSpec, Mount, Sandbox } f
 import type { PodContext } from "./context";
 import { expandVariables } from "./environment";
 import type { PodImage } from "./images";
+import { simulatedEndOf } from "./simulated-end";
 import { WaitingError } from "./state";
 import { securityOf } from "./unsupported";
 import { resolveUser } from "./user";
@@ -63,6 +64,7 @@ export async function containerSpec(request: ContainerRequest, context: PodConte
     resources: resourcesOf(request, context),
     confinement: confinementOf(request, context),
     terminationMessagePath: container.terminationMessagePath,
+    simulatedEnd: context.runtime.features.has("processes") ? undefined : simulatedEndOf(pod, container),
   };
 }
 

@@ -134,6 +134,13 @@ export interface ContainerSpec {
   readonly confinement: Confinement;
   /** What the container writes to this file becomes the message of its exit. */
   readonly terminationMessagePath?: string;
+  /** For a runtime without processes. Without it, the container lasts until it is signalled. */
+  readonly simulatedEnd?: SimulatedEnd;
+}
+
+export interface SimulatedEnd {
+  readonly afterMs: number;
+  readonly code: number;
 }
 
 export type RootFileSystem =

@@ -6,6 +6,7 @@ import {
 } from "@reddwarf/core";
 import { validateNotNegative } from "../../validation/rules";
 import type { Kind } from "../kind";
+import { unsupportedMetricWarnings } from "../unsupported";
 import { AUTOSCALER_COLUMNS } from "./columns";
 import { withoutCarried } from "./v1-annotations";
 import { validateAutoscaler } from "./validate";
@@ -35,6 +36,7 @@ export const autoscalerKind: Kind<HorizontalPodAutoscaler> = {
     });
   },
   validate: validateAutoscaler,
+  warnings: ({ spec }) => unsupportedMetricWarnings(spec.metrics ?? []),
 
   status: {
     validate({ status }, _old, root) {

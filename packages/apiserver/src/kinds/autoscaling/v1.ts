@@ -40,6 +40,7 @@ export const autoscalerV1Kind: Kind<AutoscalerV1> = {
   prepareCreate: (autoscaler) => keepCarriedStatus(autoscaler, undefined),
   prepareUpdate: keepCarriedStatus,
   validate: (autoscaler, root) => autoscalerKind.validate?.(toV2(autoscaler), root),
+  warnings: (autoscaler) => autoscalerKind.warnings?.(toV2(autoscaler)) ?? [],
 
   status: {
     prepare(autoscaler, old) {

@@ -6,6 +6,8 @@ import {
   type PodFailurePolicyOnExitCodesRequirement,
   type PodFailurePolicyRule,
   type SuccessPolicyRule,
+  countIndexes,
+  parseIndexes,
 } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import {
@@ -17,7 +19,7 @@ import {
   validateLength,
   validateNotNegative,
 } from "../../validation/rules";
-import { countIndexes, INDEXES_RULE, parseIndexes } from "./indexes";
+import { INDEXES_RULE } from "./indexes";
 
 const RULES_MAX = 20;
 const PATTERNS_MAX = 20;

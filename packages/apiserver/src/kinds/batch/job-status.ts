@@ -1,8 +1,8 @@
 // Any controller may manage a Job, so the API holds all of them to the same life cycle.
-import { isConditionTrue, type Job, type JobStatus, jsonEqual } from "@reddwarf/core";
+import { isConditionTrue, type Job, type JobStatus, jsonEqual, parseIndexes } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import { eachItem, repeatFinder, validateNotNegative } from "../../validation/rules";
-import { haveCommonIndex, INDEXES_RULE, parseIndexes } from "./indexes";
+import { haveCommonIndex, INDEXES_RULE } from "./indexes";
 
 const FINAL_CONDITIONS = ["Complete", "Failed", "FailureTarget", "SuccessCriteriaMet"];
 const CONTRADICTIONS = [

@@ -12,12 +12,14 @@ import type {
   RuntimeOptions,
   Sandbox,
   SandboxSpec,
+  SimulatedEnd,
 } from "../runtime";
 
 interface ContainerRecord {
   readonly id: string;
   readonly identity: ContainerIdentity;
   readonly startedAtMs: number;
+  readonly end?: SimulatedEnd;
   exit?: Exit;
 }
 
@@ -29,8 +31,8 @@ interface SandboxRecord {
 
 const runsNothing = () => Promise.reject(new Error("this node is simulated, and runs nothing"));
 
-/** Runs nothing: a container is a line in a file, and lasts until it is signalled. */
-export async function openSimulated({ directory }: RuntimeOptions): Promise<Runtime> {
+/** Runs nothing: a container is a line in a file, and lasts until its time is up or it is signalled. */
+export async function openSimulated({ directory, signal }: RuntimeOptions): Promise<Runtime> {
   await mkdir(directory, { recursive: true, mode: 0o700 });
   return {
     name: "simulated",
@@ -43,14 +45,14 @@ export async function openSimulated({ directory }: RuntimeOptions): Promise<Runt
       for (const name of await readdir(directory)) {
         const path = join(directory, name);
         const record = name.endsWith(".json") && (readRecord(path) as SandboxRecord | undefined);
-        if (record) sandboxes.push(new SimulatedSandbox(path, record));
+        if (record) sandboxes.push(new SimulatedSandbox(path, record, signal));
         else await rm(path);
       }
       return sandboxes;
     },
     createSandbox(spec) {
       const record = { spec, isRunning: true, containers: [] };
-      return Promise.resolve(new SimulatedSandbox(join(directory, `${spec.uid}.json`), record));
+      return Promise.resolve(new SimulatedSandbox(join(directory, `${spec.uid}.json`), record, signal));
     },
   };
 }
@@ -63,6 +65,7 @@ class SimulatedSandbox implements Sandbox {
   constructor(
     private readonly path: string,
     private readonly record: SandboxRecord,
+    private readonly letGo: AbortSignal,
   ) {
     this.recovered = record.containers.map((container) => this.track(container));
   }
@@ -75,8 +78,8 @@ class SimulatedSandbox implements Sandbox {
     return this.record.isRunning;
   }
 
-  startContainer({ identity }: ContainerSpec): Promise<RuntimeContainer> {
-    const record = { id: randomBytes(16).toString("hex"), identity, startedAtMs: Date.now() };
+  startContainer({ identity, simulatedEnd: end }: ContainerSpec): Promise<RuntimeContainer> {
+    const record = { id: randomBytes(16).toString("hex"), identity, startedAtMs: Date.now(), end };
     this.record.containers.push(record);
     this.save();
     return Promise.resolve(this.track(record));
@@ -97,6 +100,22 @@ class SimulatedSandbox implements Sandbox {
 
   private track(record: ContainerRecord): RuntimeContainer {
     let announce!: (exit: Exit) => void;
+    const finish = (code: number) => {
+      if (record.exit) return;
+      clearTimeout(timer);
+      record.exit = { code, reason: code === 0 ? "Completed" : "Error", finishedAtMs: Date.now() };
+      this.save();
+      announce(record.exit);
+    };
+    const { end, startedAtMs } = record;
+    const timer =
+      end &&
+      setTimeout(
+        () => {
+          if (!this.letGo.aborted) finish(end.code);
+        },
+        Math.max(startedAtMs + end.afterMs - Date.now(), 0),
+      ).unref();
     const container: RuntimeContainer = {
       ...record,
       get exit() {
@@ -105,13 +124,7 @@ class SimulatedSandbox implements Sandbox {
       exited: new Promise((resolve) => (announce = resolve)),
       logPath: undefined,
       exec: runsNothing,
-      signal: (name) => {
-        if (record.exit) return;
-        const how = name === "SIGKILL" ? { code: 137, reason: "Error" as const } : undefined;
-        record.exit = { code: 0, reason: "Completed", ...how, finishedAtMs: Date.now() };
-        this.save();
-        announce(record.exit);
-      },
+      signal: (name) => finish(name === "SIGKILL" ? 137 : 0),
       remove: () => {
         this.containers.delete(container);
         this.record.containers = this.record.containers.filter((other) => other !== record);
