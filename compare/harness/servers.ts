@@ -1,5 +1,6 @@
 // The two servers: a Reddwarf of this test file's own, and the peer, a real Kubernetes.
 import { type ClientConfig, loadKubeconfig } from "@reddwarf/client";
+import { StorageClasses } from "@reddwarf/core";
 import { rawRequest, TestCluster, until } from "@reddwarf/testing";
 
 export const SEED = Number(process.env.REDDWARF_SEED ?? 1);
@@ -32,6 +33,8 @@ export function useServers({ controllers = true } = {}): Servers {
     servers.peer = await loadPeer();
     cluster = await TestCluster.start();
     servers.ours = cluster.config;
+    // Kubernetes comes without a StorageClass.
+    await cluster.client.delete(StorageClasses, { name: "local" });
     if (controllers) await cluster.startDaemon("controller");
     await onBoth(servers, (server) => createNamespace(server, { name: servers.namespace }));
   });

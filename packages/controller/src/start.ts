@@ -9,6 +9,7 @@ import { runDisruptionBudgets } from "./disruption-budget/controller";
 import { runEndpointMirroring } from "./endpoint-mirroring/controller";
 import { runEndpointSlices } from "./endpoint-slice/controller";
 import { runEndpoints } from "./endpoints/controller";
+import { runEphemeralVolumes } from "./ephemeral-volume/controller";
 import { runEventExpiry } from "./event-expiry/controller";
 import { runGarbageCollector } from "./garbage-collector/controller";
 import { runJobExpiry } from "./job-expiry/controller";
@@ -30,6 +31,7 @@ import { EveryKind } from "./shared/every-kind";
 import { runStatefulSets } from "./stateful-set/controller";
 import { runClaimProtection, runVolumeProtection } from "./storage-protection/controller";
 import { runTokenSecrets } from "./token-secret/controller";
+import { runClaimBinding, runVolumePhases } from "./volume-binding/controller";
 
 /** Each asks for its watches at once, and runs until the context's signal fires. */
 const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => Promise<void>)[] = [
@@ -63,6 +65,9 @@ const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => P
   runTokenSecrets,
   runClaimProtection,
   runVolumeProtection,
+  runClaimBinding,
+  runVolumePhases,
+  runEphemeralVolumes,
 ];
 
 const LEASE = { namespace: "kube-system", name: "reddwarf-controller" };

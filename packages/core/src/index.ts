@@ -16,6 +16,7 @@ export * from "./ipv4";
 export * from "./job-indexes";
 export * from "./json";
 export * from "./label-selector";
+export * from "./local-volume";
 export * from "./names";
 export * from "./node";
 export * from "./pod";

@@ -2,6 +2,8 @@ import type { Node, NodeSelectorTerm } from "./api/types.generated";
 import { Ipv4Range } from "./ipv4";
 import { type Labels, matchesLabels } from "./label-selector";
 
+export const HOSTNAME_LABEL = "kubernetes.io/hostname";
+
 /** Each node renews a Lease of its own name here, to show that it is alive. */
 export const NODE_LEASE_NAMESPACE = "kube-node-lease";
 export const LEASE_RENEWAL_MS = 10_000;

@@ -14,6 +14,7 @@ import { registerNode } from "./node/registration";
 import { PodImages } from "./pods/images";
 import { PodManager } from "./pods/manager";
 import { openProvisions } from "./pods/provisions";
+import { runProvisioner } from "./provisioner/provisioner";
 import { automaticRuntime, RUNTIMES, type RuntimeName, runtimesUsedIn } from "./runtimes/registry";
 import type { Runtime, RuntimeOptions } from "./runtimes/runtime";
 import { AgentServer } from "./server/server";
@@ -94,10 +95,11 @@ async function start(
     provisions: await openProvisions({ directory, runtime, logger }, { ...api, node, podNetwork }),
   });
   server.serve(pods);
+  const provisioner = runProvisioner({ directory, runtime, logger }, { ...api, node });
   metrics.gauge("reddwarf_agent_pods", "Pods that this agent looks after.", () => pods.size);
   logger.info({ node: nodeName, runtime: runtimeName, brands, port: server.port }, "the node is ready");
 
-  const stopped = Promise.all([heartbeat, pods.stopped, server.stopped]).then(() => undefined);
+  const stopped = Promise.all([heartbeat, pods.stopped, provisioner, server.stopped]).then(() => undefined);
   return { nodeName, runtime: runtimeName, brands, stopped };
 }
 

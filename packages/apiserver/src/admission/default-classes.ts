@@ -1,5 +1,6 @@
 import {
   type ApiObject,
+  DEFAULT_STORAGE_CLASS_ANNOTATIONS,
   IngressClasses,
   Ingresses,
   PersistentVolumeClaims,
@@ -9,7 +10,6 @@ import {
 } from "@reddwarf/core";
 import { INGRESS_CLASS_ANNOTATION } from "../kinds/networking/ingress";
 import { lookUpAll } from "../kinds/storage";
-import { DEFAULT_STORAGE_MARKS } from "../kinds/storage/storage-class";
 import type { Store } from "../store/store";
 import { type AdmissionPlugin, creates } from "./admission";
 
@@ -32,7 +32,7 @@ export function defaultClasses(store: Store): AdmissionPlugin {
     mutate(attempt) {
       const { annotations } = attempt.object.metadata;
       if (creates(attempt, PersistentVolumeClaims) && annotations?.[STORAGE_CLASS_ANNOTATION] === undefined) {
-        attempt.object.spec.storageClassName ??= defaultOf(StorageClasses, DEFAULT_STORAGE_MARKS);
+        attempt.object.spec.storageClassName ??= defaultOf(StorageClasses, DEFAULT_STORAGE_CLASS_ANNOTATIONS);
       }
       if (creates(attempt, Ingresses) && annotations?.[INGRESS_CLASS_ANNOTATION] === undefined) {
         attempt.object.spec.ingressClassName ??= defaultOf(IngressClasses, DEFAULT_INGRESS_MARKS);

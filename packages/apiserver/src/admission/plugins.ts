@@ -11,6 +11,7 @@ import { limitRanger } from "./limit-ranger";
 import { namespaceLifecycle } from "./namespace-lifecycle";
 import { newNodeTaint } from "./new-node-taint";
 import { nodeRestriction } from "./node-restriction";
+import { nodeVolumes } from "./node-volumes";
 import { podSecurity } from "./pod-security/pod-security";
 import { priority } from "./priority";
 import { resourceQuota } from "./quota/resource-quota";
@@ -25,6 +26,7 @@ export function admissionPlugins(store: Store, authorizer: Authorizer): Admissio
     limitRanger(store),
     serviceAccount(store),
     nodeRestriction,
+    nodeVolumes(store),
     newNodeTaint,
     podSecurity(store),
     priority(store),

@@ -7,6 +7,8 @@ import {
   PersistentVolumes,
   type Pod,
   Pods,
+  PROVISIONING_NODE_FIELD,
+  provisioningNodeOfVolume,
   SelectorError,
 } from "@reddwarf/core";
 import { lookUp } from "../kinds/storage";
@@ -44,10 +46,10 @@ export class NodeAuthorizer {
       case "secrets":
       case "configmaps":
       case "serviceaccounts":
-      case "persistentvolumeclaims":
         return this.isUsedOn(node, resource, namespace, name);
+      case "persistentvolumeclaims":
       case "persistentvolumes":
-        return this.isVolumeUsedOn(node, name);
+        return this.concernsStorage(node, access);
       default:
         return true;
     }
@@ -56,17 +58,25 @@ export class NodeAuthorizer {
   private concernsPods(node: string, access: ResourceAccess): boolean {
     const { verb, namespace, name = "", fieldSelector = "" } = access;
     // A watch by name alone would go on to show a later pod of that name, on whichever node.
-    if (verb === "list" || verb === "watch") return selectsNode(fieldSelector, node);
+    if (verb === "list" || verb === "watch") return selectsNode(fieldSelector, NODE_FIELD, node);
     const pod = this.store.get(storageKey(Pods.plural, { namespace, name }));
     if (pod) return pod.field(NODE_FIELD) === node;
     // An agent must learn from a 404 that its pod is gone. Admission checks the pod that the write then finds.
     return verb !== "get" && resourcePathOf(access) !== "pods/eviction";
   }
 
-  private isVolumeUsedOn(node: string, name: string): boolean {
-    const { namespace, name: claim = "" } =
-      lookUp(this.store, PersistentVolumes, { name })?.spec.claimRef ?? {};
-    return this.isUsedOn(node, PersistentVolumeClaims.plural, namespace, claim);
+  /** Those that its pods mount, and those that it provisions. admission/node-volumes.ts looks at its writes. */
+  private concernsStorage(node: string, access: ResourceAccess): boolean {
+    const { verb, resource, namespace, name = "", fieldSelector = "" } = access;
+    if (verb === "list" || verb === "watch") return selectsNode(fieldSelector, PROVISIONING_NODE_FIELD, node);
+    if (resource === PersistentVolumeClaims.plural) return this.isUsedOn(node, resource, namespace, name);
+    const volume = lookUp(this.store, PersistentVolumes, { name });
+    if (verb === "create" || !volume) return verb !== "get";
+    if (provisioningNodeOfVolume(volume) === node) return true;
+    const { claimRef: claim = {} } = volume.spec;
+    return (
+      verb === "get" && this.isUsedOn(node, PersistentVolumeClaims.plural, claim.namespace, claim.name ?? "")
+    );
   }
 
   private isUsedOn(node: string, resource: string, namespace: string | undefined, name: string): boolean {
@@ -84,10 +94,10 @@ export class NodeAuthorizer {
   }
 }
 
-function selectsNode(fieldSelector: string, node: string): boolean {
+function selectsNode(fieldSelector: string, nodeField: string, node: string): boolean {
   try {
     return parseFieldSelector(fieldSelector).some(
-      ({ field, value, negated }) => field === NODE_FIELD && value === node && !negated,
+      ({ field, value, negated }) => field === nodeField && value === node && !negated,
     );
   } catch (error) {
     if (error instanceof SelectorError) return false;

@@ -4,6 +4,7 @@ import {
   type ApiObject,
   type Container,
   type MetricSpec,
+  type PersistentVolumeSpec,
   type PodSpec,
   type SecurityContext,
   type VolumeMount,
@@ -23,14 +24,11 @@ export const UNSUPPORTED_KINDS: Readonly<Record<string, string>> = {
   IngressClass: "no ingress controller serves it",
   IPAddress: "it does not keep Services from getting the address",
   NetworkPolicy: "it is not enforced, so no traffic is blocked",
-  PersistentVolume: "it is neither bound nor mounted",
-  PersistentVolumeClaim: "it is neither bound nor mounted",
   ResourceClaim: "no devices are allocated",
   ResourceClaimTemplate: "no claims are made from it",
   ResourceSlice: "no devices are allocated",
   Service: "no traffic is routed to it, and there is no cluster DNS",
   ServiceCIDR: "Services get their addresses from --service-cidr alone",
-  StorageClass: "no volumes are provisioned",
   VolumeAttachment: "no volumes are attached",
   VolumeAttributesClass: "no volumes are modified",
 };
@@ -40,16 +38,24 @@ export const UNSUPPORTED_SUBRESOURCES = {
   "pods/resize": "running containers keep the resources that they started with",
 };
 
-interface UnsupportedField {
-  /** From the pod spec. */
+interface UnsupportedField<Spec = PodSpec> {
+  /** From the spec. */
   readonly path: string;
   readonly consequence: string;
   /** False for anything that a default or admission may have put there. */
-  isUsed(spec: PodSpec): unknown;
+  isUsed(spec: Spec): unknown;
 }
 
-const SUPPORTED_VOLUMES = ["configMap", "downwardAPI", "emptyDir", "hostPath", "projected", "secret"];
-const CLAIMED_VOLUMES = ["persistentVolumeClaim", "ephemeral"];
+const SUPPORTED_VOLUMES = [
+  "configMap",
+  "downwardAPI",
+  "emptyDir",
+  "ephemeral",
+  "hostPath",
+  "persistentVolumeClaim",
+  "projected",
+  "secret",
+];
 const IGNORED_BY_SCHEDULER = "the scheduler ignores it";
 const FAILED_BY_AGENT = "the agent fails the pod rather than run it without";
 
@@ -135,15 +141,38 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     consequence: FAILED_BY_AGENT,
     isUsed: inAnyMount(({ recursiveReadOnly }) => recursiveReadOnly === "Enabled"),
   },
-  ...CLAIMED_VOLUMES.map((name) => ({
-    path: `volumes[*].${name}`,
-    consequence: "claims are neither bound nor mounted",
-    isUsed: inAnyVolume((source) => source === name),
-  })),
+  {
+    path: "containers[*].volumeDevices",
+    consequence: "no block device is given to the container",
+    isUsed: inAnyContainer(({ volumeDevices }) => volumeDevices?.length),
+  },
   {
     path: "volumes[*]",
     consequence: `the only types that are mounted are ${SUPPORTED_VOLUMES.join(", ")}`,
-    isUsed: inAnyVolume((source) => !SUPPORTED_VOLUMES.includes(source) && !CLAIMED_VOLUMES.includes(source)),
+    isUsed: inAnyVolume((source) => !SUPPORTED_VOLUMES.includes(source)),
+  },
+];
+
+export const UNSUPPORTED_VOLUME_FIELDS: readonly UnsupportedField<PersistentVolumeSpec>[] = [
+  {
+    path: "csi (or nfs, or the like)",
+    consequence: "only local and hostPath volumes are mounted, and a pod waits for any other",
+    isUsed: ({ local, hostPath }) => !local && !hostPath,
+  },
+  {
+    path: "volumeMode: Block",
+    consequence: "no block device is given to a container",
+    isUsed: ({ volumeMode }) => volumeMode === "Block",
+  },
+  {
+    path: "mountOptions",
+    consequence: "a pod waits rather than mount the volume without them",
+    isUsed: ({ mountOptions }) => mountOptions?.length,
+  },
+  {
+    path: "persistentVolumeReclaimPolicy: Recycle",
+    consequence: "a released volume keeps its data, and becomes Failed",
+    isUsed: (spec) => spec.persistentVolumeReclaimPolicy === "Recycle",
   },
 ];
 
@@ -171,6 +200,12 @@ export function unsupportedMetricWarnings(metrics: readonly MetricSpec[]): strin
     const consequence = `only CPU and memory are measured, so this ${type} metric keeps the target from shrinking`;
     return notActedOn(`spec.metrics[${index}]`, consequence);
   });
+}
+
+export function unsupportedVolumeWarnings(spec: PersistentVolumeSpec): string[] {
+  return UNSUPPORTED_VOLUME_FIELDS.filter((field) => field.isUsed(spec)).map(({ path, consequence }) =>
+    notActedOn(`spec.${path}`, consequence),
+  );
 }
 
 function notActedOn(what: string, consequence: string): string {

@@ -9,6 +9,7 @@ import {
   Services as ServicesResource,
   NODE_LEASE_NAMESPACE,
   type Resource,
+  StorageClasses,
 } from "@reddwarf/core";
 import { DEFAULT_BINDINGS, DEFAULT_ROLES, mendBinding, mendRole } from "../auth/rbac/defaults";
 import { API_SERVER } from "../auth/user";
@@ -19,6 +20,7 @@ import { planCreate } from "../rest/create";
 import { decodeObject } from "../rest/decode";
 import type { WriteOptions } from "../rest/options";
 import { type Services, transact } from "../rest/services";
+import { markSeeded, SEED_RECORD, storageClassToSeed } from "./default-storage";
 import { apiService, defaultServiceCidr, mendServiceCidr } from "./service-network";
 
 const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", NODE_LEASE_NAMESPACE];
@@ -59,6 +61,7 @@ export async function seed(services: Services, kinds: readonly Kind[], port: num
 
   const { serviceCidr } = services.allocation;
   const range = defaultServiceCidr(serviceCidr);
+  const storageClass = storageClassToSeed(services.store);
   await Promise.all([
     ...SYSTEM_NAMESPACES.map((name) => ensure(Namespaces, { metadata: { name } })),
     ...DEFAULT_ROLES.map((role) => ensure(ClusterRoles, role, (present) => mendRole(present, role))),
@@ -69,7 +72,11 @@ export async function seed(services: Services, kinds: readonly Kind[], port: num
       ensure(PriorityClasses, { metadata: { name }, ...rest }),
     ),
     ensure(ServiceCIDRs, range, (present) => mendServiceCidr(present, range)),
+    storageClass && ensure(StorageClasses, storageClass),
   ]);
-  // It needs its namespace.
-  await ensure(ServicesResource, apiService(serviceCidr, port));
+  // These need their namespaces.
+  await Promise.all([
+    ensure(ServicesResource, apiService(serviceCidr, port)),
+    ensure(Namespaces, { metadata: SEED_RECORD }, markSeeded),
+  ]);
 }

@@ -176,6 +176,8 @@ test("a RuntimeClass adds its overhead and its scheduling, and refuses a pod tha
 test("a claim that names no StorageClass gets the default, and one that asks for none keeps that", async () => {
   const classOf = async (name, spec) =>
     (await create(PersistentVolumeClaims, name, aClaim("1Gi", spec))).spec.storageClassName;
+  expect(await classOf("seeded")).toBe("local");
+  await api.cluster.client.delete(StorageClasses, { name: "local" });
   await create(StorageClasses, "plain", { provisioner: "example.com/disk" });
   expect(await classOf("early")).toBeUndefined();
   const metadata = { annotations: { "storageclass.kubernetes.io/is-default-class": "true" } };

@@ -5,12 +5,19 @@ import {
   EndpointSlices,
   Events,
   Leases,
+  LOCAL_PROVISIONER,
+  localVolumeFor,
   NODE_LEASE_NAMESPACE,
   Nodes,
+  PersistentVolumeClaims,
+  PersistentVolumes,
   Pods,
   Secrets,
+  SELECTED_NODE_ANNOTATION,
   ServiceAccounts,
   Services,
+  STORAGE_PROVISIONER_ANNOTATION,
+  StorageClasses,
 } from "@reddwarf/core";
 import { RawWatch, TestCluster } from "@reddwarf/testing";
 import { certified, clientPool, createPod, outcome } from "./fixture";
@@ -190,4 +197,72 @@ test("neither a node's name without its group, nor the agents' kubeconfig, is a 
     ];
     expect(await Promise.all(calls.map(outcome))).toEqual([403, 403, 403]);
   }
+});
+
+describe("volumes", () => {
+  const drafts = {};
+  const selecting = (name) => ({ fieldSelector: `reddwarf.io/node=${name}` });
+  const createWith = (spec) =>
+    node.create(PersistentVolumes, { ...drafts.waiting, spec: { ...drafts.waiting.spec, ...spec } });
+  const patch = (name, change) => node.patch(PersistentVolumes, drafts[name].metadata, change);
+
+  beforeAll(async () => {
+    const { client } = cluster;
+    const storageClass = await client.get(StorageClasses, { name: "local" });
+    for (const [name, on] of Object.entries({ made: "a", waiting: "a", foreign: "b", unmade: "b" })) {
+      const annotations = {
+        [SELECTED_NODE_ANNOTATION]: on,
+        [STORAGE_PROVISIONER_ANNOTATION]: LOCAL_PROVISIONER,
+      };
+      const claim = await client.create(PersistentVolumeClaims, {
+        metadata: { ...ref(name), annotations },
+        spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+      });
+      drafts[name] = localVolumeFor(claim, storageClass, {
+        node: on,
+        hostname: on,
+        path: `/v/pvc-${claim.metadata.uid}`,
+      });
+    }
+    await node.create(PersistentVolumes, drafts.made);
+    await client.create(PersistentVolumes, drafts.foreign);
+  });
+
+  test("a node lists just those that it provisions", async () => {
+    const namesOf = async (resource) =>
+      (await node.list(resource, selecting("a"))).items.map(({ metadata }) => metadata.name);
+    expect(await namesOf(PersistentVolumeClaims)).toEqual(["made", "waiting"]);
+    expect(await namesOf(PersistentVolumes)).toEqual([drafts.made.metadata.name]);
+  });
+
+  test.each([
+    ["list all claims", () => node.list(PersistentVolumeClaims)],
+    ["list another's volumes", () => node.list(PersistentVolumes, selecting("b"))],
+    ["read another's claim", () => node.get(PersistentVolumeClaims, ref("foreign"))],
+    ["read another's volume", () => node.get(PersistentVolumes, drafts.foreign.metadata)],
+    [
+      "change a claim",
+      () => node.patch(PersistentVolumeClaims, ref("waiting"), { spec: { volumeName: "v" } }),
+    ],
+    ["provision in another's place", () => node.create(PersistentVolumes, drafts.unmade)],
+    ["provision for another claim", () => createWith({ claimRef: drafts.unmade.spec.claimRef })],
+    ["provision for no claim", () => createWith({ claimRef: undefined })],
+    ["provision on another node", () => createWith({ nodeAffinity: drafts.foreign.spec.nodeAffinity })],
+    ["provision at another's path", () => createWith({ local: drafts.made.spec.local })],
+    ["provision a hostPath", () => createWith({ local: undefined, hostPath: drafts.waiting.spec.local })],
+    [
+      "give its volume to another claim",
+      () => patch("made", { spec: { claimRef: drafts.unmade.spec.claimRef } }),
+    ],
+    [
+      "change its volume's policy",
+      () => patch("made", { spec: { persistentVolumeReclaimPolicy: "Retain" } }),
+    ],
+    ["expand its volume unasked", () => patch("made", { spec: { capacity: { storage: "2Gi" } } })],
+    ["take off its volume's protection", () => patch("made", { metadata: { finalizers: [] } })],
+    ["delete its volume before the claim", () => node.delete(PersistentVolumes, drafts.made.metadata)],
+    ["delete another's volume", () => node.delete(PersistentVolumes, drafts.foreign.metadata)],
+  ])("a node can't %s", async (_title, call) => {
+    expect(await outcome(call())).toBe(403);
+  });
 });

@@ -7,6 +7,7 @@ import {
   UNSUPPORTED_KINDS,
   UNSUPPORTED_POD_FIELDS,
   UNSUPPORTED_SUBRESOURCES,
+  UNSUPPORTED_VOLUME_FIELDS,
 } from "../../src/kinds/unsupported";
 import { aPod, aTemplate, create } from "./fixture";
 
@@ -23,6 +24,10 @@ function rowsUnder(heading) {
 test.each([
   ["Kinds", Object.entries(UNSUPPORTED_KINDS)],
   ["Subresources", Object.entries(UNSUPPORTED_SUBRESOURCES)],
+  [
+    "Fields of a PersistentVolume's spec",
+    UNSUPPORTED_VOLUME_FIELDS.map(({ path, consequence }) => [path, consequence]),
+  ],
   ["Fields of a pod spec", UNSUPPORTED_POD_FIELDS.map(({ path, consequence }) => [path, consequence])],
 ])("the manual lists exactly the table's %s", (heading, rows) => {
   expect(rowsUnder(heading)).toEqual(rows);

@@ -9,7 +9,9 @@ import {
   type ApiObject,
   CLAIM_PROTECTION_FINALIZER,
   claimNamesOf,
+  controllerOf,
   keyOf,
+  type PersistentVolumeClaim,
   PersistentVolumeClaims,
   PersistentVolumes,
   type Pod,
@@ -29,10 +31,10 @@ export function runClaimProtection(context: ControllerContext): Promise<void> {
       watches: [trigger(Pods, claimsLeftBy)],
       async reconcile(claim) {
         if (!claim || !awaits(claim, CLAIM_PROTECTION_FINALIZER)) return;
-        const { namespace, name } = claim.metadata;
+        const { namespace } = claim.metadata;
         // Not the cache, which may not show a pod that has just been bound.
         const { items } = await client.list(Pods, { namespace, fieldSelector: "spec.nodeName!=" });
-        if (items.some((pod) => claimNamesOf(pod).includes(name))) return;
+        if (items.some((pod) => holds(pod, claim))) return;
         await release(client, PersistentVolumeClaims, claim, CLAIM_PROTECTION_FINALIZER);
       },
     },
@@ -56,9 +58,22 @@ export function runVolumeProtection(context: ControllerContext): Promise<void> {
   );
 }
 
+function holds(pod: Pod, claim: PersistentVolumeClaim): boolean {
+  const { name } = claim.metadata;
+  if (pod.spec.volumes?.some((volume) => volume.persistentVolumeClaim?.claimName === name)) return true;
+  // A pod that is deleted in the foreground waits for the claims that it owns, so those can't wait for it.
+  return claimNamesOf(pod).includes(name) && controllerOf(claim)?.uid === pod.metadata.uid && !hasEnded(pod);
+}
+
+function hasEnded({ metadata }: Pod): boolean {
+  return metadata.deletionGracePeriodSeconds === 0;
+}
+
 function claimsLeftBy({ type, object: pod }: ResourceEvent<Pod>): string[] {
   const { namespace } = pod.metadata;
-  return type === "DELETED" ? claimNamesOf(pod).map((name) => keyOf({ namespace, name })) : [];
+  return type === "DELETED" || hasEnded(pod)
+    ? claimNamesOf(pod).map((name) => keyOf({ namespace, name }))
+    : [];
 }
 
 function awaits({ metadata }: ApiObject, finalizer: string): boolean {

@@ -3,6 +3,7 @@ import os from "node:os";
 import {
   BRAND_LABEL_PREFIX,
   BRANDS_LABEL,
+  HOSTNAME_LABEL,
   KUBERNETES_VERSION,
   type NodeStatus,
   type NodeSystemInfo,
@@ -50,7 +51,7 @@ export async function describeNode(facts: NodeFacts): Promise<NodeDescription> {
     brands,
     allocatable,
     labels: {
-      "kubernetes.io/hostname": name.slice(0, 63).replace(/[^a-z0-9]+$/, ""),
+      [HOSTNAME_LABEL]: name.slice(0, 63).replace(/[^a-z0-9]+$/, ""),
       "kubernetes.io/os": HOST_OS,
       "kubernetes.io/arch": HOST_ARCHITECTURE,
       ...facts.nodeLabels,

@@ -44,6 +44,8 @@ export interface Runtime {
   readonly links?: Links;
   /** Where it wants pods' volumes to be kept. */
   readonly volumeDirectory?: string;
+  /** The ZFS dataset below which persistent volumes get their own. */
+  readonly volumesDataset?: string;
 
   /** Where brands differ in it, the operating system whose images a brand runs. */
   systemOf?(brand: string): string;

@@ -69,7 +69,7 @@ export class ContainerMounts {
         volume,
         source: subPath ? await this.pin(volume, subPath, id) : volume.path,
         target: posix.resolve("/", mount.mountPath),
-        readOnly: mount.readOnly === true || volume.projection !== undefined,
+        readOnly: mount.readOnly === true || volume.readOnly === true,
       };
     } catch (error) {
       const what = `${(mount.subPath ?? mount.subPathExpr) ? "subPath for " : ""}volumeMount "${mount.name}"`;

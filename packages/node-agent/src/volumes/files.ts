@@ -1,11 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { chmodSync, chownSync, mkdirSync, statSync } from "node:fs";
+import { chmodSync, chownSync, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { chmod, readdir, rename, rmdir, unlink } from "node:fs/promises";
 import { errorCode } from "@reddwarf/daemon";
 import { unmount } from "./host-mounts";
 
 /** Well under the longest path that a system call takes. */
 const DEPTH_BYTES_MAX = 512;
+
+export function namesIn(directory: string): string[] {
+  return existsSync(directory) ? readdirSync(directory) : [];
+}
 
 /** With exactly this mode, whatever the agent's umask. It may exist. */
 export function makeDirectory(path: string, mode: number, gid?: number): void {

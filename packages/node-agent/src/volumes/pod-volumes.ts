@@ -52,7 +52,7 @@ export class PodVolumes {
       for (const volume of this.volumes) if (!this.written.has(volume)) this.write(volume);
     });
     if (this.isSimulated) return [];
-    const whole = this.volumes.map(({ path, projection }) => ({ source: path, readOnly: !!projection }));
+    const whole = this.volumes.map(({ path, readOnly = false }) => ({ source: path, readOnly }));
     const parts = new Map(this.volumesWithSubPaths().map((v) => [this.mounts.subPathsOf(v), !!v.projection]));
     for (const directory of parts.keys()) mkdirSync(directory, { recursive: true });
     return [...whole, ...[...parts].map(([source, readOnly]) => ({ source, readOnly }))];
@@ -87,7 +87,7 @@ export class PodVolumes {
   }
 
   private async setUp(): Promise<void> {
-    const { storage } = this.context;
+    const { storage, api } = this.context;
     const { uid } = this.pod.metadata;
     const markerOf = ({ needsMemory }: HostVolume) =>
       join(needsMemory ? storage.inMemory(uid) : storage.onDisk(uid), READY);
@@ -95,9 +95,10 @@ export class PodVolumes {
       storage.claimDisk(uid);
       if (this.volumes.some(({ needsMemory }) => needsMemory)) await storage.claimMemory(uid);
       const fresh = this.volumes.filter((volume) => volume.setUp && !existsSync(markerOf(volume)));
-      for (const volume of fresh) {
+      for (const volume of this.volumes) {
         try {
-          await volume.setUp?.();
+          await volume.locate?.(api.client);
+          if (fresh.includes(volume)) await volume.setUp?.();
         } catch (error) {
           throw failureOf(volume, error);
         }

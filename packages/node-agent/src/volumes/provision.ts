@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { SharedWatch } from "@reddwarf/client";
 import { allContainers, type Pod, type Service, Services } from "@reddwarf/core";
 import type { ContainerRequest } from "../pods/container-spec";
@@ -9,24 +8,16 @@ import { ObjectWatches } from "./object-watches";
 import { PodVolumes, type VolumeContext } from "./pod-volumes";
 import { serviceVariables } from "./service-variables";
 import { UnreadError } from "./sources";
-import { Storage } from "./storage";
+import { type Storage, storageOf } from "./storage";
 import { containerVariables } from "./variables";
 
 /** Under a runtime without mounts, a volume is at this variable's value followed by its `mountPath`. */
 const LINKS_VARIABLE = "REDDWARF_MOUNTS";
 
 /** Gives pods their volumes and their variables, which read the same ConfigMaps and Secrets. */
-export function openVolumes(
-  { directory, runtime, logger }: ProvisionHost,
-  api?: ProvisionApi,
-): Promise<Provision> {
-  const { name, features } = runtime;
-  const storage = new Storage(
-    join(directory, `${name}-volumes`),
-    features.has("isolation"),
-    logger,
-    runtime.volumeDirectory,
-  );
+export function openVolumes(host: ProvisionHost, api?: ProvisionApi): Promise<Provision> {
+  const { features } = host.runtime;
+  const storage = storageOf(host);
   const context = api && { api, storage, features, node: api.node, watches: new ObjectWatches(api.watchSet) };
   return Promise.resolve(context ? new Volumes(context) : releasing(storage));
 }

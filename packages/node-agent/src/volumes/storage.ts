@@ -2,7 +2,8 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import type { Logger } from "@reddwarf/daemon";
-import { removeTree } from "./files";
+import type { ProvisionHost } from "../pods/provisions";
+import { namesIn, removeTree } from "./files";
 import { mountTmpfs } from "./host-mounts";
 
 const TMPFS_MAGIC = 0x01021994;
@@ -30,6 +31,10 @@ export class Storage {
 
   inMemory(uid: string): string {
     return join(this.memory, uid);
+  }
+
+  podsOnDisk(): string[] {
+    return namesIn(this.disk);
   }
 
   claimDisk(uid: string): void {
@@ -99,8 +104,9 @@ export class Storage {
   }
 }
 
-function namesIn(directory: string): string[] {
-  return fs.existsSync(directory) ? fs.readdirSync(directory) : [];
+export function storageOf({ directory, runtime, logger }: ProvisionHost): Storage {
+  const { name, features, volumeDirectory } = runtime;
+  return new Storage(join(directory, `${name}-volumes`), features.has("isolation"), logger, volumeDirectory);
 }
 
 function isUsableTmpfs(path: string | undefined): boolean {

@@ -8,7 +8,7 @@ import { expandVariables } from "../pods/environment";
 import { mountOpenFile } from "./host-mounts";
 
 /** Linux's flag for a handle that can't read, so that opening a FIFO or a device has no effect. */
-const O_PATH = 0o10000000;
+export const O_PATH = 0o10000000;
 const LINKS_MAX = 40;
 const DEPTH_MAX = 256;
 

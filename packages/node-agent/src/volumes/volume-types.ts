@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Client } from "@reddwarf/client";
 import {
   allContainers,
   type EmptyDirVolumeSource,
@@ -9,6 +10,7 @@ import {
   type Volume,
 } from "@reddwarf/core";
 import type { Runtime } from "../runtimes/runtime";
+import { ClaimedVolume } from "./claimed-volume";
 import type { PodFacts } from "./downward";
 import { makeDirectory } from "./files";
 import { mountTmpfs } from "./host-mounts";
@@ -22,7 +24,10 @@ export interface HostVolume {
   readonly path: string;
   /** The agent writes its files, and containers can only read them. */
   readonly projection?: ProjectedVolumeSource;
+  readonly readOnly?: boolean;
   readonly needsMemory?: boolean;
+  /** Finds out the path, before anything else. Safe to repeat. */
+  readonly locate?: (client: Client) => Promise<void>;
   /** Makes or checks the path, before the sandbox boots. Safe to repeat until a container has used it. */
   readonly setUp?: () => Promise<void> | void;
   /** It is set up again before each start of a container, since others may remove it. */
@@ -32,7 +37,7 @@ export interface HostVolume {
 export interface VolumeHost {
   readonly storage: Storage;
   readonly features: Runtime["features"];
-  readonly node: PodFacts["node"];
+  readonly node: PodFacts["node"] & { readonly name: string };
 }
 
 /** Those that a container mounts. The others cost nothing, and can't hold the pod up. */
@@ -42,14 +47,23 @@ export function hostVolumesOf(pod: Pod, host: VolumeHost): HostVolume[] {
   );
   return (pod.spec.volumes ?? [])
     .filter(({ name }) => used.has(name))
-    .map((volume) => ({ name: volume.name, ...place(volume, pod, host) }));
+    .map((volume) =>
+      (volume.persistentVolumeClaim ?? volume.ephemeral)
+        ? new ClaimedVolume(volume, pod, host)
+        : { name: volume.name, ...place(volume, pod, host) },
+    );
 }
 
 function place(volume: Volume, pod: Pod, host: VolumeHost): Omit<HostVolume, "name"> {
   const { name, emptyDir, hostPath, ...others } = volume;
   const projection = projectionOf(volume);
   if (projection)
-    return { path: join(host.storage.inMemory(pod.metadata.uid), name), projection, needsMemory: true };
+    return {
+      path: join(host.storage.inMemory(pod.metadata.uid), name),
+      projection,
+      readOnly: true,
+      needsMemory: true,
+    };
   if (hostPath) return { path: hostPath.path, setUp: () => ensureHostPath(hostPath), isShared: true };
   if (!emptyDir) return refused(`this node can't mount a volume of the type ${Object.keys(others).join()}`);
   if (emptyDir.medium && emptyDir.medium !== "Memory")

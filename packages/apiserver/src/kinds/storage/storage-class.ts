@@ -1,5 +1,6 @@
 import {
   checkQualifiedName,
+  isDefaultStorageClass,
   jsonEqual,
   type StorageClass,
   StorageClasses,
@@ -10,11 +11,6 @@ import { eachItem, repeatFinder, validateImmutable, validateOneOf } from "../../
 import { ageColumn, nameColumn } from "../columns";
 import type { Kind } from "../kind";
 import { validateParameters, validateProvisioner } from "./parameters";
-
-export const DEFAULT_STORAGE_MARKS = [
-  "storageclass.kubernetes.io/is-default-class",
-  "storageclass.beta.kubernetes.io/is-default-class",
-];
 
 export const storageClassKind: Kind<StorageClass> = {
   resource: StorageClasses,
@@ -42,8 +38,7 @@ export const storageClassKind: Kind<StorageClass> = {
   columns: [
     {
       ...nameColumn,
-      cell: ({ metadata: { name, annotations } }) =>
-        DEFAULT_STORAGE_MARKS.some((key) => annotations?.[key] === "true") ? `${name} (default)` : name,
+      cell: ({ metadata }) => metadata.name + (isDefaultStorageClass({ metadata }) ? " (default)" : ""),
     },
     { name: "Provisioner", description: "What makes its volumes.", cell: ({ provisioner }) => provisioner },
     {

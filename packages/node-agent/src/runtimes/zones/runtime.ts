@@ -30,6 +30,7 @@ export async function openZones(options: RuntimeOptions): Promise<Runtime> {
     brandAdvice: BRAND_ADVICE,
     links: new ZoneLinks(host),
     volumeDirectory: host.volumeDirectory,
+    volumesDataset: host.settings.volumesDataset,
     systemOf,
     refusalOf,
 

@@ -5,6 +5,8 @@ import {
   type PersistentVolumeClaim,
   PersistentVolumeClaims,
   type PersistentVolumeClaimSpec,
+  PROVISIONING_NODE_FIELD,
+  provisioningNodeOfClaim,
   Quantity,
   STORAGE_CLASS_ANNOTATION,
 } from "@reddwarf/core";
@@ -31,6 +33,7 @@ export const persistentVolumeClaimKind: Kind<PersistentVolumeClaim> = {
   resource: PersistentVolumeClaims,
   shortNames: ["pvc"],
   returnsDeleted: true,
+  selectableFields: { [PROVISIONING_NODE_FIELD]: provisioningNodeOfClaim },
 
   setDefaults({ spec, status }) {
     defaultClaimSpec(spec);

@@ -1,8 +1,16 @@
-import { jsonEqual, type PersistentVolume, PersistentVolumes, timestamp } from "@reddwarf/core";
+import {
+  jsonEqual,
+  type PersistentVolume,
+  PersistentVolumes,
+  PROVISIONING_NODE_FIELD,
+  provisioningNodeOfVolume,
+  timestamp,
+} from "@reddwarf/core";
 import { validateImmutable } from "../../../validation/rules";
 import { ageColumn, nameColumn } from "../../columns";
 import type { Kind } from "../../kind";
 import { roundToMillis } from "../../pod/resource-defaults";
+import { unsupportedVolumeWarnings } from "../../unsupported";
 import { accessModesCell, CLASS_COLUMNS, phaseColumn, volumeModeColumn } from "./columns";
 import { defaultSources, SOURCE_NAMES } from "./sources";
 import { validateVolumeSpec } from "./volume-spec";
@@ -11,6 +19,7 @@ export const persistentVolumeKind: Kind<PersistentVolume> = {
   resource: PersistentVolumes,
   shortNames: ["pv"],
   returnsDeleted: true,
+  selectableFields: { [PROVISIONING_NODE_FIELD]: provisioningNodeOfVolume },
 
   setDefaults({ spec, status }) {
     spec.persistentVolumeReclaimPolicy ??= "Retain";
@@ -34,6 +43,7 @@ export const persistentVolumeKind: Kind<PersistentVolume> = {
       root.at("spec").at("volumeAttributesClassName").forbidden("may not be unset");
     }
   },
+  warnings: ({ spec }) => unsupportedVolumeWarnings(spec),
 
   status: {
     prepare({ status }, { status: old }) {
