@@ -50,11 +50,7 @@ export class ResourceQuantities {
   }
 
   toResourceList(): Record<string, string> {
-    const print = (name: string, amount: number) =>
-      name === "cpu"
-        ? Quantity.ofMillis(amount)
-        : Quantity.of(amount, isMeasuredInBytes(name) ? "binary" : "decimal");
-    return Object.fromEntries([...this.amounts].map(([name, amount]) => [name, String(print(name, amount))]));
+    return Object.fromEntries([...this.amounts].map(([name, amount]) => [name, formatAmount(name, amount)]));
   }
 
   private combine(
@@ -66,6 +62,12 @@ export class ResourceQuantities {
     for (const [name, theirs] of other.amounts) amounts.set(name, merge(this.get(name), theirs));
     return new ResourceQuantities(amounts);
   }
+}
+
+/** One of the amounts of a ResourceQuantities, as a quantity. */
+export function formatAmount(name: string, amount: number): string {
+  if (name === "cpu") return String(Quantity.ofMillis(amount));
+  return String(Quantity.of(amount, isMeasuredInBytes(name) ? "binary" : "decimal"));
 }
 
 function isMeasuredInBytes(name: string): boolean {

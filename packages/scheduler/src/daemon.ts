@@ -2,10 +2,12 @@ import { type ClientConfig, connect, EventRecorder } from "@reddwarf/client";
 import { DEFAULT_SCHEDULER_NAME, Nodes, Pods } from "@reddwarf/core";
 import type { DaemonContext, RunningDaemon } from "@reddwarf/daemon";
 import { Binder, offersBatches } from "./binder";
-import { PLUGINS } from "./plugins/plugins";
+import { Evictor } from "./preemption/evictor";
+import { profileOf } from "./profile";
 import { Reporter } from "./reporter";
 import { Scheduler } from "./scheduler";
-import { trimNode, trimPod } from "./trim";
+import { SOURCES } from "./snapshot/sources";
+import { trimNode, trimPod, UNFINISHED_PODS } from "./snapshot/trim";
 
 export interface SchedulerOptions {
   readonly config: ClientConfig;
@@ -13,30 +15,35 @@ export interface SchedulerOptions {
   readonly schedulerName?: string;
 }
 
-/** A finished pod holds nothing, so to the scheduler it is as good as deleted. */
-const UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed";
-
 export async function startScheduler(
   { config, defaultBrand, schedulerName = DEFAULT_SCHEDULER_NAME }: SchedulerOptions,
   { logger, metrics, signal }: DaemonContext,
 ): Promise<RunningDaemon> {
-  const source = { component: schedulerName };
-  const context = connect(config, { source, logger, signal });
+  const eventSource = { component: schedulerName };
+  const context = connect(config, { source: eventSource, logger, signal });
   const nodes = context.watchSet.watchTrimmed(Nodes, {}, trimNode);
-  const pods = context.watchSet.watchTrimmed(Pods, { fieldSelector: UNFINISHED }, trimPod);
-  const [inBatches] = await Promise.all([offersBatches(context.client), nodes.synced, pods.synced]);
+  const pods = context.watchSet.watchTrimmed(Pods, UNFINISHED_PODS, trimPod);
+  const others = SOURCES.map((source) => ({
+    source,
+    watch: context.watchSet.watchTrimmed(source.resource, {}, (object) => source.trim(object)),
+  }));
+  const watches = [nodes, pods, ...others.map(({ watch }) => watch)];
+  const [inBatches] = await Promise.all([offersBatches(context.client), ...watches.map(({ synced }) => synced)]);
 
   const binder = new Binder(context, inBatches);
   // Warnings get a recorder of their own, so that a flood of good news can't crowd them out.
-  const reporter = new Reporter(context, new EventRecorder(source, context), pods.cache, metrics);
+  const warnings = new EventRecorder(eventSource, context);
+  const reporter = new Reporter(context, warnings, pods.cache, metrics);
   const scheduler = new Scheduler({
-    schedulerName,
+    profiles: [profileOf(schedulerName)],
     defaultBrand,
-    plugins: PLUGINS,
+    client: context.client,
     binder,
+    evictor: new Evictor(context.client, warnings),
     reporter,
     signal,
   });
+  for (const { source, watch } of others) watch.subscribe((event) => scheduler.onOther(source, event));
   nodes.subscribe((event) => scheduler.onNode(event));
   pods.subscribe((event) => scheduler.onPod(event));
 
@@ -46,5 +53,5 @@ export async function startScheduler(
     () => scheduler.pendingCount,
   );
   if (!signal.aborted) logger.info({ schedulerName, nodes: nodes.cache.size }, "scheduling pods");
-  return { stopped: Promise.all([nodes.stopped, pods.stopped]).then(() => undefined) };
+  return { stopped: Promise.all(watches.map(({ stopped }) => stopped)).then(() => undefined) };
 }

@@ -1,110 +1,124 @@
-import { FITS, type Filter, type Plugin, type Score } from "./plugins/plugin";
+import { NodeScores, REFUSED } from "./node-scores";
+import { allOf, type ClusterScore, type Filter, FITS, type Plugin, unresolvable, type Verdict } from "./plugins/plugin";
 import type { PodShape } from "./pod-shape";
-import type { NodeInfo, Snapshot } from "./snapshot";
+import type { Profile } from "./profile";
+import type { NodeInfo, Snapshot } from "./snapshot/snapshot";
 
-const REFUSED = -1;
-const ROOM_TO_GROW = 1.25;
-/** Nodes can each have a reason of their own, such as a taint, and the message must stay short. */
-const REASONS_MAX = 10;
+export interface RankedNode {
+  readonly node: NodeInfo;
+  /** The weighted sum of the plugins' scores, each from 0 to 1. */
+  readonly score: number;
+}
 
-/**
- * Chooses nodes for the pods of one shape. It keeps each node's score, and asks the plugins again only about
- * nodes that have changed: in a run of like pods, that is the one node that got the pod before.
- */
+/** Finds nodes for a pod in the cluster as it is now. Once the snapshot has changed, take `again()`. */
 export class Placement {
-  readonly filter: Filter;
-  private readonly scorers: { score: Score; weight: number }[];
-  private scores = new Float64Array();
-  /** The generation of the node that each score was worked out for. */
-  private scoredAt = new Float64Array();
+  /** Why no node at all will do. */
+  readonly obstacle: { readonly plugin: Plugin; readonly reason: string } | undefined;
+  readonly clusterFilters: { readonly plugin: Plugin; readonly filter: Filter }[] = [];
+  private readonly clusterFilter: Filter | undefined;
 
   constructor(
     readonly shape: PodShape,
-    private readonly plugins: readonly Plugin[],
-    private readonly snapshot: Snapshot,
+    readonly profile: Profile,
+    readonly snapshot: Snapshot,
+    readonly nodeScores = new NodeScores(shape, profile),
   ) {
-    this.filter = filterOf(shape, plugins);
-    this.scorers = plugins.flatMap(({ scoreFor, weight = 1 }) => {
-      const score = scoreFor?.(shape);
-      return score ? { score, weight } : [];
-    });
+    for (const plugin of profile.filters) {
+      const reason = plugin.obstacleTo?.(shape, snapshot);
+      if (reason) this.obstacle ??= { plugin, reason };
+      const filter = reason ? () => unresolvable(reason) : plugin.clusterFilterFor?.(shape, snapshot, profile.args);
+      if (filter) this.clusterFilters.push({ plugin, filter });
+    }
+    this.clusterFilter = allOf(this.clusterFilters.map(({ filter }) => filter));
+  }
+
+  again(): Placement {
+    return new Placement(this.shape, this.profile, this.snapshot, this.nodeScores);
+  }
+
+  filter(node: NodeInfo): Verdict {
+    const verdict = this.nodeScores.filter(node);
+    return verdict === FITS && this.clusterFilter ? this.clusterFilter(node) : verdict;
   }
 
   bestNode(): NodeInfo | undefined {
-    const { nodes, generations } = this.snapshot;
-    if (this.scores.length < nodes.length) {
-      this.scores = new Float64Array(Math.ceil(nodes.length * ROOM_TO_GROW));
-      this.scoredAt = new Float64Array(this.scores.length);
-    }
-    const { scores, scoredAt } = this;
+    if (this.obstacle) return undefined;
+    const scorers = this.clusterScorers();
+    if (scorers.length === 0) return this.bestByNodeScores();
+    const { feasible, totals } = this.scoreAll(scorers);
+    let best = 0;
+    for (let at = 1; at < totals.length; at++) if ((totals[at] ?? 0) > (totals[best] ?? 0)) best = at;
+    return feasible.length > 0 ? this.snapshot.nodes[feasible[best] ?? 0] : undefined;
+  }
+
+  /** Every node that fits, in the snapshot's order. */
+  rank(): RankedNode[] {
+    const { feasible, totals } = this.scoreAll(this.clusterScorers());
+    return [...feasible].flatMap((index, at) => {
+      const node = this.snapshot.nodes[index];
+      return node ? { node, score: totals[at] ?? 0 } : [];
+    });
+  }
+
+  /** Where no score depends on the other nodes, only a node that would take the lead needs the cluster filters. */
+  private bestByNodeScores(): NodeInfo | undefined {
+    const { nodes } = this.snapshot;
+    const scores = this.nodeScores.upToDate(this.snapshot);
     let best: NodeInfo | undefined;
     let bestScore = REFUSED;
     for (let index = 0; index < nodes.length; index++) {
-      const generation = generations[index] ?? 0;
-      if (scoredAt[index] !== generation) {
-        scoredAt[index] = generation;
-        scores[index] = this.scoreOf(nodes[index]);
-      }
       const score = scores[index] ?? REFUSED;
-      if (score <= bestScore) continue;
+      if (score <= bestScore || !this.passesClusterFilters(index)) continue;
       best = nodes[index];
       bestScore = score;
     }
     return best;
   }
 
-  /** Why no node fits, in the form that kube-scheduler has taught people to read. */
-  explain(): string {
-    const { nodes } = this.snapshot;
-    const counts = new Map<string, number>();
-    for (const node of nodes) {
-      const verdict = this.filter(node);
-      if (verdict.kind === "fits") continue;
-      for (const reason of verdict.reasons) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  private scoreAll(scorers: readonly WeightedScore[]): { feasible: Int32Array; totals: Float64Array } {
+    const nodeCount = this.snapshot.nodes.length;
+    const kept = this.nodeScores.upToDate(this.snapshot);
+    if (scratch.feasible.length < nodeCount) scratch = scratchFor(kept.length);
+    const { feasible, totals } = scratch;
+    let count = 0;
+    for (let index = 0; index < nodeCount; index++) {
+      const score = kept[index] ?? REFUSED;
+      if (score === REFUSED || !this.passesClusterFilters(index)) continue;
+      feasible[count] = index;
+      totals[count++] = score;
     }
-    const commonestFirst = [...counts].sort(([a, ofA], [b, ofB]) => ofB - ofA || (a < b ? -1 : 1));
-    const reasons = commonestFirst.slice(0, REASONS_MAX).map(([reason, count]) => `${count} ${reason}`);
-    if (counts.size > REASONS_MAX) reasons.push(`and ${counts.size - REASONS_MAX} more reason(s)`);
-    const summary = `0/${nodes.length} nodes are available: ${reasons.join(", ") || "the cluster has no nodes"}.`;
-    return [summary, ...this.plugins.flatMap((plugin) => plugin.remark?.(this.shape, nodes) ?? [])].join(" ");
-  }
-
-  private scoreOf(node: NodeInfo | undefined): number {
-    if (!node || this.filter(node).kind !== "fits") return REFUSED;
-    let total = 0;
-    for (const { score, weight } of this.scorers) total += weight * score(node);
-    return total;
-  }
-}
-
-function filterOf(shape: PodShape, plugins: readonly Plugin[]): Filter {
-  const filters = plugins.flatMap((plugin) => plugin.filterFor?.(shape) ?? []);
-  return (node) => {
-    for (const filter of filters) {
-      const verdict = filter(node);
-      if (verdict.kind !== "fits") return verdict;
+    const scores = scratch.scores.subarray(0, count);
+    for (const { score, weight } of scorers) {
+      score(feasible.subarray(0, count), scores.fill(0));
+      for (let at = 0; at < count; at++) totals[at] = (totals[at] ?? 0) + weight * (scores[at] ?? 0);
     }
-    return FITS;
-  };
-}
+    return { feasible: feasible.subarray(0, count), totals: totals.subarray(0, count) };
+  }
 
-const RECENT_MAX = 256;
+  private passesClusterFilters(index: number): boolean {
+    if (!this.clusterFilter) return true;
+    const node = this.snapshot.nodes[index];
+    return !!node && this.clusterFilter(node) === FITS;
+  }
 
-/** The placements of the shapes seen last, so that a workload's later pods find the scores of its first. */
-export class Placements {
-  private readonly recent = new Map<string, Placement>();
-
-  constructor(
-    private readonly plugins: readonly Plugin[],
-    private readonly snapshot: Snapshot,
-  ) {}
-
-  /** `key` is the same for equal shapes. */
-  for(key: string, shape: PodShape): Placement {
-    const placement = this.recent.get(key) ?? new Placement(shape, this.plugins, this.snapshot);
-    this.recent.delete(key);
-    this.recent.set(key, placement);
-    if (this.recent.size > RECENT_MAX) this.recent.delete(this.recent.keys().next().value ?? "");
-    return placement;
+  private clusterScorers(): WeightedScore[] {
+    const scorers: WeightedScore[] = [];
+    for (const { plugin, weight } of this.profile.scorers) {
+      const score = plugin.clusterScoreFor?.(this.shape, this.snapshot, this.profile.args);
+      if (score) scorers.push({ score, weight });
+    }
+    return scorers;
   }
 }
+
+interface WeightedScore {
+  readonly score: ClusterScore;
+  readonly weight: number;
+}
+
+function scratchFor(size: number) {
+  return { feasible: new Int32Array(size), totals: new Float64Array(size), scores: new Float64Array(size) };
+}
+
+/** Shared by all placements: making these for each pod would cost more than filling them. */
+let scratch = scratchFor(0);

@@ -1,5 +1,9 @@
 import {
+  allContainers,
   brandOfPod,
+  claimNamesOf,
+  controllerOf,
+  DEFAULT_SCHEDULER_NAME,
   isSidecar,
   type Labels,
   type NodeAffinity,
@@ -7,7 +11,9 @@ import {
   podRequests,
   type PodSpec,
   type Toleration,
+  type TopologySpreadConstraint,
 } from "@reddwarf/core";
+import { type AffinityTerm, affinityTermsOf } from "./affinity-terms";
 
 export interface HostPort {
   readonly port: number;
@@ -23,30 +29,95 @@ export interface Footprint {
   readonly hostPorts: readonly HostPort[];
 }
 
-/**
- * All that decides where a pod may go, as plain JSON. Plugins see this and never the pod, so pods of the
- * same shape can safely share their results.
- */
-export interface PodShape extends Footprint {
+/** What selectors know a pod by. */
+export interface Labelled {
+  readonly namespace: string;
+  readonly labels: Labels | undefined;
+}
+
+/** All that a pod means to other pods. */
+export interface Presence extends Footprint, Labelled {
+  readonly priority: number;
+  readonly terms: readonly AffinityTerm[];
+  /** The names of its PersistentVolumeClaims. */
+  readonly claims: readonly string[];
+}
+
+/** What a pod asks of a node, whatever the rest of the cluster is like. */
+export interface NodeNeeds extends Footprint {
   readonly brand: string;
   readonly nodeSelector?: Labels;
   readonly nodeAffinity?: NodeAffinity;
   readonly tolerations: readonly Toleration[];
 }
 
-export function footprintOf(spec: PodSpec): Footprint {
+/**
+ * All that decides where a pod may go, as plain JSON. Plugins see this and never the pod, so pods of the
+ * same shape can safely share their results.
+ */
+export interface PodShape extends Presence, NodeNeeds {
+  readonly schedulerName: string;
+  readonly mayPreempt: boolean;
+  readonly spread: readonly TopologySpreadConstraint[];
+  readonly images: readonly string[];
+  /** `KIND/NAME` of its controller. */
+  readonly workload?: string;
+  /** Those of its claims that come from ephemeral volumes, and the pod that must own them. */
+  readonly ephemeral?: { readonly claims: readonly string[]; readonly ownerUid: string };
+}
+
+const NONE: readonly never[] = [];
+
+export function presenceOf(pod: Pod): Presence {
+  const { metadata, spec } = pod;
   const requests = [...podRequests(spec).amounts].filter(([, amount]) => amount > 0);
-  return { requests: [["pods", 1], ...requests], hostPorts: hostPortsOf(spec) };
+  const claims = spec.volumes ? claimNamesOf(pod) : NONE;
+  return {
+    requests: [["pods", 1], ...requests],
+    hostPorts: hostPortsOf(spec),
+    namespace: metadata.namespace ?? "",
+    labels: metadata.labels,
+    priority: spec.priority ?? 0,
+    terms: affinityTermsOf(pod),
+    claims: claims.length > 0 ? [...new Set(claims)] : NONE,
+  };
 }
 
 export function shapeOf(pod: Pod, defaultBrand: string): PodShape {
-  const { nodeSelector, affinity, tolerations = [] } = pod.spec;
-  const { requests, hostPorts } = footprintOf(pod.spec);
-  const brand = brandOfPod(pod, defaultBrand);
-  return { requests, hostPorts, brand, nodeSelector, nodeAffinity: affinity?.nodeAffinity, tolerations };
+  const { spec } = pod;
+  const { requests, hostPorts, namespace, labels, priority, terms, claims } = presenceOf(pod);
+  const controller = controllerOf(pod);
+  return {
+    requests,
+    hostPorts,
+    namespace,
+    labels,
+    priority,
+    terms,
+    claims,
+    brand: brandOfPod(pod, defaultBrand),
+    nodeSelector: spec.nodeSelector,
+    nodeAffinity: spec.affinity?.nodeAffinity,
+    tolerations: spec.tolerations ?? NONE,
+    schedulerName: spec.schedulerName ?? DEFAULT_SCHEDULER_NAME,
+    mayPreempt: spec.preemptionPolicy !== "Never",
+    spread: spec.topologySpreadConstraints ?? NONE,
+    images: allContainers(spec).map(({ image = "" }) => image),
+    workload: controller && `${controller.kind}/${controller.name}`,
+    ephemeral: ephemeralOf(pod),
+  };
 }
 
-const NO_PORTS: readonly HostPort[] = [];
+export function nodeNeedsOf(shape: PodShape): NodeNeeds {
+  const { requests, hostPorts, brand, nodeSelector, nodeAffinity, tolerations } = shape;
+  return { requests, hostPorts, brand, nodeSelector, nodeAffinity, tolerations };
+}
+
+function ephemeralOf(pod: Pod): PodShape["ephemeral"] {
+  const volumes = pod.spec.volumes?.filter((volume) => volume.ephemeral);
+  if (!volumes?.length) return undefined;
+  return { claims: claimNamesOf({ ...pod, spec: { ...pod.spec, volumes } }), ownerUid: pod.metadata.uid };
+}
 
 function hostPortsOf({ containers, initContainers = [] }: PodSpec): readonly HostPort[] {
   const hostPorts: HostPort[] = [];
@@ -56,5 +127,5 @@ function hostPortsOf({ containers, initContainers = [] }: PodSpec): readonly Hos
         hostPorts.push({ port: hostPort, protocol, address: hostIP === "0.0.0.0" ? undefined : hostIP });
     }
   }
-  return hostPorts.length > 0 ? hostPorts : NO_PORTS;
+  return hostPorts.length > 0 ? hostPorts : NONE;
 }

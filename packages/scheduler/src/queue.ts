@@ -1,15 +1,8 @@
 import type { Pod } from "@reddwarf/core";
+import type { Diagnosis } from "./evaluation";
+import { Heap } from "./heap";
 import type { Filter } from "./plugins/plugin";
 import type { PodShape } from "./pod-shape";
-import type { NodeInfo } from "./snapshot";
-
-/** Waiting pods of one shape and priority, in order of arrival. If one fits nowhere, none does. */
-export interface Group {
-  readonly key: string;
-  readonly shape: PodShape;
-  readonly priority: number;
-  readonly members: Set<Waiting>;
-}
 
 export interface Waiting {
   pod: Pod;
@@ -17,43 +10,80 @@ export interface Waiting {
   readonly arrival: number;
 }
 
+/** Why a group fits nowhere, and what to try on a node that has changed. */
+export interface Parking extends Diagnosis {
+  readonly nodeFilter: Filter;
+}
+
+/** Waiting pods of one shape, in order of arrival. If one fits nowhere, none does. */
+export class Group {
+  readonly members = new Set<Waiting>();
+  /** The arrival that it has its place in the queue by. Undefined while it has none. */
+  turn: number | undefined;
+  /** The message that all of its pods have been given. */
+  told: string | undefined;
+  private first: Waiting | undefined;
+  /** Kept, since a new iterator would step over every member that has left. */
+  private readonly rest = this.members.values();
+
+  constructor(
+    readonly key: string,
+    readonly shape: PodShape,
+  ) {}
+
+  get head(): Waiting | undefined {
+    if (!this.first || !this.members.has(this.first)) this.first = this.rest.next().value;
+    return this.first;
+  }
+}
+
 /** The pods that need a node. A group that fits nowhere is parked, and costs nothing until it could fit. */
 export class Queue {
   private readonly waiting = new Map<string, Waiting>();
   private readonly groups = new Map<string, Group>();
-  private readonly active = new Set<Group>();
-  private readonly parked = new Map<Group, Filter>();
+  private readonly line = new Heap<Group>(
+    (a, b) => (b.shape.priority - a.shape.priority || (a.turn ?? 0) - (b.turn ?? 0)) < 0,
+  );
+  private readonly parkings = new Map<Group, Parking>();
+  /** The parked groups that have blockers. */
+  private readonly blockings = new Map<Group, Parking>();
   private arrivals = 0;
 
   get size(): number {
     return this.waiting.size;
   }
 
-  get hasActive(): boolean {
-    return this.active.size > 0;
+  get parked(): ReadonlyMap<Group, Parking> {
+    return this.parkings;
   }
 
-  get hasParked(): boolean {
-    return this.parked.size > 0;
+  get blocked(): ReadonlyMap<Group, Parking> {
+    return this.blockings;
   }
 
-  /** A pod that waits already keeps its place, unless its shape has changed. */
-  add(pod: Pod, shape: PodShape): void {
+  get(uid: string): Waiting | undefined {
+    return this.waiting.get(uid);
+  }
+
+  /** A pod that waits already keeps its place, unless its shape has changed. One that is `alone` shares no group. */
+  add(pod: Pod, shape: PodShape, alone = false): Group {
     const { uid } = pod.metadata;
-    const priority = pod.spec.priority ?? 0;
-    const key = `${priority}${JSON.stringify(shape)}`;
+    const key = JSON.stringify(shape) + (alone ? uid : "");
     const known = this.waiting.get(uid);
     if (known?.group.key === key) {
       known.pod = pod;
-      return;
+      return known.group;
     }
     this.remove(uid);
-    const group = this.groups.get(key) ?? { key, shape, priority, members: new Set() };
-    const member = { pod, group, arrival: this.arrivals++ };
+    const group = this.groups.get(key) ?? new Group(key, shape);
+    const member = { pod, group, arrival: known?.arrival ?? this.arrivals++ };
     group.members.add(member);
     this.groups.set(key, group);
     this.waiting.set(uid, member);
-    this.activate(group);
+    if (this.parkings.has(group)) return group;
+    group.told = undefined;
+    this.lineUp(group);
+    return group;
   }
 
   remove(uid: string): void {
@@ -64,37 +94,39 @@ export class Queue {
     group.members.delete(member);
     if (group.members.size > 0) return;
     this.groups.delete(group.key);
-    this.active.delete(group);
-    this.parked.delete(group);
+    this.unpark(group);
   }
 
-  /** Up to `count` pods, by priority and then by arrival. It skips a group that is parked along the way. */
-  *next(count: number): Iterable<Waiting> {
-    const heads: Waiting[] = [];
-    for (const { members } of this.active) {
-      const end = heads.length + count;
-      for (const member of members) if (heads.push(member) === end) break;
+  /** The pod whose turn it is, by priority and then by arrival, until it is removed or parked. */
+  next(): Waiting | undefined {
+    for (let group = this.line.top; group; group = this.line.top) {
+      const head = this.parkings.has(group) ? undefined : group.head;
+      if (head && head.arrival === group.turn) return head;
+      this.line.dropTop();
+      group.turn = undefined;
+      if (head) this.lineUp(group);
     }
-    heads.sort((a, b) => b.group.priority - a.group.priority || a.arrival - b.arrival);
-    for (const member of heads.slice(0, count)) if (this.active.has(member.group)) yield member;
+    return undefined;
   }
 
-  /** Sets a group aside until `wakeFor` is given a node that passes `filter`. */
-  park(group: Group, filter: Filter): void {
-    this.active.delete(group);
-    this.parked.set(group, filter);
+  park(group: Group, parking: Parking): void {
+    this.parkings.set(group, parking);
+    if (parking.blockers.length > 0) this.blockings.set(group, parking);
   }
 
-  wakeFor(node: NodeInfo): void {
-    for (const [group, filter] of this.parked) if (filter(node).kind === "fits") this.activate(group);
+  wake(group: Group): void {
+    this.unpark(group);
+    this.lineUp(group);
   }
 
-  wakeAll(): void {
-    for (const group of this.parked.keys()) this.activate(group);
+  private unpark(group: Group): void {
+    this.parkings.delete(group);
+    this.blockings.delete(group);
   }
 
-  private activate(group: Group): void {
-    this.parked.delete(group);
-    this.active.add(group);
+  private lineUp(group: Group): void {
+    if (group.turn !== undefined) return;
+    group.turn = group.head?.arrival;
+    this.line.push(group);
   }
 }

@@ -8,6 +8,7 @@ import {
 import {
   findCondition,
   isConflict,
+  jsonEqual,
   keyOf,
   type Pod,
   type PodCondition,
@@ -21,6 +22,7 @@ import { Announcer } from "./announcer";
 interface Trouble {
   readonly reason: "Unschedulable" | "SchedulerError";
   readonly message: string;
+  readonly nominatedNodeName?: string;
 }
 
 /** Tells users what became of their pods, in the PodScheduled condition and in Events. Nothing waits for it. */
@@ -56,11 +58,11 @@ export class Reporter {
     this.announcer.announce(pod, nodeName);
   }
 
-  unschedulable(pod: Pod, message: string): void {
-    this.report(pod, { reason: "Unschedulable", message });
+  unschedulable(pod: Pod, message: string, nominatedNodeName?: string): void {
+    this.report(pod, { reason: "Unschedulable", message, nominatedNodeName });
   }
 
-  bindFailed(pod: Pod, message: string): void {
+  failed(pod: Pod, message: string): void {
     this.countFailure();
     this.context.logger.warn({ pod: keyOf(pod.metadata) }, message);
     this.report(pod, { reason: "SchedulerError", message });
@@ -72,7 +74,7 @@ export class Reporter {
 
   private report(pod: Pod, trouble: Trouble): void {
     const key = keyOf(pod.metadata);
-    if (this.troubles.get(key)?.message === trouble.message) return;
+    if (jsonEqual(this.troubles.get(key), trouble)) return;
     this.troubles.set(key, trouble);
     this.writes.add(key);
   }
@@ -82,24 +84,22 @@ export class Reporter {
     const pod = this.pods.get(key);
     if (!trouble || !pod) return;
     const { resourceVersion, generation } = pod.metadata;
+    const { reason, message, nominatedNodeName = null } = trouble;
     const condition: PodCondition = {
       type: "PodScheduled",
       status: "False",
       observedGeneration: generation,
-      ...trouble,
+      reason,
+      message,
     };
-    const isNews = findCondition(pod.status.conditions, condition.type)?.message !== trouble.message;
+    const isNews = findCondition(pod.status.conditions, condition.type)?.message !== message;
     const conditions = withCondition(pod.status.conditions, condition, timestamp());
     // The version keeps this from landing on a pod that has been bound since, or on a cache that is behind.
-    const patch = { metadata: { resourceVersion }, status: { conditions } };
+    const patch = { metadata: { resourceVersion }, status: { conditions, nominatedNodeName } };
     await this.context.client
       .patch(Pods, pod.metadata, patch, { subresource: "status" })
       .catch(ignoreNotFound);
     if (!isNews) return;
-    this.warnings.record(Pods, pod, {
-      type: "Warning",
-      reason: "FailedScheduling",
-      message: trouble.message,
-    });
+    this.warnings.record(Pods, pod, { type: "Warning", reason: "FailedScheduling", message });
   }
 }

@@ -1,8 +1,10 @@
+import { diagnose } from "../src/evaluation";
 import { Placement } from "../src/placement";
-import { PLUGINS } from "../src/plugins/plugins";
-import { footprintOf, shapeOf } from "../src/pod-shape";
-import { Snapshot } from "../src/snapshot";
-import { trimNode, trimPod } from "../src/trim";
+import { shapeOf } from "../src/pod-shape";
+import { profileOf } from "../src/profile";
+import { residentOf } from "../src/snapshot/resident";
+import { Snapshot } from "../src/snapshot/snapshot";
+import { trimNode, trimPod } from "../src/snapshot/trim";
 import { aNode, aPod } from "./fixtures";
 
 /** Nodes are given as for `aNode`, with the pods that they hold. */
@@ -13,12 +15,12 @@ function place(pod, nodes) {
     const nodeName = node.metadata.name;
     snapshot.setNode(trimNode(node));
     for (const [index, held] of holds.entries()) {
-      snapshot.addPod(nodeName, String(index), footprintOf(trimPod(aPod({ ...held, nodeName })).spec));
+      snapshot.addPod(residentOf(trimPod(aPod({ name: `${nodeName}-${index}`, ...held, nodeName })), nodeName));
     }
   }
   return {
     nodes: snapshot.nodes,
-    placement: new Placement(shapeOf(aPod(pod), "reddwarf"), PLUGINS, snapshot),
+    placement: new Placement(shapeOf(aPod(pod), "reddwarf"), profileOf("default-scheduler"), snapshot),
   };
 }
 
@@ -125,19 +127,19 @@ describe("the explanation", () => {
       { name: "b", brands: "reddwarf,lx" },
       { name: "c", brands: "reddwarf" },
     ];
-    expect(place({ brand: "bhyve", ...cpu("5") }, nodes).placement.explain()).toBe(
+    expect(diagnose(place({ brand: "bhyve", ...cpu("5") }, nodes).placement).message).toBe(
       "0/3 nodes are available: 2 node(s) didn't offer the pod's zone brand, 1 Insufficient cpu. " +
         'The pod wants brand "bhyve"; brands on offer: bhyve, lx, reddwarf.',
     );
   });
 
   test("says so when there are no nodes", () => {
-    expect(place({}, []).placement.explain()).toMatch(/the cluster has no nodes.*on offer: none/);
+    expect(diagnose(place({}, []).placement).message).toMatch(/the cluster has no nodes.*on offer: none/);
   });
 
   test("stays short whatever the pod and the nodes say", () => {
     const node = (_, index) => ({ name: `n${index}`, taints: [{ key: `k${index}`, effect: "NoSchedule" }] });
-    const message = place({ brand: "x".repeat(9999) }, Array.from({ length: 50 }, node)).placement.explain();
+    const message = diagnose(place({ brand: "x".repeat(9999) }, Array.from({ length: 50 }, node)).placement).message;
     expect(message).toContain("and 40 more reason(s)");
     expect(message.length).toBeLessThan(1024);
   });
@@ -146,8 +148,8 @@ describe("the explanation", () => {
 test("a request too large to add exactly leaves no error behind", () => {
   const snapshot = new Snapshot();
   snapshot.setNode(aNode());
-  snapshot.addPod("node", "small", footprintOf(aPod(cpu("1m")).spec));
-  snapshot.addPod("node", "huge", footprintOf(aPod(cpu("1e30")).spec));
-  snapshot.removePod("node", "huge");
+  snapshot.addPod(residentOf(aPod({ name: "small", ...cpu("1m") }), "node"));
+  snapshot.addPod(residentOf(aPod({ name: "huge", ...cpu("1e30") }), "node"));
+  snapshot.removePod("uid-huge");
   expect(snapshot.node("node").load.requested("cpu")).toBe(1);
 });

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { until } from "@reddwarf/testing";
 import fc from "fast-check";
-import { PLUGINS } from "../src/plugins/plugins";
+import { profileOf } from "../src/profile";
 import { Scheduler } from "../src/scheduler";
 import { aNode, aPod } from "./fixtures";
 
@@ -16,13 +16,12 @@ function aScheduler() {
   const messages = new Map();
   const note = (pod, message) => messages.set(pod.metadata.name, message);
   const scheduler = new Scheduler({
-    schedulerName: "default-scheduler",
+    profiles: [profileOf("default-scheduler")],
     defaultBrand: "reddwarf",
-    plugins: PLUGINS,
     binder: {
       bind: (pod, node) => new Promise((answer) => binds.push({ pod: pod.metadata.name, node, answer })),
     },
-    reporter: { bound() {}, forget() {}, unschedulable: note, bindFailed: note },
+    reporter: { bound() {}, forget() {}, unschedulable: note, failed: note },
     signal: stopping.signal,
   });
   return {

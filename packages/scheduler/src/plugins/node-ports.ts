@@ -1,10 +1,6 @@
+import { keyOf } from "@reddwarf/core";
 import type { HostPort } from "../pod-shape";
-import { FITS, type Plugin, type Verdict } from "./plugin";
-
-const TAKEN: Verdict = {
-  kind: "unschedulable",
-  reasons: ["node(s) didn't have free ports for the requested pod ports"],
-};
+import { FITS, type Plugin, unschedulable } from "./plugin";
 
 export const nodePorts: Plugin = {
   name: "NodePorts",
@@ -12,7 +8,14 @@ export const nodePorts: Plugin = {
   filterFor({ hostPorts }) {
     if (hostPorts.length === 0) return undefined;
     const isWanted = (held: HostPort) => hostPorts.some((wanted) => clash(wanted, held));
-    return ({ load }) => (load.hostPorts.some(isWanted) ? TAKEN : FITS);
+    const taken = unschedulable("node(s) didn't have free ports for the requested pod ports", ({ load }) =>
+      [...load.pods]
+        .flatMap((pod) =>
+          pod.hostPorts.filter(isWanted).map(({ port, protocol }) => `${keyOf(pod)} has ${port}/${protocol}`),
+        )
+        .join(", "),
+    );
+    return ({ load }) => (load.hostPorts.some(isWanted) ? taken : FITS);
   },
 };
 

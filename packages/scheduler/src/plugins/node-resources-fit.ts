@@ -1,20 +1,77 @@
-import { FITS, type Plugin } from "./plugin";
+import { formatAmount } from "@reddwarf/core";
+import type { Footprint } from "../pod-shape";
+import type { NodeInfo } from "../snapshot/snapshot";
+import type { PluginArgs } from "./args";
+import { type Detail, FITS, type Plugin } from "./plugin";
+
+const ALWAYS_SCORED = ["cpu", "memory", "ephemeral-storage", "pods"];
 
 /** Every resource that the pod requests, extended ones too, and the node's limit on pods. */
 export const nodeResourcesFit: Plugin = {
   name: "NodeResourcesFit",
 
-  filterFor:
-    ({ requests }) =>
-    ({ allocatable, load }) => {
-      const lacking = requests.filter(
-        ([name, amount]) => amount > allocatable.get(name) - load.requested(name),
-      );
+  filterFor(needs, args) {
+    const requests = needs.requests.filter(([name]) => !isIgnored(name, args));
+    const lackingOn = (node: NodeInfo) => requests.filter(([name, amount]) => amount > leftOn(node, name));
+    const detail: Detail = (node) =>
+      lackingOn(node)
+        .map(([name, amount]) => describeLack(name, amount, leftOn(node, name)))
+        .join("; ");
+    return (node) => {
+      const lacking = lackingOn(node);
       if (lacking.length === 0) return FITS;
-      const isTooSmall = lacking.some(([name, amount]) => amount > allocatable.get(name));
+      const isTooSmall = lacking.some(([name, amount]) => amount > node.allocatable.get(name));
       return {
         kind: isTooSmall ? "unresolvable" : "unschedulable",
         reasons: lacking.map(([name]) => (name === "pods" ? "Too many pods" : `Insufficient ${name}`)),
+        detail,
       };
-    },
+    };
+  },
+
+  /** The mean share that is left free once the pod is on the node, or for MostAllocated the share taken. */
+  scoreFor(needs, { NodeResourcesFit: { scoringStrategy } }) {
+    const wanted = scoredOf(scoringStrategy.resources, needs);
+    const packs = scoringStrategy.type === "MostAllocated";
+    return (node) => {
+      let taken = 0;
+      let weights = 0;
+      for (const { name, amount, weight } of wanted) {
+        const share = shareTaken(node, name, amount);
+        if (share === undefined) continue;
+        taken += weight * share;
+        weights += weight;
+      }
+      if (weights === 0) return 0;
+      return packs ? taken / weights : 1 - taken / weights;
+    };
+  },
 };
+
+/** Each resource with the pod's request. An extended one plays no part for a pod that doesn't ask for it. */
+export function scoredOf<T extends { name: string }>(resources: readonly T[], { requests }: Footprint) {
+  const requested = new Map(requests);
+  return resources
+    .filter(({ name }) => requested.has(name) || ALWAYS_SCORED.includes(name))
+    .map((resource) => ({ ...resource, amount: requested.get(resource.name) ?? 0 }));
+}
+
+/** From 0 to 1, with `amount` added. Undefined if the node has none of the resource. */
+export function shareTaken({ allocatable, load }: NodeInfo, name: string, amount: number): number | undefined {
+  const total = allocatable.get(name);
+  return total > 0 ? Math.min(1, (load.requested(name) + amount) / total) : undefined;
+}
+
+function leftOn({ allocatable, load }: NodeInfo, name: string): number {
+  return allocatable.get(name) - load.requested(name);
+}
+
+function isIgnored(name: string, { NodeResourcesFit: args }: PluginArgs): boolean {
+  const [group = "", rest] = name.split("/");
+  return !!rest && (args.ignoredResources.includes(name) || args.ignoredResourceGroups.includes(group));
+}
+
+function describeLack(name: string, amount: number, left: number): string {
+  const format = (some: number) => formatAmount(name, some);
+  return `${name}: needs ${format(amount)}, has ${format(Math.max(left, 0))} left, ${format(amount - left)} short`;
+}

@@ -1,27 +1,33 @@
 import { type Taint, tolerates } from "@reddwarf/core";
-import type { PodShape } from "../pod-shape";
-import { FITS, type Plugin, unresolvable } from "./plugin";
+import type { NodeNeeds } from "../pod-needs";
+import { type Detail, type Filter, FITS, type Plugin, unresolvable } from "./plugin";
 
 export const taintToleration: Plugin = {
   name: "TaintToleration",
   weight: 3,
 
-  filterFor(shape) {
-    const repels = (taint: Taint) => taint.effect !== "PreferNoSchedule" && !isTolerated(taint, shape);
-    return ({ taints }) => {
-      const taint = taints.find(repels);
-      return taint
-        ? unresolvable(`node(s) had untolerated taint {${taint.key}: ${taint.value ?? ""}}`)
-        : FITS;
-    };
-  },
+  filterFor: taintFilter,
 
-  scoreFor(shape) {
-    const deters = (taint: Taint) => taint.effect === "PreferNoSchedule" && !isTolerated(taint, shape);
+  scoreFor(needs) {
+    const deters = (taint: Taint) => taint.effect === "PreferNoSchedule" && !isTolerated(taint, needs);
     return ({ taints }) => 1 / (1 + taints.filter(deters).length);
   },
 };
 
-function isTolerated(taint: Taint, { tolerations }: PodShape): boolean {
+export function taintFilter(needs: NodeNeeds): Filter {
+  const repels = (taint: Taint) => taint.effect !== "PreferNoSchedule" && !isTolerated(taint, needs);
+  const detail: Detail = ({ taints }) => `needs a toleration of ${taints.filter(repels).map(format).join(", ")}`;
+  return ({ taints }) => {
+    const taint = taints.find(repels);
+    if (!taint) return FITS;
+    return unresolvable(`node(s) had untolerated taint {${taint.key}: ${taint.value ?? ""}}`, detail);
+  };
+}
+
+function format({ key, value, effect }: Taint): string {
+  return `${key}${value ? `=${value}` : ""}:${effect}`;
+}
+
+function isTolerated(taint: Taint, { tolerations }: NodeNeeds): boolean {
   return tolerations.some((toleration) => tolerates(toleration, taint));
 }

@@ -1,13 +1,14 @@
-import type { Footprint, HostPort } from "./pod-shape";
+import type { Footprint, HostPort } from "../pod-shape";
+import type { Resident } from "./resident";
 
 /** What the pods on one node take together, those whose binding is in flight included. */
 export class NodeLoad {
-  private readonly pods = new Map<string, Footprint>();
+  private readonly residents = new Set<Resident>();
   private readonly totals = new Map<string, number>();
   private ports: readonly HostPort[] = [];
 
-  get isEmpty(): boolean {
-    return this.pods.size === 0;
+  get pods(): ReadonlySet<Resident> {
+    return this.residents;
   }
 
   get hostPorts(): readonly HostPort[] {
@@ -18,29 +19,22 @@ export class NodeLoad {
     return this.totals.get(resource) ?? 0;
   }
 
-  footprintOf(uid: string): Footprint | undefined {
-    return this.pods.get(uid);
+  add(pod: Resident): void {
+    this.residents.add(pod);
+    this.count(pod);
   }
 
-  add(uid: string, footprint: Footprint): void {
-    this.remove(uid);
-    this.pods.set(uid, footprint);
-    this.count(footprint);
-  }
-
-  remove(uid: string): void {
-    const footprint = this.pods.get(uid);
-    if (!footprint) return;
-    this.pods.delete(uid);
+  remove(pod: Resident): void {
+    this.residents.delete(pod);
     // A sum past 2^53 was rounded, and subtracting from it would leave the error behind for good.
-    const isExact = footprint.requests.every(([resource]) => Number.isSafeInteger(this.requested(resource)));
-    if (isExact && footprint.hostPorts.length === 0) {
-      for (const [resource, amount] of footprint.requests) this.adjust(resource, -amount);
+    const isExact = pod.requests.every(([resource]) => Number.isSafeInteger(this.requested(resource)));
+    if (isExact && pod.hostPorts.length === 0) {
+      for (const [resource, amount] of pod.requests) this.adjust(resource, -amount);
       return;
     }
     this.totals.clear();
     this.ports = [];
-    for (const remaining of this.pods.values()) this.count(remaining);
+    for (const remaining of this.residents) this.count(remaining);
   }
 
   private count({ requests, hostPorts }: Footprint): void {
