@@ -28,7 +28,10 @@ export async function startScheduler(
     watch: context.watchSet.watchTrimmed(source.resource, {}, (object) => source.trim(object)),
   }));
   const watches = [nodes, pods, ...others.map(({ watch }) => watch)];
-  const [inBatches] = await Promise.all([offersBatches(context.client), ...watches.map(({ synced }) => synced)]);
+  const [inBatches] = await Promise.all([
+    offersBatches(context.client),
+    ...watches.map(({ synced }) => synced),
+  ]);
 
   const binder = new Binder(context, inBatches);
   // Warnings get a recorder of their own, so that a flood of good news can't crowd them out.

@@ -35,13 +35,20 @@ export function evaluateNodes(placement: Placement): NodeEvaluation[] {
   return evaluations;
 }
 
-function scoresOf(plugin: Plugin, nodes: NodeInfo[], { shape, snapshot, profile }: Placement): Float64Array | undefined {
+function scoresOf(
+  plugin: Plugin,
+  nodes: NodeInfo[],
+  { shape, snapshot, profile }: Placement,
+): Float64Array | undefined {
   const score = plugin.scoreFor?.(shape, profile.args);
   if (score) return Float64Array.from(nodes, score);
   const clusterScore = plugin.clusterScoreFor?.(shape, snapshot, profile.args);
   if (!clusterScore) return undefined;
   const scores = new Float64Array(nodes.length);
-  clusterScore(Int32Array.from(nodes, ({ index }) => index), scores);
+  clusterScore(
+    Int32Array.from(nodes, ({ index }) => index),
+    scores,
+  );
   return scores;
 }
 
@@ -56,7 +63,14 @@ export interface Diagnosis {
 /** Nodes can each have a reason of their own, such as a taint, and the message must stay short. */
 const REASONS_MAX = 10;
 
-export function diagnose({ shape, profile, snapshot, obstacle, nodeScores, clusterFilters }: Placement): Diagnosis {
+export function diagnose({
+  shape,
+  profile,
+  snapshot,
+  obstacle,
+  nodeScores,
+  clusterFilters,
+}: Placement): Diagnosis {
   const { nodes } = snapshot;
   const lead = `0/${nodes.length} nodes are available:`;
   if (obstacle) return { message: `${lead} ${obstacle.reason}.`, blockers: [obstacle.plugin] };

@@ -1,5 +1,13 @@
 import { NodeScores, REFUSED } from "./node-scores";
-import { allOf, type ClusterScore, type Filter, FITS, type Plugin, unresolvable, type Verdict } from "./plugins/plugin";
+import {
+  allOf,
+  type ClusterScore,
+  type Filter,
+  FITS,
+  type Plugin,
+  unresolvable,
+  type Verdict,
+} from "./plugins/plugin";
 import type { PodShape } from "./pod-shape";
 import type { Profile } from "./profile";
 import type { NodeInfo, Snapshot } from "./snapshot/snapshot";
@@ -26,7 +34,9 @@ export class Placement {
     for (const plugin of profile.filters) {
       const reason = plugin.obstacleTo?.(shape, snapshot);
       if (reason) this.obstacle ??= { plugin, reason };
-      const filter = reason ? () => unresolvable(reason) : plugin.clusterFilterFor?.(shape, snapshot, profile.args);
+      const filter = reason
+        ? () => unresolvable(reason)
+        : plugin.clusterFilterFor?.(shape, snapshot, profile.args);
       if (filter) this.clusterFilters.push({ plugin, filter });
     }
     this.clusterFilter = allOf(this.clusterFilters.map(({ filter }) => filter));

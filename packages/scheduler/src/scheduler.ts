@@ -61,7 +61,13 @@ export class Scheduler {
   constructor(private readonly parts: SchedulerParts) {
     const { snapshot, queue, nominations } = this;
     this.profiles = new Map(parts.profiles.map((profile) => [profile.name, profile]));
-    this.waker = new Waker({ snapshot, queue, nominations, signal: parts.signal, onWake: () => this.requestRound() });
+    this.waker = new Waker({
+      snapshot,
+      queue,
+      nominations,
+      signal: parts.signal,
+      onWake: () => this.requestRound(),
+    });
     this.claimBinder = new ClaimBinder(parts.client, snapshot);
     this.preemptor = new Preemptor(parts.evictor);
   }
@@ -217,21 +223,37 @@ export class Scheduler {
     this.attempts.set(pod.metadata.uid, attempt);
     this.charge(residentOf(pod, node.name, shape));
     this.parts.reporter.forget(pod);
-    void this.bind(attempt, node.name, choose ? this.bindClaims(attempt, choose(node).choices, profile) : undefined);
+    void this.bind(
+      attempt,
+      node.name,
+      choose ? this.bindClaims(attempt, choose(node).choices, profile) : undefined,
+    );
   }
 
   /** Resolves with the cause if they were not bound. */
-  private async bindClaims(attempt: Attempt, choices: readonly VolumeChoice[], { args }: Profile): Promise<string | undefined> {
+  private async bindClaims(
+    attempt: Attempt,
+    choices: readonly VolumeChoice[],
+    { args }: Profile,
+  ): Promise<string | undefined> {
     const ending = new AbortController();
     attempt.cancel = () => ending.abort();
     const letGo = this.snapshot.storage.hold(choices);
-    const cause = await this.claimBinder.bindAll(choices, args.VolumeBinding.bindTimeoutSeconds, ending.signal);
+    const cause = await this.claimBinder.bindAll(
+      choices,
+      args.VolumeBinding.bindTimeoutSeconds,
+      ending.signal,
+    );
     letGo();
     if (cause) this.waker.changed({ kind: "storage" });
     return cause;
   }
 
-  private async bind(attempt: Attempt, nodeName: string, claimsBound?: Promise<string | undefined>): Promise<void> {
+  private async bind(
+    attempt: Attempt,
+    nodeName: string,
+    claimsBound?: Promise<string | undefined>,
+  ): Promise<void> {
     const { binder, reporter } = this.parts;
     let cause = claimsBound && (await claimsBound);
     if (!cause && this.isCurrent(attempt)) {

@@ -15,7 +15,9 @@ function place(pod, nodes) {
     const nodeName = node.metadata.name;
     snapshot.setNode(trimNode(node));
     for (const [index, held] of holds.entries()) {
-      snapshot.addPod(residentOf(trimPod(aPod({ name: `${nodeName}-${index}`, ...held, nodeName })), nodeName));
+      snapshot.addPod(
+        residentOf(trimPod(aPod({ name: `${nodeName}-${index}`, ...held, nodeName })), nodeName),
+      );
     }
   }
   return {
@@ -139,7 +141,9 @@ describe("the explanation", () => {
 
   test("stays short whatever the pod and the nodes say", () => {
     const node = (_, index) => ({ name: `n${index}`, taints: [{ key: `k${index}`, effect: "NoSchedule" }] });
-    const message = diagnose(place({ brand: "x".repeat(9999) }, Array.from({ length: 50 }, node)).placement).message;
+    const message = diagnose(
+      place({ brand: "x".repeat(9999) }, Array.from({ length: 50 }, node)).placement,
+    ).message;
     expect(message).toContain("and 40 more reason(s)");
     expect(message.length).toBeLessThan(1024);
   });

@@ -56,7 +56,6 @@ const SUPPORTED_VOLUMES = [
   "projected",
   "secret",
 ];
-const IGNORED_BY_SCHEDULER = "the scheduler ignores it";
 const FAILED_BY_AGENT = "the agent fails the pod rather than run it without";
 
 const inAnyContainer = (isUsed: (container: Container) => unknown) => (spec: PodSpec) =>
@@ -72,21 +71,6 @@ const inAnyVolume = (isUsed: (source: string) => boolean) => (spec: PodSpec) =>
   spec.volumes?.flatMap(sourcesOf).some(isUsed);
 
 export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
-  {
-    path: "affinity.podAffinity",
-    consequence: IGNORED_BY_SCHEDULER,
-    isUsed: ({ affinity }) => affinity?.podAffinity,
-  },
-  {
-    path: "affinity.podAntiAffinity",
-    consequence: IGNORED_BY_SCHEDULER,
-    isUsed: ({ affinity }) => affinity?.podAntiAffinity,
-  },
-  {
-    path: "topologySpreadConstraints",
-    consequence: IGNORED_BY_SCHEDULER,
-    isUsed: (spec) => spec.topologySpreadConstraints,
-  },
   {
     path: "containers[*].ports[*].hostPort",
     consequence: "the port is reserved on the node, but not forwarded",

@@ -10,7 +10,10 @@ export type ScoringStrategy = "LeastAllocated" | "MostAllocated";
 /** The plugins' settings, under the names that a KubeSchedulerConfiguration has for them. */
 export interface PluginArgs {
   readonly NodeResourcesFit: {
-    readonly scoringStrategy: { readonly type: ScoringStrategy; readonly resources: readonly WeightedResource[] };
+    readonly scoringStrategy: {
+      readonly type: ScoringStrategy;
+      readonly resources: readonly WeightedResource[];
+    };
     /** Extended resources that something else keeps count of. */
     readonly ignoredResources: readonly string[];
     readonly ignoredResourceGroups: readonly string[];

@@ -19,9 +19,16 @@ export const interPodAffinity: Plugin = {
     if (theirs.length === 0 && shape.terms.length === 0) return undefined;
     return allOf([
       ...attractions(shape, census),
-      ...shape.terms.filter(forbidsCompany).map((term) =>
-        repulsion(term, countSelected(term, census), "node(s) didn't match pod anti-affinity rules", "match"),
-      ),
+      ...shape.terms
+        .filter(forbidsCompany)
+        .map((term) =>
+          repulsion(
+            term,
+            countSelected(term, census),
+            "node(s) didn't match pod anti-affinity rules",
+            "match",
+          ),
+        ),
       ...theirs.map(({ term, tally }) =>
         repulsion(term, tally, "node(s) didn't satisfy existing pods anti-affinity rules", "keep away"),
       ),

@@ -57,7 +57,11 @@ export function scoredOf<T extends { name: string }>(resources: readonly T[], { 
 }
 
 /** From 0 to 1, with `amount` added. Undefined if the node has none of the resource. */
-export function shareTaken({ allocatable, load }: NodeInfo, name: string, amount: number): number | undefined {
+export function shareTaken(
+  { allocatable, load }: NodeInfo,
+  name: string,
+  amount: number,
+): number | undefined {
   const total = allocatable.get(name);
   return total > 0 ? Math.min(1, (load.requested(name) + amount) / total) : undefined;
 }

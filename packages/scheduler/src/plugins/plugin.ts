@@ -45,7 +45,11 @@ export interface Plugin {
   /** Why no node at all will do. */
   readonly obstacleTo?: (shape: PodShape, snapshot: Snapshot) => string | undefined;
   readonly clusterFilterFor?: (shape: PodShape, snapshot: Snapshot, args: PluginArgs) => Filter | undefined;
-  readonly clusterScoreFor?: (shape: PodShape, snapshot: Snapshot, args: PluginArgs) => ClusterScore | undefined;
+  readonly clusterScoreFor?: (
+    shape: PodShape,
+    snapshot: Snapshot,
+    args: PluginArgs,
+  ) => ClusterScore | undefined;
   /** Whether a change may lift its obstacle, or its cluster filter's refusal of some node. */
   readonly isHelpedBy?: (change: Change, shape: PodShape, snapshot: Snapshot) => boolean;
 

@@ -1,4 +1,10 @@
-import { getOwn, type LabelRequirement, matchesLabels, requirementsOf, type TopologySpreadConstraint } from "@reddwarf/core";
+import {
+  getOwn,
+  type LabelRequirement,
+  matchesLabels,
+  requirementsOf,
+  type TopologySpreadConstraint,
+} from "@reddwarf/core";
 import { requirementsFromLabels } from "../affinity-terms";
 import type { PodShape } from "../pod-shape";
 import type { NodeInfo, Snapshot } from "../snapshot/snapshot";
@@ -80,7 +86,12 @@ function spreadsOf(
 }
 
 /** Counts on the nodes that have all of `keys` and that the constraint's policies take in. */
-function tallyOf({ constraint, selector = [] }: Spread, keys: string[], shape: PodShape, { census }: Snapshot): Tally {
+function tallyOf(
+  { constraint, selector = [] }: Spread,
+  keys: string[],
+  shape: PodShape,
+  { census }: Snapshot,
+): Tally {
   const { topologyKey, nodeAffinityPolicy = "Honor", nodeTaintsPolicy = "Ignore" } = constraint;
   const { namespace } = shape;
   const affinity = nodeAffinityPolicy === "Honor" ? nodeAffinityFilter(shape) : undefined;
@@ -92,7 +103,10 @@ function tallyOf({ constraint, selector = [] }: Spread, keys: string[], shape: P
     selector,
     // As in Kubernetes, an empty selector counts no pod.
     counts: (pod) =>
-      selector.length > 0 && pod.namespace === namespace && pod.state === "staying" && matchesLabels(selector, pod.labels),
+      selector.length > 0 &&
+      pod.namespace === namespace &&
+      pod.state === "staying" &&
+      matchesLabels(selector, pod.labels),
     includes: (node) =>
       keys.every((key) => getOwn(node.labels, key) !== undefined) &&
       (affinity?.(node) ?? FITS) === FITS &&
@@ -105,7 +119,10 @@ function limitSkew({ constraint, selector }: Spread, tally: Tally, { labels }: P
   const itself = selector && matchesLabels(selector, labels) ? 1 : 0;
   const least = tally.domainCount < minDomains ? 0 : tally.least;
   const skewOn = (node: NodeInfo) => tally.around(node) + itself - least;
-  const unlabelled = unresolvable(`${SKEWED} (missing required label)`, () => `lacks the label ${topologyKey}`);
+  const unlabelled = unresolvable(
+    `${SKEWED} (missing required label)`,
+    () => `lacks the label ${topologyKey}`,
+  );
   const skewed = unschedulable(
     SKEWED,
     (node) => `the skew over ${topologyKey} would be ${skewOn(node)}, and maxSkew is ${maxSkew}`,
@@ -118,7 +135,8 @@ function limitSkew({ constraint, selector }: Spread, tally: Tally, { labels }: P
 
 /** NaN keeps a node that lacks a label out of the range of scores. */
 function markOutsiders({ domains }: Tally, feasible: Int32Array, crowding: Float64Array): void {
-  for (let at = 0; at < feasible.length; at++) if (domains[feasible[at] ?? 0] === NO_DOMAIN) crowding[at] = NaN;
+  for (let at = 0; at < feasible.length; at++)
+    if (domains[feasible[at] ?? 0] === NO_DOMAIN) crowding[at] = NaN;
 }
 
 /** Turns crowding into scores: 1 for the least, and 0 for outsiders. */

@@ -1,5 +1,5 @@
 import { type Taint, tolerates } from "@reddwarf/core";
-import type { NodeNeeds } from "../pod-needs";
+import type { NodeNeeds } from "../pod-shape";
 import { type Detail, type Filter, FITS, type Plugin, unresolvable } from "./plugin";
 
 export const taintToleration: Plugin = {
@@ -16,7 +16,8 @@ export const taintToleration: Plugin = {
 
 export function taintFilter(needs: NodeNeeds): Filter {
   const repels = (taint: Taint) => taint.effect !== "PreferNoSchedule" && !isTolerated(taint, needs);
-  const detail: Detail = ({ taints }) => `needs a toleration of ${taints.filter(repels).map(format).join(", ")}`;
+  const detail: Detail = ({ taints }) =>
+    `needs a toleration of ${taints.filter(repels).map(format).join(", ")}`;
   return ({ taints }) => {
     const taint = taints.find(repels);
     if (!taint) return FITS;

@@ -48,9 +48,13 @@ function obstacleIn(name: string, { namespace, ephemeral }: PodShape, storage: S
   const claim = storage.claim(namespace, name);
   const subject = `persistentvolumeclaim "${name}"`;
   const ownerUid = ephemeral?.claims.includes(name) ? ephemeral.ownerUid : undefined;
-  if (!claim) return ownerUid ? `waiting for ephemeral volume controller to create the ${subject}` : `${subject} not found`;
+  if (!claim)
+    return ownerUid
+      ? `waiting for ephemeral volume controller to create the ${subject}`
+      : `${subject} not found`;
   const { volumeName = "" } = claim.spec;
-  if (claim.status.phase === "Lost") return `${subject} bound to non-existent persistentvolume "${volumeName}"`;
+  if (claim.status.phase === "Lost")
+    return `${subject} bound to non-existent persistentvolume "${volumeName}"`;
   if (claim.metadata.deletionTimestamp) return `${subject} is being deleted`;
   if (ownerUid && controllerOf(claim)?.uid !== ownerUid) return `${subject} was not created for this pod`;
   if (isClaimBound(claim)) return undefined;
@@ -58,7 +62,10 @@ function obstacleIn(name: string, { namespace, ephemeral }: PodShape, storage: S
   return isOursToMeet ? undefined : "pod has unbound immediate PersistentVolumeClaims";
 }
 
-function reaching({ spec: { volumeName = "" } }: PersistentVolumeClaim, storage: Storage): Filter | undefined {
+function reaching(
+  { spec: { volumeName = "" } }: PersistentVolumeClaim,
+  storage: Storage,
+): Filter | undefined {
   const volume = storage.volumes.get(volumeName);
   if (!volume) {
     const reason = "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)";

@@ -2,7 +2,8 @@ import { keyOf } from "@reddwarf/core";
 import { concernsClaims } from "../snapshot/change";
 import { type Plugin, unschedulable } from "./plugin";
 
-const IN_USE = "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod";
+const IN_USE =
+  "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod";
 
 /** Only one pod at a time may have a ReadWriteOncePod claim. */
 export const volumeRestrictions: Plugin = {

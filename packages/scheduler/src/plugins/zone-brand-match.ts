@@ -1,6 +1,9 @@
 import { FITS, type Plugin, unresolvable } from "./plugin";
 
-const LACKS_BRAND = unresolvable("node(s) didn't offer the pod's zone brand", ({ brands = [] }) => `offers ${brands.join(", ") || "no brand"}`);
+const LACKS_BRAND = unresolvable(
+  "node(s) didn't offer the pod's zone brand",
+  ({ brands = [] }) => `offers ${brands.join(", ") || "no brand"}`,
+);
 /** No brand is longer, but the annotation that asks for one may be. */
 const BRAND_LENGTH_MAX = 63;
 

@@ -21,7 +21,9 @@ export class Evictor {
       lastTransitionTime: timestamp(),
     };
     const patch = { metadata: { uid: victim.uid }, status: { conditions: [condition] } };
-    await this.client.patch(Pods, victim, patch, { type: "strategic", subresource: "status" }).catch(ignoreNotFound);
+    await this.client
+      .patch(Pods, victim, patch, { type: "strategic", subresource: "status" })
+      .catch(ignoreNotFound);
     await this.client.delete(Pods, victim).catch(ignoreNotFound);
     const message = `Preempted by pod ${keyOf(preemptor.metadata)} on node ${victim.nodeName}`;
     this.events.record(Pods, pod, { type: "Normal", reason: "Preempted", message });

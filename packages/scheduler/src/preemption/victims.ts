@@ -50,7 +50,12 @@ export function leastHarmful(candidates: readonly Candidate[]): Candidate | unde
 }
 
 /** Takes all lesser pods off the node, and then puts back each one that leaves enough room. */
-export function tryOn(node: NodeInfo, placement: Placement, budgets: Budget[], doomed: ReadonlySet<string>): Candidate | undefined {
+export function tryOn(
+  node: NodeInfo,
+  placement: Placement,
+  budgets: Budget[],
+  doomed: ReadonlySet<string>,
+): Candidate | undefined {
   const { snapshot, shape } = placement;
   const lesser = [...node.load.pods].filter(({ priority }) => priority < shape.priority);
   if (lesser.length === 0) return undefined;
@@ -58,14 +63,20 @@ export function tryOn(node: NodeInfo, placement: Placement, budgets: Budget[], d
   for (const { uid } of lesser) snapshot.removePod(uid);
   try {
     if (!fits()) return undefined;
-    const staying = lesser.filter(({ uid, state }) => state === "staying" && !doomed.has(uid)).sort(mostImportantFirst);
+    const staying = lesser
+      .filter(({ uid, state }) => state === "staying" && !doomed.has(uid))
+      .sort(mostImportantFirst);
     // What a budget allows is spent on the least important, and the others get the first chance to stay.
     const guarded = overBudget(staying.toReversed(), budgets).reverse();
     const victims = [...new Set([...guarded, ...staying])].filter((pod) => {
       snapshot.addPod(pod);
       return !fits() && snapshot.removePod(pod.uid);
     });
-    return { node, victims: victims.sort(mostImportantFirst), violations: overBudget(victims, budgets).length };
+    return {
+      node,
+      victims: victims.sort(mostImportantFirst),
+      violations: overBudget(victims, budgets).length,
+    };
   } finally {
     for (const pod of lesser) if (!snapshot.pods.has(pod.uid)) snapshot.addPod(pod);
   }
@@ -81,7 +92,9 @@ interface Budget {
 }
 
 function budgetsOf({ budgets, pods }: Snapshot, doomed: ReadonlySet<string>): Budget[] {
-  const leaving = [...doomed].flatMap((uid) => pods.get(uid) ?? []).filter(({ state }) => state === "staying");
+  const leaving = [...doomed]
+    .flatMap((uid) => pods.get(uid) ?? [])
+    .filter(({ state }) => state === "staying");
   return [...budgets.values()].flatMap(({ metadata, spec, status }: PodDisruptionBudget) => {
     if (!spec.selector) return [];
     const selector = requirementsOf(spec.selector);
@@ -95,6 +108,8 @@ function budgetsOf({ budgets, pods }: Snapshot, doomed: ReadonlySet<string>): Bu
 
 /** Those that, evicted in this order, would be one too many for some budget. */
 function overBudget(pods: readonly Resident[], budgets: readonly Budget[]): Resident[] {
-  const over = new Set(budgets.flatMap(({ covers, allowed }) => pods.filter(covers).slice(Math.max(allowed, 0))));
+  const over = new Set(
+    budgets.flatMap(({ covers, allowed }) => pods.filter(covers).slice(Math.max(allowed, 0))),
+  );
   return pods.filter((pod) => over.has(pod));
 }

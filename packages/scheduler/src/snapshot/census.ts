@@ -48,7 +48,9 @@ export class Census {
   private readonly held = new Map<string, HeldTerm>();
   private readonly heldBySelector = new SelectorIndex<HeldTerm>();
   private readonly holderTallies = new Map<HeldTerm, Tally>();
-  private readonly recentlyHeld = new Recent<HeldTerm>(TALLIES_MAX, (held) => this.holderTallies.delete(held));
+  private readonly recentlyHeld = new Recent<HeldTerm>(TALLIES_MAX, (held) =>
+    this.holderTallies.delete(held),
+  );
 
   constructor(private readonly snapshot: Pick<Snapshot, "nodes" | "node" | "pods" | "namespaces">) {}
 
@@ -61,14 +63,20 @@ export class Census {
     }).tally;
   }
 
-  selects({ selector, namespaces, namespaceSelector }: AffinityTerm, { namespace, labels }: Labelled): boolean {
+  selects(
+    { selector, namespaces, namespaceSelector }: AffinityTerm,
+    { namespace, labels }: Labelled,
+  ): boolean {
     if (!selector || !matchesLabels(selector, labels)) return false;
     if (namespaces.includes(namespace)) return true;
     return !!namespaceSelector && matchesLabels(namespaceSelector, this.snapshot.namespaces.get(namespace));
   }
 
   /** The terms of pods in the cluster that select this pod, each with a tally of the pods that have it. */
-  termsAbout(pod: Labelled, isWanted: (term: AffinityTerm) => boolean): { term: AffinityTerm; tally: Tally }[] {
+  termsAbout(
+    pod: Labelled,
+    isWanted: (term: AffinityTerm) => boolean,
+  ): { term: AffinityTerm; tally: Tally }[] {
     return this.heldBySelector
       .candidatesFor(pod.labels)
       .filter(({ term }) => isWanted(term) && this.selects(term, pod))
@@ -116,8 +124,14 @@ export class Census {
     this.recentlyHeld.drop(term.key);
   }
 
-  private tallyOf(pods: Iterable<Resident>, { topologyKey, includes }: Pick<Query, "topologyKey" | "includes">): Tally {
-    const topology = this.topologies.obtain(topologyKey, () => new Topology(topologyKey, this.snapshot.nodes));
+  private tallyOf(
+    pods: Iterable<Resident>,
+    { topologyKey, includes }: Pick<Query, "topologyKey" | "includes">,
+  ): Tally {
+    const topology = this.topologies.obtain(
+      topologyKey,
+      () => new Topology(topologyKey, this.snapshot.nodes),
+    );
     const tally = new Tally(topology, includes);
     for (const { nodeName } of pods) {
       const node = this.snapshot.node(nodeName);

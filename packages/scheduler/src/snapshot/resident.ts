@@ -19,5 +19,18 @@ export function residentOf(
   const { uid, name, creationTimestamp: createdAt, deletionTimestamp } = pod.metadata;
   const state = deletionTimestamp ? "terminating" : "staying";
   // Spelled out, since an object made by spreading takes more memory, and there is one for every pod.
-  return { uid, name, createdAt, nodeName, state, requests, hostPorts, namespace, labels, priority, terms, claims };
+  return {
+    uid,
+    name,
+    createdAt,
+    nodeName,
+    state,
+    requests,
+    hostPorts,
+    namespace,
+    labels,
+    priority,
+    terms,
+    claims,
+  };
 }

@@ -24,7 +24,8 @@ export class SelectorIndex<T> {
   candidatesFor(labels: Labels = {}): T[] {
     if (this.buckets.isEmpty) return [];
     const found = [...this.buckets.get(UNANCHORED)];
-    for (const key in labels) for (const item of this.buckets.get(`${key}=${labels[key] ?? ""}`)) found.push(item);
+    for (const key in labels)
+      for (const item of this.buckets.get(`${key}=${labels[key] ?? ""}`)) found.push(item);
     return found;
   }
 }

@@ -50,7 +50,8 @@ function selecting<T extends ApiObject & { spec?: { selector?: unknown } }>(
 ): Source<T> {
   return {
     resource,
-    trim: ({ metadata, spec }) => ({ metadata: identityOf(metadata), spec: { selector: spec?.selector } }) as T,
+    trim: ({ metadata, spec }) =>
+      ({ metadata: identityOf(metadata), spec: { selector: spec?.selector } }) as T,
     store({ workloads }, { type, object, previous }) {
       if (previous && jsonEqual(previous.spec, object.spec)) return undefined;
       const { namespace = "", name } = object.metadata;

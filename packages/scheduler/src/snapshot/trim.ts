@@ -17,7 +17,8 @@ export function trimNode({ metadata, spec, status }: Node): Node {
 export function trimPod(pod: Pod): Pod {
   const { nodeName, containers, initContainers, resources, overhead, priority, affinity, volumes } = pod.spec;
   if (!nodeName) return { ...pod, metadata: { ...pod.metadata, managedFields: undefined } };
-  const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels } = pod.metadata;
+  const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels } =
+    pod.metadata;
   return {
     metadata: { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels },
     spec: {
@@ -56,6 +57,12 @@ function trimContainer({ name, resources, ports, restartPolicy }: Container): Co
   };
 }
 
-export function identityOf({ name, namespace, uid, resourceVersion, creationTimestamp }: StoredMeta): StoredMeta {
+export function identityOf({
+  name,
+  namespace,
+  uid,
+  resourceVersion,
+  creationTimestamp,
+}: StoredMeta): StoredMeta {
   return { name, namespace, uid, resourceVersion, creationTimestamp };
 }

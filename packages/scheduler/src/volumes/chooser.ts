@@ -70,7 +70,10 @@ function meeting(claim: PersistentVolumeClaim, storage: Storage): Meet {
   const suitable = [...storage.volumes.values()].filter(
     (volume) => !volumeMismatch(volume, claim) && !storage.isChosen(volume),
   );
-  const reserved = bestVolumeFor(claim, suitable.filter(({ spec }) => spec.claimRef));
+  const reserved = bestVolumeFor(
+    claim,
+    suitable.filter(({ spec }) => spec.claimRef),
+  );
   if (reserved) return only(reserved);
   if (suitable.length === 0) return provision;
 
@@ -99,6 +102,8 @@ function canProvision(storageClass: StorageClass | undefined, { labels }: NodeIn
   const { allowedTopologies = [] } = storageClass;
   const allows = ({ matchLabelExpressions = [] }: (typeof allowedTopologies)[number]) =>
     matchLabelExpressions.length > 0 &&
-    matchLabelExpressions.every(({ key, values }) => matchesLabels([{ key, operator: "In", values }], labels));
+    matchLabelExpressions.every(({ key, values }) =>
+      matchesLabels([{ key, operator: "In", values }], labels),
+    );
   return allowedTopologies.length === 0 || allowedTopologies.some(allows);
 }

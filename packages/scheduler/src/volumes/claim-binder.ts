@@ -28,9 +28,16 @@ export class ClaimBinder {
   ) {}
 
   /** Resolves with the cause if a choice has come to nothing, time has run out or the signal has fired. */
-  async bindAll(choices: readonly VolumeChoice[], timeoutSeconds: number, signal: AbortSignal): Promise<string | undefined> {
+  async bindAll(
+    choices: readonly VolumeChoice[],
+    timeoutSeconds: number,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
     const ending = new AbortController();
-    const timer = setTimeout(() => ending.abort(`not bound after ${timeoutSeconds} s`), timeoutSeconds * 1000).unref();
+    const timer = setTimeout(
+      () => ending.abort(`not bound after ${timeoutSeconds} s`),
+      timeoutSeconds * 1000,
+    ).unref();
     signal.addEventListener("abort", () => ending.abort("the pod no longer waits for it"));
     try {
       await Promise.all(choices.map((choice) => this.bind(choice, ending.signal)));
@@ -52,7 +59,8 @@ export class ClaimBinder {
         look = () => {
           const state = signal.aborted ? String(signal.reason) : this.stateOf(choice, written);
           if (state === BOUND) resolve();
-          else if (state !== UNDER_WAY) reject(new Error(`persistentvolumeclaim "${choice.claim.metadata.name}": ${state}`));
+          else if (state !== UNDER_WAY)
+            reject(new Error(`persistentvolumeclaim "${choice.claim.metadata.name}": ${state}`));
         };
         this.waits.add(key, look);
         this.allWaits.add(look);
@@ -104,11 +112,14 @@ export class ClaimBinder {
     const node = this.snapshot.node(choice.nodeName);
     const claim = storage.claims.get(keyOf(choice.claim.metadata));
     if (!node) return "the node is gone";
-    if (claim?.metadata.uid !== choice.claim.metadata.uid || claim.metadata.deletionTimestamp) return "it was deleted";
+    if (claim?.metadata.uid !== choice.claim.metadata.uid || claim.metadata.deletionTimestamp)
+      return "it was deleted";
     if (isClaimBound(claim)) {
       const volume = storage.volumes.get(claim.spec.volumeName ?? "");
       if (!volume) return UNDER_WAY;
-      return isReachable(volume, node) ? BOUND : `its volume ${volume.metadata.name} is out of the node's reach`;
+      return isReachable(volume, node)
+        ? BOUND
+        : `its volume ${volume.metadata.name} is out of the node's reach`;
     }
     if (!choice.volume) {
       const isSelected = claim.metadata.annotations?.[SELECTED_NODE_ANNOTATION] === node.name;

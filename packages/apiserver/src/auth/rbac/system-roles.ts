@@ -33,7 +33,10 @@ export const NODE_RULES = [
 ];
 
 const SCHEDULER_RULES = [
-  rule(READ, "", "namespaces nodes pods"),
+  rule(READ, "", "namespaces nodes pods replicationcontrollers services"),
+  rule(READ, "apps", "replicasets statefulsets"),
+  rule(`${READ} patch`, "", "persistentvolumeclaims persistentvolumes"),
+  rule(READ, STORAGE, "storageclasses"),
   rule("create", "", "bindings pods/binding"),
   rule("create", BindingBatches.group, BindingBatches.plural),
   rule("patch update", "", "pods/status"),
