@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { autoscalerKind } from "../../src/kinds/autoscaling/horizontal-pod-autoscaler";
 import { BUILT_IN_KINDS } from "../../src/kinds/built-in";
 import { jobKind } from "../../src/kinds/batch/job";
 import { podKind } from "../../src/kinds/pod/pod";
@@ -65,4 +66,15 @@ test.each([
 test("a workload is warned of its template", async () => {
   const template = aTemplate({ restartPolicy: "Never", subdomain: "a" });
   expect(await subjectsOfWarnings(jobKind, { spec: { template } })).toEqual(["spec.template.spec.subdomain"]);
+});
+
+test("an autoscaler is warned of the metrics that can't be read", async () => {
+  const target = { type: "AverageValue", averageValue: "1" };
+  const metrics = [
+    { type: "Resource", resource: { name: "memory", target } },
+    { type: "Pods", pods: { metric: { name: "requests" }, target } },
+  ];
+  const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "web" };
+  const spec = { scaleTargetRef, maxReplicas: 2, metrics };
+  expect(await subjectsOfWarnings(autoscalerKind, { spec })).toEqual(["spec.metrics[1]"]);
 });
