@@ -125,6 +125,13 @@ test.each([
     [running("a")],
     "Suspended:JobSuspended, stop a",
   ],
+  [
+    "begins its deadline anew when resumed",
+    { activeDeadlineSeconds: 30 },
+    { conditions: [{ type: "Suspended", status: "True" }] },
+    [],
+    "Suspended:JobResumed, create, wake 30",
+  ],
   ["replaces a pod that is shutting down", {}, {}, [leaving("a")], "charge a, release a, create"],
   ["can wait for it instead", { podReplacementPolicy: "Failed" }, {}, [leaving("a")], ""],
   [

@@ -27,8 +27,10 @@ export function statusOf(
   const now = timestamp(nowMs);
   const isSettled = tally.active.length + tally.terminating.length + ledger.release.length === 0;
   const conditions = conditionsOf(job, verdict, isSettled, now);
-  // A suspension resets the clock, and the API lets it change at no other time.
-  const startTime = job.spec.suspend && !verdict ? undefined : (job.status.startTime ?? now);
+  const isResumed =
+    isConditionTrue(job.status.conditions, "Suspended") && !isConditionTrue(conditions, "Suspended");
+  const isWaiting = job.spec.suspend && !verdict;
+  const startTime = isResumed ? now : (job.status.startTime ?? (isWaiting ? undefined : now));
   const completionTime = startTime && startTime > now ? startTime : now;
   return {
     ...ledger.counts,

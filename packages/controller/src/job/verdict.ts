@@ -1,4 +1,4 @@
-import type { Job, SuccessPolicyRule } from "@reddwarf/core";
+import { isConditionTrue, type Job, type SuccessPolicyRule } from "@reddwarf/core";
 import { sum } from "../shared/amounts";
 import { containerStatusesOf, hasFailed, rulingOn } from "./failures";
 import { IndexSet } from "./index-set";
@@ -25,7 +25,8 @@ export function verdictOn(job: Job, tally: Tally, nowMs: number): Verdict | unde
 }
 
 export function deadlineMs({ spec, status }: Job): number {
-  if (spec.suspend || !status.startTime) return Infinity;
+  // Until its resumption is recorded, the start time is that of an earlier run.
+  if (spec.suspend || isConditionTrue(status.conditions, "Suspended") || !status.startTime) return Infinity;
   return Date.parse(status.startTime) + (spec.activeDeadlineSeconds ?? Infinity) * 1000;
 }
 

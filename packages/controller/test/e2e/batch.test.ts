@@ -74,6 +74,9 @@ describe("a Job", () => {
     await it.untilMatches(Jobs, "work", { status: { active: 2, ready: 2 } });
     await patch({ suspend: true });
     await it.untilCount(Pods, 0);
+    // So that resuming changes it, however fast this runs.
+    const status = { startTime: "2001-01-01T00:00:00Z" };
+    await it.client.patch(Jobs, it.ref("work"), { status }, { subresource: "status" });
     await patch({ suspend: false });
     await it.untilMatches(Jobs, "work", { status: { active: 2, ready: 2 } });
     await patch({ activeDeadlineSeconds: 1 });

@@ -71,8 +71,9 @@ function validateTimes({ spec, status }: Job, old: JobStatus, field: Field): voi
     at.invalid(completionTime, "must not be before startTime");
   if (completionTime && old.completionTime && completionTime !== old.completionTime)
     at.invalid(completionTime, "field is immutable");
-  if (old.startTime && startTime !== old.startTime && !spec.suspend)
-    field.at("startTime").required("can only change while the Job is suspended");
+  const isResumed = has(old, "Suspended") && !has(status, "Suspended");
+  if (old.startTime && startTime !== old.startTime && !spec.suspend && !isResumed)
+    field.at("startTime").required("can only change while the Job is suspended, or as it is resumed");
 }
 
 function validateIndexes({ spec, status }: Job, old: JobStatus, field: Field): void {
