@@ -127,7 +127,7 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
   },
   {
     path: "containers[*].volumeDevices",
-    consequence: "no block device is given to the container",
+    consequence: "no block device is given to a container, so the pod waits",
     isUsed: inAnyContainer(({ volumeDevices }) => volumeDevices?.length),
   },
   {

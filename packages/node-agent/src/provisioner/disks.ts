@@ -31,6 +31,8 @@ interface Deed {
 }
 
 const DEED = ".json";
+/** A claim's `volumeName` can be any text, and must not lead to another file. */
+const VOLUME_NAME = /^pvc-[\w-]+$/;
 /** ZFS refuses a quota below what an empty dataset takes. */
 const QUOTA_BYTES_MIN = 2n ** 20n;
 
@@ -124,7 +126,7 @@ class HostDisks implements Disks {
   }
 
   private deedOf(name: string): Deed | undefined {
-    return readRecord(this.fileOf(name)) as Deed | undefined;
+    return VOLUME_NAME.test(name) ? (readRecord(this.fileOf(name)) as Deed | undefined) : undefined;
   }
 
   private write(name: string, deed: Deed): Promise<void> {

@@ -9,6 +9,7 @@ import {
 import {
   HOSTNAME_LABEL,
   isConflict,
+  LOCAL_PROVISIONER,
   LOCAL_VOLUME_FINALIZER,
   localRefusalOf,
   localVolumeFor,
@@ -105,6 +106,7 @@ class Provisioner {
       client.get(StorageClasses, { name: storageClassNameOf(claim) }),
       client.get(Nodes, node),
     ]);
+    if (storageClass.provisioner !== LOCAL_PROVISIONER) return;
     const refusal = localRefusalOf(claim, storageClass);
     if (refusal) return this.tell({ claim }, warning(FAILURES.provision, refusal));
     const hostname = metadata.labels?.[HOSTNAME_LABEL];

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Client } from "@reddwarf/client";
 import {
+  allContainers,
   controllerOf,
   isClaimBound,
   isReservedFor,
@@ -48,6 +49,8 @@ export class ClaimedVolume implements HostVolume {
     if ((this.use ??= readClaimUse(storage, podUid, this.name))) return;
     const claim = await this.readClaim(client);
     const volume = await client.get(PersistentVolumes, { name: claim.spec.volumeName ?? "" });
+    const devices = allContainers(this.pod.spec).flatMap(({ volumeDevices = [] }) => volumeDevices);
+    if (devices.some(({ name }) => name === this.name)) throw new Error("this node gives no volumeDevices");
     const source = sourceOf(volume, claim);
     const terms = volume.spec.nodeAffinity?.required?.nodeSelectorTerms;
     const here = terms && (await client.get(Nodes, node)).metadata;

@@ -10,6 +10,8 @@ const IS_LINUX = process.platform === "linux";
 const OPEN = constants.O_NOFOLLOW | (IS_LINUX ? O_PATH : constants.O_NONBLOCK | constants.O_NOCTTY);
 const SLASH = Buffer.from("/");
 
+class MovedError extends Error {}
+
 /** A directory passes its group on to new files. */
 const bitsFor = (file: Stats) => (file.isDirectory() ? 0o2770 : 0o660);
 const isShared = (file: Stats, gid: number) =>
@@ -30,7 +32,8 @@ export async function applyFsGroup(
     try {
       const file = await handle.stat();
       const actual = await readlink(`/proc/self/${IS_LINUX ? "fd" : "path"}/${handle.fd}`, "buffer");
-      if (file.dev !== top.dev || !actual.equals(path) || !(file.isFile() || file.isDirectory())) return;
+      if (!actual.equals(path)) throw new MovedError(`${path.toString()} has moved to ${actual.toString()}`);
+      if (file.dev !== top.dev || !(file.isFile() || file.isDirectory())) return;
       for (const entry of file.isDirectory() ? await entriesOf(path) : [])
         await visit(entry).catch(ignoreMoved);
       // The top comes last, so that it matches only once all below it do.
@@ -58,5 +61,6 @@ async function share(handle: FileHandle, file: Stats, gid: number): Promise<void
 }
 
 function ignoreMoved(error: unknown): void {
+  if (error instanceof MovedError) return;
   if (!["ENOENT", "ENOTDIR", "ELOOP"].includes(errorCode(error) ?? "")) throw error;
 }

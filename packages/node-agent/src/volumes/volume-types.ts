@@ -40,10 +40,12 @@ export interface VolumeHost {
   readonly node: PodFacts["node"] & { readonly name: string };
 }
 
-/** Those that a container mounts. The others cost nothing, and can't hold the pod up. */
+/** Those that a container uses. The others cost nothing, and can't hold the pod up. */
 export function hostVolumesOf(pod: Pod, host: VolumeHost): HostVolume[] {
   const used = new Set(
-    allContainers(pod.spec).flatMap((c) => (c.volumeMounts ?? []).map(({ name }) => name)),
+    allContainers(pod.spec).flatMap((c) =>
+      [...(c.volumeMounts ?? []), ...(c.volumeDevices ?? [])].map(({ name }) => name),
+    ),
   );
   return (pod.spec.volumes ?? [])
     .filter(({ name }) => used.has(name))

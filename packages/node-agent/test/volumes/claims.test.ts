@@ -8,11 +8,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { Nodes, PersistentVolumes } from "@reddwarf/core";
+import { Nodes, PersistentVolumeClaims, PersistentVolumes } from "@reddwarf/core";
 import { describeWith, run, TestCluster, until } from "@reddwarf/testing";
 import { stopAllPods } from "../../src";
-import { IDLE, quiet, RUNC, TestNode } from "../test-node";
-import { claimsOn, using } from "./claims";
+import { IDLE, quiet, RUNC, shell, TestNode } from "../test-node";
+import { claimsOn, named, using } from "./claims";
 
 let cluster;
 let node;
@@ -138,6 +138,23 @@ describe("under process", () => {
     await claims.byHand(name, spec);
     await node.create(name, using(name, IDLE));
     await node.event(name, why);
+  });
+
+  test("a volumeName that looks like a path reaches none of the agent's files", async () => {
+    const bystander = join(node.dataDir, "agent/bystander.json");
+    writeFileSync(bystander, JSON.stringify({ path: "/no/such/place" }));
+    await claims.ask("odd", { volumeName: "../bystander" });
+    const annotations = { "volume.kubernetes.io/storage-provisioner": "reddwarf.io/local" };
+    await node.client.patch(PersistentVolumeClaims, named("odd"), { metadata: { annotations } });
+    await claims.provision("after-odd");
+    expect(existsSync(bystander)).toBe(true);
+  });
+
+  test("a pod that asks for a block device waits", async () => {
+    await claims.byHand("raw", { hostPath: { path: "/no/such/device" }, volumeMode: "Block" });
+    const containers = [shell(IDLE, { volumeDevices: [{ name: "data", devicePath: "/dev/raw" }] })];
+    await node.create("raw", using("raw", IDLE, { containers }));
+    await node.event("raw", /FailedMount: .*volumeDevices/);
   });
 
   test("of two pods, one at a time has a ReadWriteOncePod claim", async () => {

@@ -46,7 +46,7 @@ export function claimsOn(node) {
         metadata: { name, ...metadata },
         spec: { accessModes, capacity: { storage: "8Mi" }, claimRef, ...spec },
       });
-      return it.provision(name, { storageClassName: "" });
+      return it.provision(name, { storageClassName: "", volumeMode: spec.volumeMode });
     },
     grow: (name, storage) =>
       client.patch(PersistentVolumeClaims, named(name), { spec: { resources: { requests: { storage } } } }),
