@@ -92,7 +92,10 @@ async function start(
     runtime,
     node: { ...node, defaultBrand: options.defaultBrand, podMaxPids: options.podMaxPids },
     images: new PodImages(options, { directory, runtime }, api),
-    provisions: await openProvisions({ directory, runtime, logger }, { ...api, node, podNetwork }),
+    provisions: await openProvisions(
+      { directory, runtime, logger },
+      { ...api, node, podNetwork, dns: options },
+    ),
   });
   server.serve(pods);
   const provisioner = runProvisioner({ directory, runtime, logger }, { ...api, node });

@@ -8,11 +8,12 @@ import {
   type Taint,
 } from "@reddwarf/core";
 import { brandList, flag, type Option, refuseFlag, wholeNumber } from "@reddwarf/daemon";
+import { type DnsFlags, dnsFlags } from "./dns/flags";
 import { type ImageFlags, imageFlags } from "./images/flags";
 import { RUNTIME_NAMES, type RuntimeName } from "./runtimes/registry";
 import { podMaxPidsFlag, type ZoneFlags, zoneFlags } from "./runtimes/zones/flags";
 
-export interface AgentFlags extends ImageFlags, ZoneFlags {
+export interface AgentFlags extends DnsFlags, ImageFlags, ZoneFlags {
   readonly nodeName: string;
   readonly runtime: RuntimeName | "auto";
   readonly podNetwork: "bridge" | "loopback";
@@ -56,6 +57,7 @@ export function agentFlags(): Option[] {
       "--register-with-taints <taints>",
       "taints for this node when it first registers, such as gpu=true:NoSchedule",
     ).argParser((text) => items(text).map(taint)),
+    ...dnsFlags(),
     ...imageFlags(),
     ...zoneFlags(),
   ];

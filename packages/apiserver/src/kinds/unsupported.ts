@@ -27,7 +27,7 @@ export const UNSUPPORTED_KINDS: Readonly<Record<string, string>> = {
   ResourceClaim: "no devices are allocated",
   ResourceClaimTemplate: "no claims are made from it",
   ResourceSlice: "no devices are allocated",
-  Service: "no traffic is routed to it, and there is no cluster DNS",
+  Service: "no traffic is routed to it",
   ServiceCIDR: "Services get their addresses from --service-cidr alone",
   VolumeAttachment: "no volumes are attached",
   VolumeAttributesClass: "no volumes are modified",
@@ -83,16 +83,6 @@ export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
     isUsed: inAnyContainer(({ resizePolicy }) => resizePolicy),
   },
   { path: "resourceClaims", consequence: "no devices are allocated", isUsed: (spec) => spec.resourceClaims },
-  {
-    path: "subdomain",
-    consequence: "there is no cluster DNS to publish it in",
-    isUsed: (spec) => spec.subdomain,
-  },
-  {
-    path: "setHostnameAsFQDN",
-    consequence: "the host name stays short",
-    isUsed: (spec) => spec.setHostnameAsFQDN,
-  },
   {
     path: "resources.limits",
     consequence: "only the limits of each container are enforced",

@@ -64,8 +64,8 @@ test.each([
 });
 
 test("a workload is warned of its template", async () => {
-  const template = aTemplate({ restartPolicy: "Never", subdomain: "a" });
-  expect(await subjectsOfWarnings(jobKind, { spec: { template } })).toEqual(["spec.template.spec.subdomain"]);
+  const template = aTemplate({ restartPolicy: "Never", hostUsers: false });
+  expect(await subjectsOfWarnings(jobKind, { spec: { template } })).toEqual(["spec.template.spec.hostUsers"]);
 });
 
 test("an autoscaler is warned of the metrics that can't be read", async () => {

@@ -1,47 +1,60 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { allContainers, type Pod } from "@reddwarf/core";
-import type { Provision, ProvisionHost } from "../pods/provisions";
+import { allContainers, type Pod, Pods } from "@reddwarf/core";
+import { ClusterDns } from "../dns/cluster-dns";
+import { DEFAULT_CLUSTER_DOMAIN } from "../dns/flags";
+import { hostResolver, hostResolverFromOutside, readIfPresent } from "../dns/host-resolver";
+import type { Provision, ProvisionApi, ProvisionHost } from "../pods/provisions";
+import { WaitingError } from "../pods/state";
 import type { SandboxSpec } from "../runtimes/runtime";
-import { hostsFile, parseResolver, type Resolver, resolverFile, withoutLoopback } from "./name-files";
+import {
+  clusterResolver,
+  fullNameOf,
+  hostsFile,
+  type Resolver,
+  resolverFile,
+  wantsClusterDns,
+} from "./name-files";
 
-/** Where systemd-resolved names the servers behind its own, which is on the loopback. */
-const UPSTREAM_RESOLVER = "/run/systemd/resolve/resolv.conf";
-
-const FILES: Readonly<Record<string, (pod: Pod, sandbox: SandboxSpec) => string>> = {
-  hostname: (_, { hostname }) => `${hostname}\n`,
-  hosts: (pod, sandbox) => hostsFile(pod, sandbox, () => readIfPresent("/etc/hosts")),
-  "resolv.conf": (pod, sandbox) => resolverFile(pod, hostResolver(sandbox)),
-};
+const FILES = ["hostname", "hosts", "resolv.conf"] as const;
+/** Linux's limit. */
+const HOSTNAME_LENGTH_MAX = 64;
 
 /** Gives each pod the files in /etc that say who it is and how it finds others. Its containers share them. */
-export function openEtcFiles({ directory, runtime }: ProvisionHost): Promise<Provision> {
+export function openEtcFiles({ directory, runtime }: ProvisionHost, api?: ProvisionApi): Promise<Provision> {
   if (!runtime.features.has("isolation")) return Promise.resolve(NO_FILES);
   const parent = join(directory, "network", "etc");
   const release = (uid: string) => rm(join(parent, uid), { recursive: true, force: true });
+  const domain = api?.dns.clusterDomain ?? DEFAULT_CLUSTER_DOMAIN;
+  const resolverFor = resolvers(domain, runtime.features.has("processes") ? api : undefined);
   mkdirSync(parent, { recursive: true });
 
   return Promise.resolve({
-    prepare({ metadata: { uid } }) {
-      mkdirSync(join(parent, uid), { recursive: true });
-      return Promise.resolve({ mounts: [{ source: join(parent, uid), readOnly: false }] });
+    prepare(pod) {
+      const source = join(parent, pod.metadata.uid);
+      mkdirSync(source, { recursive: true });
+      return Promise.resolve({ mounts: [{ source, readOnly: false }], ...fullHostname(pod, domain) });
     },
-    attach(pod, { spec, recovered }) {
-      for (const [name, text] of Object.entries(FILES)) {
+    async attach(pod, { spec, recovered }) {
+      const texts = {
+        hostname: `${spec.hostname}\n`,
+        hosts: hostsFile(pod, spec, () => readIfPresent("/etc/hosts"), domain),
+        "resolv.conf": resolverFile(pod, await resolverFor(pod, spec)),
+      };
+      for (const name of FILES) {
         const path = join(parent, spec.uid, name);
         // Its containers may have changed it since.
         if (recovered.length > 0 && existsSync(path)) continue;
-        writeFileSync(path, text(pod, spec));
+        writeFileSync(path, texts[name]);
         chmodSync(path, 0o644);
       }
-      return Promise.resolve();
     },
     mountsFor({ metadata, spec }, { identity }) {
       const container = allContainers(spec).find(({ name }) => name === identity.name);
       const readOnly = container?.securityContext?.readOnlyRootFilesystem ?? false;
       const taken = container?.volumeMounts?.map(({ mountPath }) => posix.resolve("/", mountPath)) ?? [];
-      const mounts = Object.keys(FILES).map((name) => ({
+      const mounts = FILES.map((name) => ({
         source: join(parent, metadata.uid, name),
         target: `/etc/${name}`,
         readOnly,
@@ -65,15 +78,29 @@ const NO_FILES: Provision = {
   releaseAllBut: () => Promise.resolve(),
 };
 
-function hostResolver({ network }: SandboxSpec): Resolver {
-  const own = parseResolver(readIfPresent("/etc/resolv.conf"));
-  if (network.kind === "host") return own;
-  const reachable = withoutLoopback(own);
-  if (reachable.nameservers.length > 0) return reachable;
-  const { nameservers } = withoutLoopback(parseResolver(readIfPresent(UPSTREAM_RESOLVER)));
-  return { ...own, nameservers };
+function fullHostname(pod: Pod, domain: string): { hostname?: string } {
+  const hostname = pod.spec.setHostnameAsFQDN && fullNameOf(pod, domain);
+  if (!hostname) return {};
+  if (hostname.length <= HOSTNAME_LENGTH_MAX) return { hostname };
+  throw new WaitingError(
+    "FailedCreatePodSandBox",
+    `setHostnameAsFQDN gives ${hostname}, but a host name has at most ${HOSTNAME_LENGTH_MAX} characters`,
+  );
 }
 
-function readIfPresent(path: string): string {
-  return existsSync(path) ? readFileSync(path, "utf8") : "";
+/** Starts the node's name server for the pods that want it. Where there is none, they get the host's settings. */
+function resolvers(
+  domain: string,
+  api?: ProvisionApi,
+): (pod: Pod, sandbox: SandboxSpec) => Promise<Resolver> {
+  const dns = api?.podNetwork === "bridge" ? new ClusterDns(api) : undefined;
+  return async (pod, { network }) => {
+    const host = network.kind === "host" ? hostResolver() : hostResolverFromOutside();
+    if (!dns || !wantsClusterDns(pod) || network.kind === "loopback") return host;
+    const state = await dns.start();
+    if ("address" in state) return clusterResolver(pod, { ...state, domain }, host);
+    const message = `The node has no cluster DNS, so a new pod gets the host's name servers: ${state.problem}`;
+    api?.events.record(Pods, pod, { type: "Warning", reason: "MissingClusterDNS", message });
+    return host;
+  };
 }

@@ -3,6 +3,8 @@ import type { Pod } from "@reddwarf/core";
 import type { SandboxSpec } from "../runtimes/runtime";
 
 const NAMESERVERS_MAX = 3;
+const SEARCHES_MAX = 32;
+const SEARCH_LINE_MAX = 2048;
 
 export interface Resolver {
   readonly nameservers: readonly string[];
@@ -11,17 +13,31 @@ export interface Resolver {
   readonly options: readonly string[];
 }
 
+export function shortNameOf({ spec, metadata }: Pod): string {
+  return spec.hostname || metadata.name.slice(0, 63).replace(/[-.]+$/, "");
+}
+
+/** Only a pod with a subdomain has one. */
+export function fullNameOf(pod: Pod, domain: string): string | undefined {
+  const { spec, metadata } = pod;
+  if (!spec.subdomain || spec.hostNetwork) return undefined;
+  return [shortNameOf(pod), spec.subdomain, metadata.namespace, "svc", domain].join(".");
+}
+
 /** A pod on the host's network starts from the host's file. */
 export function hostsFile(
-  { spec }: Pod,
+  pod: Pod,
   { hostname, network }: Pick<SandboxSpec, "hostname" | "network">,
   readHostsOwn: () => string,
+  domain: string,
 ): string {
+  const { spec } = pod;
+  const fullName = fullNameOf(pod, domain);
   const address = network.kind === "link" ? network.address : "127.0.0.1";
   const own = [
     "127.0.0.1\tlocalhost",
     "::1\tlocalhost ip6-localhost ip6-loopback",
-    `${address}\t${hostname}`,
+    `${address}\t${fullName ? `${fullName} ${shortNameOf(pod)}` : hostname}`,
   ];
   const aliases = (spec.hostAliases ?? []).flatMap(({ ip, hostnames = [] }) =>
     hostnames.length > 0 ? [`${ip}\t${hostnames.join(" ")}`] : [],
@@ -50,10 +66,27 @@ export function withoutLoopback(resolver: Resolver): Resolver {
   return { ...resolver, nameservers: resolver.nameservers.filter((server) => !/^(127\.|::1$)/.test(server)) };
 }
 
+/** On the host's network, ClusterFirst means the host's settings. */
+export function wantsClusterDns({ spec: { dnsPolicy = "ClusterFirst", hostNetwork } }: Pod): boolean {
+  return dnsPolicy === "ClusterFirstWithHostNet" || (dnsPolicy === "ClusterFirst" && !hostNetwork);
+}
+
+export function clusterResolver(
+  { metadata: { namespace = "default" } }: Pod,
+  { address, domain }: { address: string; domain: string },
+  host: Resolver,
+): Resolver {
+  const hostSearches = host.searches.map((search) => search.replace(/\.$/, "")).filter(Boolean);
+  const searches = [`${namespace}.svc.${domain}`, `svc.${domain}`, domain, ...hostSearches];
+  // The longest relative name, _port._tcp.service.namespace.svc, has four dots.
+  return { nameservers: [address], searches, options: ["ndots:5"] };
+}
+
 export function resolverFile({ spec: { dnsPolicy, dnsConfig = {} } }: Pod, inherited: Resolver): string {
   const base = dnsPolicy === "None" ? parseResolver("") : inherited;
   const nameservers = [...new Set([...base.nameservers, ...(dnsConfig.nameservers ?? [])])];
-  const searches = [...new Set([...base.searches, ...(dnsConfig.searches ?? [])])];
+  const searches = [...new Set([...base.searches, ...(dnsConfig.searches ?? [])])].slice(0, SEARCHES_MAX);
+  while (searches.join(" ").length > SEARCH_LINE_MAX) searches.pop();
   const asked = (dnsConfig.options ?? []).map(({ name = "", value }) => (value ? `${name}:${value}` : name));
   const options = new Map([...base.options, ...asked].map((option) => [option.split(":")[0], option]));
   return asText([

@@ -15,7 +15,10 @@ import type { PodContext } from "./context";
  */
 export interface Provision {
   /** Before the sandbox boots, and again when a restarted agent adopts it. The signal fires when the pod ends. */
-  prepare(pod: Pod, signal: AbortSignal): Promise<Partial<Pick<SandboxSpec, "mounts" | "network">>>;
+  prepare(
+    pod: Pod,
+    signal: AbortSignal,
+  ): Promise<Partial<Pick<SandboxSpec, "mounts" | "network" | "hostname">>>;
   /** After the sandbox has booted or been adopted, before a container starts. */
   attach?(pod: Pod, sandbox: Sandbox): Promise<void>;
   /** Before each start of a container. The variables of its image lie under these. */
@@ -44,6 +47,7 @@ export interface ProvisionHost {
 export interface ProvisionApi extends ControllerContext {
   readonly node: Pick<PodContext["node"], "name" | "address" | "allocatable">;
   readonly podNetwork: AgentFlags["podNetwork"];
+  readonly dns: Pick<AgentFlags, "clusterDomain" | "dnsUpstream" | "physicalLink">;
 }
 
 /** Without the API, as at `reddwarf down`, a provision is only asked to release. */

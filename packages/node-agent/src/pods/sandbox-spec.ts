@@ -1,4 +1,5 @@
 import { type Pod, podRequests, zoneCapsOf, zoneSwapOf } from "@reddwarf/core";
+import { shortNameOf } from "../network/name-files";
 import type { Sandbox, SandboxSpec } from "../runtimes/runtime";
 import type { PodContext } from "./context";
 
@@ -11,8 +12,8 @@ export async function prepareSandbox(
 ): Promise<SandboxSpec> {
   let spec = bareSpec(pod, brand, context);
   for (const provision of context.provisions) {
-    const { mounts = [], network = spec.network } = await provision.prepare(pod, signal);
-    spec = { ...spec, network, mounts: [...spec.mounts, ...mounts] };
+    const { mounts = [], ...rest } = await provision.prepare(pod, signal);
+    spec = { ...spec, ...rest, mounts: [...spec.mounts, ...mounts] };
   }
   return spec;
 }
@@ -28,13 +29,12 @@ export function podIpOf(
 function bareSpec(pod: Pod, brand: string, { node, runtime }: PodContext): SandboxSpec {
   const { spec, metadata } = pod;
   const { uid, name, namespace = "default" } = metadata;
-  const ownHostname = spec.hostname || name.slice(0, 63).replace(/[-.]+$/, "");
   const sysctls = spec.securityContext?.sysctls ?? [];
   return {
     uid,
     namespace,
     name,
-    hostname: spec.hostNetwork ? node.name.slice(0, 63) : ownHostname,
+    hostname: spec.hostNetwork ? node.name.slice(0, 63) : shortNameOf(pod),
     brand,
     caps: zoneCapsOf(spec),
     swapBytes: zoneSwapOf(spec),

@@ -107,6 +107,7 @@ const OTHER_SETTINGS: readonly Setting[] = [
     isAsked: (c, { spec }) => !spec.hostNetwork && c.ports?.some(({ hostPort }) => hostPort),
   },
   { field: "hostAliases", needs: "isolation", isAsked: (_, { spec }) => spec.hostAliases?.length },
+  { field: "setHostnameAsFQDN", needs: "isolation", isAsked: (_, { spec }) => spec.setHostnameAsFQDN },
   { field: "dnsConfig", needs: "isolation", isAsked: (_, { spec }) => spec.dnsConfig },
 ];
 
