@@ -1,5 +1,7 @@
+import { connect } from "@reddwarf/client";
 import { CronJobs, Deployments, Events, HorizontalPodAutoscalers, Jobs, Pods } from "@reddwarf/core";
 import { until } from "@reddwarf/testing";
+import { runJobs } from "../../src/job/controller";
 import { useControlledCluster, workload } from "../support/controlled-cluster";
 
 const it = useControlledCluster();
@@ -149,4 +151,36 @@ describe("an autoscaler", () => {
     const conditions = [{ type: "AbleToScale", status: "False", reason: "FailedGetScale" }];
     await it.untilMatches(HorizontalPodAutoscalers, "web", { status: { conditions } });
   });
+});
+
+test("a Job makes no pod too many while its controller's watches lag", async () => {
+  await it.controller.stop();
+  const stopping = new AbortController();
+  const { logger } = it.context;
+  const context = connect(it.cluster.config, {
+    source: { component: "test" },
+    logger,
+    signal: stopping.signal,
+  });
+  const { transport } = context.client;
+  const openSocket = transport.openSocket.bind(transport);
+  let delayed = 0;
+  transport.openSocket = (...args) => {
+    const socket = openSocket(...args);
+    const emit = socket.emit.bind(socket);
+    socket.emit = (name, ...rest) =>
+      name === "message" ? setTimeout(() => emit(name, ...rest) && delayed++, 50) : emit(name, ...rest);
+    return socket;
+  };
+  const running = runJobs(context);
+  try {
+    await createJob({ completions: 8, parallelism: 4 });
+    expect(await untilEnded("Complete")).toMatchObject({ succeeded: 8 });
+    expect(await it.list(Pods)).toHaveLength(8);
+    expect(delayed).toBeGreaterThan(0);
+  } finally {
+    stopping.abort();
+    await running;
+    it.controller = await it.cluster.startDaemon("controller");
+  }
 });
