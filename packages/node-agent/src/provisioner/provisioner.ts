@@ -108,7 +108,10 @@ class Provisioner {
     ]);
     if (storageClass.provisioner !== LOCAL_PROVISIONER) return;
     const refusal = localRefusalOf(claim, storageClass);
-    if (refusal) return this.tell({ claim }, warning(FAILURES.provision, refusal));
+    if (refusal) {
+      this.tell({ claim }, warning(FAILURES.provision, refusal));
+      return;
+    }
     const hostname = metadata.labels?.[HOSTNAME_LABEL];
     if (!hostname) throw new Error(`the node "${node.name}" lacks the label ${HOSTNAME_LABEL}`);
 
@@ -145,8 +148,10 @@ class Provisioner {
       return;
     }
     // A pod that was deleted by force may still be running in it.
-    if (claimUses(this.storage).some((use) => `${use.path}/`.startsWith(`${path}/`)))
-      return this.queue.addAfter(name, UNMOUNT_WAIT_MS);
+    if (claimUses(this.storage).some((use) => `${use.path}/`.startsWith(`${path}/`))) {
+      this.queue.addAfter(name, UNMOUNT_WAIT_MS);
+      return;
+    }
     // This succeeds only while the policy is what was read, and no claim can take the volume after it.
     const marking = this.api.client.delete(PersistentVolumes, volume.metadata, {
       preconditions: { resourceVersion },

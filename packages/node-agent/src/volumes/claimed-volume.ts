@@ -69,7 +69,10 @@ export class ClaimedVolume implements HostVolume {
 
   readonly setUp = async (): Promise<void> => {
     const { use, path } = this;
-    if (use?.hostPathType !== undefined) return ensureHostPath({ path, type: use.hostPathType });
+    if (use?.hostPathType !== undefined) {
+      ensureHostPath({ path, type: use.hostPathType });
+      return;
+    }
     // Making it would pass an empty volume off as the one that held the data.
     if (!use || !existsSync(`${path}/.`))
       throw new Error(`the directory ${path} does not exist on this node`);
