@@ -27,7 +27,7 @@ export function openEtcFiles({ directory, runtime }: ProvisionHost, api?: Provis
   const parent = join(directory, "network", "etc");
   const release = (uid: string) => rm(join(parent, uid), { recursive: true, force: true });
   const domain = api?.dns.clusterDomain ?? DEFAULT_CLUSTER_DOMAIN;
-  const resolverFor = resolvers(domain, runtime.features.has("processes") ? api : undefined);
+  const resolverFor = resolvers(domain, api);
   mkdirSync(parent, { recursive: true });
 
   return Promise.resolve({
