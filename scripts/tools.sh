@@ -97,8 +97,9 @@ need_redis() {
 # Root's pods are containers. Other users' are plain processes, which need nothing.
 need_runc() {
   [ "$(uname -s)" = Linux ] && is_root || return 0
-  has runc && has conmon && has ip && has nft || from_debian runc conmon iproute2 nftables ||
-    fail "Install the packages runc, conmon, iproute2 and nftables."
+  has runc && has conmon && has ip && has nft && has conntrack ||
+    from_debian runc conmon iproute2 nftables conntrack ||
+    fail "Install the packages runc, conmon, iproute2, nftables and conntrack."
 }
 
 want_kubectl() {

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client, loadKubeconfig } from "@reddwarf/client";
-import { isPodReady, Nodes, Pods } from "@reddwarf/core";
+import { isPodReady, Nodes, Pods, Services } from "@reddwarf/core";
 import {
   busyboxImage,
   describeWith,
@@ -14,6 +14,7 @@ import {
   until,
 } from "@reddwarf/testing";
 import { aHost, reddwarf } from "./fixture";
+import { appCommand, appSpec } from "./services/app";
 
 const NEEDS = ["root", "redis-server", "kubectl", "runc", "conmon", "ip", "nft", "/usr/bin/busybox"];
 const OWN_NETWORK = ["--runtime", "runc", "--node-name", "a", "--own-network", "--pod-network", "bridge"];
@@ -120,6 +121,23 @@ describeWith(NEEDS, "up --own-network", () => {
     const { podIP } = (await client.find(Pods, ref("named"))).status;
     expect(text).toMatch(/^kryten\n127.0.0.1\tlocalhost\n/);
     expect(text).toContain(`${podIP}\tkryten\n${web}\tweb www\nnameserver 10.88.0.1\n`);
+  });
+
+  test("with the API on the loopback and no default route, pods reach the API and the host reaches Services", async () => {
+    const metadata = { ...ref("app"), labels: { app: "app" } };
+    await client.create(Pods, { metadata, spec: appSpec({ nodeName: "a" }) });
+    const ports = [{ port: 80, targetPort: 8080 }];
+    const { spec } = await client.create(Services, {
+      metadata,
+      spec: { type: "LoadBalancer", selector: metadata.labels, ports },
+    });
+    const ask = (url) => output(inside(...appCommand("ask", { url })));
+    for (const address of [spec.clusterIP, "127.0.0.1", `127.0.0.1:${spec.ports[0].nodePort}`])
+      await until(async () => expect(await ask(`http://${address}`)).toContain("app 10.88.0.1"));
+    expect(await ask(`http://${spec.clusterIP}/api`)).toContain("system:serviceaccount:default:default");
+    await Promise.all([client.delete(Services, ref("app")), client.delete(Pods, ref("app"))]);
+    await untilPod("app", (pod) => !pod);
+    await until(async () => expect(await ask("http://127.0.0.1")).toContain("ECONNREFUSED"));
   });
 
   test("a hostNetwork pod has the cluster's namespace, and takes no address", async () => {

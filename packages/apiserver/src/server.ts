@@ -1,6 +1,5 @@
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
-import { aborted } from "@reddwarf/client";
 import { qualifiedName } from "@reddwarf/core";
 import { type DaemonContext, ensureDataDir, type RunningDaemon } from "@reddwarf/daemon";
 import { admissionPlugins } from "./admission/plugins";
@@ -16,10 +15,12 @@ import { FrontDoor } from "./http/front-door";
 import { Listener } from "./http/listener";
 import { Router } from "./http/router";
 import { BUILT_IN_KINDS } from "./kinds/built-in";
+import { apiServiceAddress } from "./kinds/core/service/pool";
 import { AgentConnector } from "./rest/agent-connector";
 import { allEndpoints } from "./rest/endpoints";
 import type { Services } from "./rest/services";
-import { certificateHosts, serverUrl } from "./setup/addresses";
+import { certificateHosts, publishedAddress, serverUrl } from "./setup/addresses";
+import { ApiEndpoints } from "./setup/api-endpoints";
 import { Credentials, readOwnCertificate } from "./setup/credentials";
 import { type ClientConfigs, writeKubeconfigs } from "./setup/kubeconfigs";
 import { seed } from "./setup/seed";
@@ -65,9 +66,9 @@ export async function startApiserver(
   });
   try {
     await seed(services, BUILT_IN_KINDS, options.port);
-    const { listener, url, configs } = await serve(options, services, context);
+    const { listener, url, configs, published } = await serve(options, services, context);
     logger.info({ url, kubeconfig: join(options.dataDir, "kubeconfig") }, "serving the API");
-    const stopped = Promise.race([aborted(signal), following]).finally(async () => {
+    const stopped = Promise.race([published.run(context), following]).finally(async () => {
       await listener.close();
       closeStore.abort();
     });
@@ -104,7 +105,8 @@ async function serve(options: ApiserverOptions, services: Services, context: Dae
   await ensureDataDir(join(options.dataDir, "pki"));
   const credentials = await Credentials.open(options.dataDir);
   const [identity, towardsAgents, auth] = await Promise.all([
-    ownCertificate ?? credentials.server(certificateHosts(options)),
+    ownCertificate ??
+      credentials.server([...certificateHosts(options), apiServiceAddress(options.serviceCidr)]),
     credentials.client("apiserver-client", API_SERVER.username, API_SERVER.groups),
     assembleAuth(services, credentials, options.tokenAuthFile),
   ]);
@@ -137,11 +139,16 @@ async function serve(options: ApiserverOptions, services: Services, context: Dae
   void new Signer(services, credentials.authority).run(context);
   void new Cleaner(services, customKinds).run(context);
 
+  const ip = publishedAddress(options);
+  const published = new ApiEndpoints(services, ip ? { ip, port: listener.port } : undefined);
+  await published.join();
+
   const url = serverUrl(options, listener.port);
   // Agents trust the cluster's CA for the API server's client certificate, whoever signed the serving one.
   const ca = clientCa + (ownCertificate?.cert ?? "");
   return {
     listener,
+    published,
     url,
     configs: await writeKubeconfigs(options.dataDir, credentials, { server: url, ca }),
   };

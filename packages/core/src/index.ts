@@ -12,6 +12,7 @@ export * from "./api/watch-event";
 export * from "./brands";
 export * from "./duration";
 export * from "./field-selector";
+export * from "./host-ports";
 export * from "./ipv4";
 export * from "./job-indexes";
 export * from "./json";

@@ -94,7 +94,7 @@ async function start(
     images: new PodImages(options, { directory, runtime }, api),
     provisions: await openProvisions(
       { directory, runtime, logger },
-      { ...api, node, podNetwork, dns: options },
+      { ...api, node, podNetwork, dns: options, server: config.server },
     ),
   });
   server.serve(pods);

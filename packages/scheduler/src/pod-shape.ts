@@ -4,7 +4,8 @@ import {
   claimNamesOf,
   controllerOf,
   DEFAULT_SCHEDULER_NAME,
-  isSidecar,
+  type HostPort,
+  hostPortsOf,
   type Labels,
   type NodeAffinity,
   type Pod,
@@ -14,13 +15,6 @@ import {
   type TopologySpreadConstraint,
 } from "@reddwarf/core";
 import { type AffinityTerm, affinityTermsOf } from "./affinity-terms";
-
-export interface HostPort {
-  readonly port: number;
-  readonly protocol: string;
-  /** Absent where the port is taken on every address. */
-  readonly address?: string;
-}
 
 /** What a pod takes from its node. */
 export interface Footprint {
@@ -117,15 +111,4 @@ function ephemeralOf(pod: Pod): PodShape["ephemeral"] {
   const volumes = pod.spec.volumes?.filter((volume) => volume.ephemeral);
   if (!volumes?.length) return undefined;
   return { claims: claimNamesOf({ ...pod, spec: { ...pod.spec, volumes } }), ownerUid: pod.metadata.uid };
-}
-
-function hostPortsOf({ containers, initContainers = [] }: PodSpec): readonly HostPort[] {
-  const hostPorts: HostPort[] = [];
-  for (const { ports = [] } of [...initContainers.filter(isSidecar), ...containers]) {
-    for (const { hostPort, hostIP, protocol = "TCP" } of ports) {
-      if (hostPort)
-        hostPorts.push({ port: hostPort, protocol, address: hostIP === "0.0.0.0" ? undefined : hostIP });
-    }
-  }
-  return hostPorts.length > 0 ? hostPorts : NONE;
 }

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client, loadKubeconfig } from "@reddwarf/client";
 import { ClusterHandle } from "./cluster-handle";
@@ -7,6 +7,7 @@ import { type TestHost, TestNetwork } from "./network";
 import type { Program } from "./program";
 
 const API_PORT = 6443;
+const ISOLATED = ["--runtime", "runc", "--pod-network", "bridge"];
 
 /** For `describeWith`. */
 export const HOSTS_NEED = ["root", "redis-server", "kubectl", "runc", "conmon", "ip", "nft"];
@@ -76,8 +77,8 @@ export class TestHosts extends ClusterHandle {
 
   /** Starts a node's agent again. */
   async startAgent(name: string, flags = this.options.agentFlags ?? []): Promise<Program> {
-    const kubeconfig = join(this.dataDir("control"), "agent.kubeconfig");
-    const all = ["--kubeconfig", kubeconfig, "--node-name", name, "--runtime", "runc", ...flags];
+    const kubeconfig = join(this.directory, "agent.kubeconfig");
+    const all = ["--kubeconfig", kubeconfig, "--node-name", name, ...ISOLATED, ...flags];
     const agent = this.spawn(this.host(name).command(this.reddwarf("agent", name, all)));
     this.agents.set(name, agent);
     await agent.printed(/the node is ready/);
@@ -119,6 +120,8 @@ export class TestHosts extends ClusterHandle {
     const door = `127.0.0.1:${await this.control.expose(API_PORT)}`;
     const inside = readFileSync(join(this.dataDir("control"), "kubeconfig"), "utf8");
     writeFileSync(this.kubeconfig, inside.replace(`${this.control.address}:${API_PORT}`, door));
+    // A further API server in that directory would put its own address in it.
+    copyFileSync(join(this.dataDir("control"), "agent.kubeconfig"), join(this.directory, "agent.kubeconfig"));
     this.config = await loadKubeconfig(this.kubeconfig);
     this.client = new Client(this.config);
   }

@@ -5,8 +5,10 @@ import {
   type Container,
   type MetricSpec,
   type PersistentVolumeSpec,
+  hostPortsOf,
   type PodSpec,
   type SecurityContext,
+  type ServiceSpec,
   type VolumeMount,
 } from "@reddwarf/core";
 import type { Kind } from "./kind";
@@ -18,8 +20,6 @@ export const UNSUPPORTED_KINDS: Readonly<Record<string, string>> = {
   CSINode: "CSI drivers are not called",
   CSIStorageCapacity: "the scheduler ignores it",
   DeviceClass: "no devices are allocated",
-  Endpoints: "no traffic is routed to them",
-  EndpointSlice: "no traffic is routed to its endpoints",
   Ingress: "no ingress controller serves it",
   IngressClass: "no ingress controller serves it",
   IPAddress: "it does not keep Services from getting the address",
@@ -27,7 +27,6 @@ export const UNSUPPORTED_KINDS: Readonly<Record<string, string>> = {
   ResourceClaim: "no devices are allocated",
   ResourceClaimTemplate: "no claims are made from it",
   ResourceSlice: "no devices are allocated",
-  Service: "no traffic is routed to it",
   ServiceCIDR: "Services get their addresses from --service-cidr alone",
   VolumeAttachment: "no volumes are attached",
   VolumeAttributesClass: "no volumes are modified",
@@ -73,9 +72,10 @@ const inAnyVolume = (isUsed: (source: string) => boolean) => (spec: PodSpec) =>
 export const UNSUPPORTED_POD_FIELDS: readonly UnsupportedField[] = [
   {
     path: "containers[*].ports[*].hostPort",
-    consequence: "the port is reserved on the node, but not forwarded",
+    consequence: "with SCTP or an IPv6 hostIP, the port is reserved on the node but not forwarded",
     isUsed: (spec) =>
-      !spec.hostNetwork && allContainers(spec).some(({ ports }) => ports?.some((port) => port.hostPort)),
+      !spec.hostNetwork &&
+      hostPortsOf(spec).some(({ protocol, address }) => protocol === "SCTP" || address?.includes(":")),
   },
   {
     path: "containers[*].resizePolicy",
@@ -149,6 +149,37 @@ export const UNSUPPORTED_VOLUME_FIELDS: readonly UnsupportedField<PersistentVolu
     isUsed: (spec) => spec.persistentVolumeReclaimPolicy === "Recycle",
   },
 ];
+
+export const UNSUPPORTED_SERVICE_FIELDS: readonly UnsupportedField<ServiceSpec>[] = [
+  {
+    path: "ports[*].protocol",
+    consequence: "SCTP is not forwarded",
+    isUsed: ({ ports, clusterIP }) =>
+      clusterIP !== "None" && ports?.some(({ protocol }) => protocol === "SCTP"),
+  },
+  {
+    path: "externalIPs",
+    consequence: "IPv6 addresses are not served",
+    isUsed: ({ externalIPs }) => externalIPs?.some((address) => address.includes(":")),
+  },
+  {
+    path: "trafficDistribution",
+    consequence: "near backends are not preferred",
+    isUsed: (spec) => spec.trafficDistribution,
+  },
+  {
+    path: "healthCheckNodePort",
+    consequence: "nothing answers on it",
+    // It is allocated for every LoadBalancer whose policy is Local, but only an outside balancer would ask.
+    isUsed: (spec) => spec.loadBalancerClass && spec.externalTrafficPolicy === "Local",
+  },
+];
+
+export function unsupportedServiceWarnings(spec: ServiceSpec): string[] {
+  return UNSUPPORTED_SERVICE_FIELDS.filter((field) => field.isUsed(spec)).map(({ path, consequence }) =>
+    notActedOn(`spec.${path}`, consequence),
+  );
+}
 
 /** All that the author of an object is warned of. */
 export function warningsFor<T extends ApiObject>(kind: Kind<T>, object: T): string[] {

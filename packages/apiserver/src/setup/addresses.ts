@@ -1,5 +1,6 @@
-import { isIPv6 } from "node:net";
+import { isIPv4, isIPv6 } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
+import { checkRoutableIp } from "../validation/network";
 
 const WILDCARDS = ["0.0.0.0", "::"];
 const IN_CLUSTER_NAMES = [
@@ -33,6 +34,12 @@ export function certificateHosts({ bind, advertiseAddress, tlsSan = [] }: Addres
       ].flat(),
     ),
   ];
+}
+
+/** Where pods on other hosts reach this server, if it is known. */
+export function publishedAddress({ bind, advertiseAddress }: Addresses): string | undefined {
+  const address = advertiseAddress ?? bind;
+  return isIPv4(address) && !checkRoutableIp(address) ? address : undefined;
 }
 
 export function serverUrl({ bind, advertiseAddress }: Addresses, port: number): string {

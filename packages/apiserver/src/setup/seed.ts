@@ -1,5 +1,4 @@
 import {
-  type Draft,
   type ApiObject,
   ClusterRoleBindings,
   ClusterRoles,
@@ -21,7 +20,7 @@ import { decodeObject } from "../rest/decode";
 import type { WriteOptions } from "../rest/options";
 import { type Services, transact } from "../rest/services";
 import { markSeeded, SEED_RECORD, storageClassToSeed } from "./default-storage";
-import { apiService, defaultServiceCidr, mendServiceCidr } from "./service-network";
+import { apiService, defaultServiceCidr, mendServiceCidr, type Named } from "./service-network";
 
 const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", NODE_LEASE_NAMESPACE];
 
@@ -37,26 +36,39 @@ export function ownWriteOptions(): WriteOptions {
   };
 }
 
+/** Returns nothing for an object that is as it should be. */
+type Mend<T> = (present: T) => T | undefined;
+
+/** Creates an object, or mends the one that is there. */
+export async function ensureObject<T extends ApiObject>(
+  services: Services,
+  kind: Kind<T>,
+  draft: Named<T>,
+  mend: Mend<T> = () => undefined,
+): Promise<void> {
+  const cached = services.store.get(keyFor(kind, draft.metadata));
+  if (cached && !mend(fromStored(kind, cached))) return;
+  const options = ownWriteOptions();
+  await transact(services, kind, draft.metadata, options, (current) => {
+    const mended = current && mend(fromStored(kind, current));
+    if (current) return mended && { op: "put", object: mended };
+    const object = decodeObject(kind.resource, { value: draft as never, duplicateFields: [] }, options);
+    return planCreate(services, kind, object, options);
+  });
+}
+
 /**
  * Creates the objects that every cluster has, and mends those that have lost a part. Most go into one commit.
  * Several servers may do so at once.
  */
 export async function seed(services: Services, kinds: readonly Kind[], port: number): Promise<void> {
-  async function ensure<T extends ApiObject>(
+  function ensure<T extends ApiObject>(
     resource: Resource<T>,
-    draft: Draft<T> & { metadata: { name: string } },
-    mend: (present: T) => T | undefined = () => undefined,
+    draft: Named<T>,
+    mend?: Mend<T>,
   ): Promise<void> {
     const kind = kinds.find((candidate) => candidate.resource === resource) as Kind<T>;
-    const cached = services.store.get(keyFor(kind, draft.metadata));
-    if (cached && !mend(fromStored(kind, cached))) return;
-    const options = ownWriteOptions();
-    await transact(services, kind, draft.metadata, options, (current) => {
-      const mended = current && mend(fromStored(kind, current));
-      if (current) return mended && { op: "put", object: mended };
-      const object = decodeObject(resource, { value: draft as never, duplicateFields: [] }, options);
-      return planCreate(services, kind, object, options);
-    });
+    return ensureObject(services, kind, draft, mend);
   }
 
   const { serviceCidr } = services.allocation;

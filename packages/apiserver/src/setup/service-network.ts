@@ -2,7 +2,7 @@
 import { type Draft, formatIpv4, jsonEqual, type Service, type ServiceCIDR, timestamp } from "@reddwarf/core";
 import { addressPool, apiServiceAddress } from "../kinds/core/service/pool";
 
-type Named<T> = Draft<T> & { metadata: { name: string } };
+export type Named<T> = Draft<T> & { metadata: { name: string } };
 
 export function apiService(cidr: string, targetPort: number): Named<Service> {
   return {

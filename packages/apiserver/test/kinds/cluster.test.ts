@@ -113,10 +113,13 @@ describe("Services", () => {
     }
   });
 
-  test("a dry run takes nothing, and is warned that nothing routes", async () => {
-    const body = { metadata: { name: "dry" }, spec: { clusterIP: "10.96.0.9", ports: [{ port: 80 }] } };
+  test("a dry run takes nothing, and is warned of what is not acted on", async () => {
+    const body = {
+      metadata: { name: "dry" },
+      spec: { clusterIP: "10.96.0.9", ports: [{ port: 80, protocol: "SCTP" }] },
+    };
     const { code, headers } = await cluster.request("POST", `${path}?dryRun=All`, { body });
-    expect([code, headers.warning]).toEqual([201, expect.stringContaining("no traffic is routed")]);
+    expect([code, headers.warning]).toEqual([201, expect.stringContaining("SCTP is not forwarded")]);
     await service(other, "wet", body.spec);
   });
 });

@@ -7,6 +7,7 @@ import { podKind } from "../../src/kinds/pod/pod";
 import {
   UNSUPPORTED_KINDS,
   UNSUPPORTED_POD_FIELDS,
+  UNSUPPORTED_SERVICE_FIELDS,
   UNSUPPORTED_SUBRESOURCES,
   UNSUPPORTED_VOLUME_FIELDS,
 } from "../../src/kinds/unsupported";
@@ -29,6 +30,7 @@ test.each([
     "Fields of a PersistentVolume's spec",
     UNSUPPORTED_VOLUME_FIELDS.map(({ path, consequence }) => [path, consequence]),
   ],
+  ["Fields of a Service", UNSUPPORTED_SERVICE_FIELDS.map(({ path, consequence }) => [path, consequence])],
   ["Fields of a pod spec", UNSUPPORTED_POD_FIELDS.map(({ path, consequence }) => [path, consequence])],
 ])("the manual lists exactly the table's %s", (heading, rows) => {
   expect(rowsUnder(heading)).toEqual(rows);
@@ -53,7 +55,10 @@ async function subjectsOfWarnings(kind, draft) {
 test.each([
   [{}, []],
   [{ hostNetwork: true, volumes: [{ name: "v" }], container: { ports: [{ containerPort: 80 }] } }, []],
-  [{ container: { ports: [{ containerPort: 80, hostPort: 80 }] } }, ["spec.containers[*].ports[*].hostPort"]],
+  [
+    { container: { ports: [{ containerPort: 80, hostPort: 80, protocol: "SCTP" }] } },
+    ["spec.containers[*].ports[*].hostPort"],
+  ],
   [{ volumes: [{ name: "v", nfs: { server: "s", path: "/" } }] }, ["spec.volumes[*]"]],
   [
     { container: { securityContext: { seLinuxOptions: { level: "s0" } } } },

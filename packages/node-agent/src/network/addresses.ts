@@ -1,11 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
-import type { ControllerContext } from "@reddwarf/client";
-import { formatIpv4, Ipv4Range, type Pod } from "@reddwarf/core";
+import { formatIpv4, hostPortsOf, Ipv4Range, type Pod, Pods } from "@reddwarf/core";
 import { UserError } from "@reddwarf/daemon";
 import type { Provision, ProvisionApi, ProvisionHost } from "../pods/provisions";
 import { WaitingError } from "../pods/state";
 import type { Sandbox, SandboxNetwork } from "../runtimes/runtime";
+import type { Traffic } from "../services/traffic";
 import { gatewayOf, Leases } from "./leases";
 import { type Links, NO_LINKS } from "./links";
 import { NodeRange } from "./node-range";
@@ -17,7 +17,7 @@ export async function openAddresses(host: ProvisionHost, api?: ProvisionApi): Pr
   const leases = new Leases(join(directory, "leases"));
   const bridge =
     runtime.name === "runc" ? await (await import("./bridge")).Bridge.open(directory) : undefined;
-  const addresses = new Addresses(leases, runtime.links ?? bridge ?? NO_LINKS, !api);
+  const addresses = new Addresses(leases, runtime.links ?? bridge ?? NO_LINKS, api);
   if (!api) return addresses;
   if (bridge?.isElsewhere) {
     throw new UserError(
@@ -25,14 +25,14 @@ export async function openAddresses(host: ProvisionHost, api?: ProvisionApi): Pr
         'start it as before, with or without --own-network, or run "reddwarf down" first',
     );
   }
-  if (api.podNetwork === "bridge" && runtime.features.has("network"))
-    await addresses.serve(api.node.name, api);
+  if (api.podNetwork === "bridge" && runtime.features.has("network")) await addresses.serve(api);
   return addresses;
 }
 
 class Addresses implements Provision {
   /** Without it pods get no address, but those that have one still give it back. */
   private range: NodeRange | undefined;
+  private traffic: Traffic | undefined;
   private setUp: { readonly range: Ipv4Range; readonly done: Promise<void> } | undefined;
   /** The pods whose status says already that they wait for an address. */
   private readonly waiting = new Set<string>();
@@ -41,14 +41,15 @@ class Addresses implements Provision {
   constructor(
     private readonly leases: Leases,
     private readonly links: Links,
-    private readonly isLeaving: boolean,
+    /** Absent at `reddwarf down`. */
+    private readonly api: ProvisionApi | undefined,
   ) {}
 
   /** Sets the host up at once if it can, so that a range which it can't have stops the agent with the cause. */
-  async serve(nodeName: string, api: ControllerContext): Promise<void> {
-    this.range = new NodeRange(nodeName, api, () => this.changes.emit("change"));
+  async serve(api: ProvisionApi): Promise<void> {
+    this.range = new NodeRange(api.node.name, api, () => this.changes.emit("change"));
     if (this.links === NO_LINKS) return;
-    await this.range.awaited;
+    await Promise.all([this.range.awaited, this.forward(api)]);
     if (this.range.current) await this.ready(this.range.current);
     else api.logger.warn({}, "the node has no pod range yet, and its pods will wait for one");
   }
@@ -71,14 +72,20 @@ class Addresses implements Provision {
     }
   }
 
-  async attach({ metadata: { uid } }: Pod, sandbox: Sandbox): Promise<void> {
+  async attach(pod: Pod, sandbox: Sandbox): Promise<void> {
+    const { uid } = pod.metadata;
     const { network } = sandbox.spec;
     const address = this.leases.addressOf(uid);
     const range = this.range?.current;
+    const isForwarded = this.traffic && network.kind === "link";
+    if (!isForwarded && network.kind !== "host" && this.links !== NO_LINKS) this.warnOfHostPorts(pod);
     // It booted under --pod-network loopback, and stays so.
     if (network.kind !== "link") return this.release(uid);
     if (address === undefined || !range) return;
-    if (network.address === formatIpv4(address)) return this.links.connect(sandbox, address, range);
+    if (network.address === formatIpv4(address)) {
+      await Promise.all([this.links.connect(sandbox, address, range), this.traffic?.admit(pod)]);
+      return;
+    }
     // Its address may be another node's by now. The next try boots a new sandbox.
     await sandbox.halt();
     throw new WaitingError(
@@ -87,18 +94,34 @@ class Addresses implements Provision {
     );
   }
 
+  async withdraw(pod: Pod): Promise<void> {
+    await this.traffic?.withdraw(pod);
+  }
+
   async release(uid: string): Promise<void> {
     this.waiting.delete(uid);
     const address = this.leases.addressOf(uid);
     if (address === undefined) return;
     await this.links.disconnect(address);
     this.leases.release(uid);
+    this.traffic?.release(uid);
     this.changes.emit("change");
   }
 
   async releaseAllBut(uids: ReadonlySet<string>): Promise<void> {
     await Promise.all(this.leases.uids.filter((uid) => !uids.has(uid)).map((uid) => this.release(uid)));
-    if (this.isLeaving) await this.links.tearDown();
+    if (!this.api) await this.links.tearDown();
+  }
+
+  private async forward(api: ProvisionApi): Promise<void> {
+    const forwarder = this.links.forwarder?.(api);
+    if (!forwarder) return;
+    const { Traffic } = await import("../services/traffic");
+    this.traffic = new Traffic(forwarder, {
+      ...api,
+      addressOf: (uid) => this.leases.addressOf(uid),
+      hasPods: () => this.leases.uids.length > 0,
+    });
   }
 
   /** A Node that was registered afresh may have another range than the one that a lease is from. */
@@ -110,10 +133,19 @@ class Addresses implements Provision {
 
   private ready(range: Ipv4Range): Promise<void> {
     if (this.setUp?.range !== range) {
-      this.setUp = { range, done: this.links.setUp(range) };
+      this.setUp = { range, done: this.links.setUp(range).then(() => this.traffic?.serve(range)) };
       this.setUp.done.catch(() => (this.setUp = undefined));
     }
     return this.setUp.done;
+  }
+
+  private warnOfHostPorts(pod: Pod): void {
+    const note = {
+      type: "Warning",
+      reason: "NotEnforced",
+      message: "This node forwards no hostPort",
+    } as const;
+    if (hostPortsOf(pod.spec).length > 0) this.api?.events.record(Pods, pod, note);
   }
 
   private describe(address: number, range: Ipv4Range): SandboxNetwork {

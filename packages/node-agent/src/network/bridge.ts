@@ -1,11 +1,12 @@
-import { createHash } from "node:crypto";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { ControllerContext } from "@reddwarf/client";
 import { formatIpv4, type Ipv4Range, jsonEqual } from "@reddwarf/core";
 import { UserError } from "@reddwarf/daemon";
 import { findTool, runTool } from "../host/programs";
 import { readRecord, writeRecord } from "../host/records";
 import type { Sandbox } from "../runtimes/runtime";
+import type { Forwarder } from "../services/forwarder";
 import CONNECT from "./connect.sh";
 import {
   currentPlace,
@@ -18,23 +19,24 @@ import {
 } from "./host-network";
 import { gatewayOf, slotOf } from "./leases";
 import type { Links } from "./links";
+import { LINK_PREFIX, type Names, namesFor } from "./names";
+import { NftablesForwarder } from "./nftables/forwarder";
+import { outwardRules, tableRemoval } from "./nftables/rules";
+import { isOwnRoute, planRoutes } from "./routes";
 
-const LINK_PREFIX = "rdw";
 const FORWARDING = "/proc/sys/net/ipv4/ip_forward";
 
-/** Linux: a bridge, a veth pair for each pod, and an nftables table for NAT, all named for the agent's directory. */
+/** Linux: a bridge, a veth pair for each pod, and routes and an nftables table, all named for the agent's directory. */
 export class Bridge implements Links {
   private readonly name: string;
-  private readonly table: string;
+  private readonly names: Names;
   /** Says in which network namespace the bridge is, from before it is made until it is removed. */
   private readonly record: string;
   private found: HostNetwork = { links: [], routes: [] };
 
   private constructor(private readonly directory: string) {
-    const owner = createHash("sha256").update(directory).digest("hex");
-    // With a dash and four digits for a pod's link, this fills the 15 characters that a name may have.
-    this.name = LINK_PREFIX + owner.slice(0, 7);
-    this.table = `reddwarf-${owner.slice(0, 7)}`;
+    this.names = namesFor(directory);
+    this.name = this.names.bridge;
     this.record = join(directory, "bridge.json");
   }
 
@@ -61,6 +63,7 @@ export class Bridge implements Links {
     if (isNew) this.refuseOverlap(this.found.routes, range);
     writeRecord(this.record, currentPlace());
     await this.change(["ip", "-batch", "-"], this.bridgeCommands(range));
+    await this.allowHairpins();
     try {
       // Another cluster may have taken the range in the meantime.
       if (isNew) this.refuseOverlap(await readRoutes(), range);
@@ -68,7 +71,7 @@ export class Bridge implements Links {
       await this.tearDown();
       throw error;
     }
-    await this.change(["nft", "--file", "-"], this.natRules(range));
+    await this.change(["nft", "--file", "-"], outwardRules({ ...this.names, range }));
     if (readFileSync(FORWARDING, "utf8").trim() === "0") writeFileSync(FORWARDING, "1");
   }
 
@@ -99,9 +102,15 @@ export class Bridge implements Links {
   async tearDown(): Promise<void> {
     if (this.isHere) {
       await this.deleteLink(this.name);
-      await this.change(["nft", "--file", "-"], this.tableRemoval());
+      await this.change(["nft", "--file", "-"], tableRemoval(this.names.table));
+      const { commands } = planRoutes(await readRoutes(), { peers: [], clusterIps: [] }, this.names);
+      if (commands.length > 0) await this.change(["ip", "-batch", "-"], commands);
     }
     rmSync(this.record, { force: true });
+  }
+
+  forwarder({ logger }: Pick<ControllerContext, "logger">): Forwarder {
+    return new NftablesForwarder(this.names, (command, lines) => this.change(command, lines), logger);
   }
 
   private get place(): Place | undefined {
@@ -120,7 +129,9 @@ export class Bridge implements Links {
   }
 
   private refuseOverlap(routes: HostNetwork["routes"], range: Ipv4Range): void {
-    const route = overlappingRoute(routes, range, this.name);
+    // Our own route to it is from when it was another node's.
+    const others = routes.filter((route) => !isOwnRoute(route, this.names));
+    const route = overlappingRoute(others, range, this.name);
     if (!route) return;
     const owner = route.dev?.startsWith(LINK_PREFIX) ? ", another cluster's bridge" : "";
     throw new UserError(
@@ -134,9 +145,7 @@ export class Bridge implements Links {
     const exists = found.links.some(({ ifname }) => ifname === name);
     const gateway = gatewayAddress(range);
     const outdated = this.addresses().filter((address) => address !== gateway);
-    const strays = found.links.filter(
-      ({ ifname, master }) => ifname.startsWith(`${name}-`) && master !== name,
-    );
+    const strays = this.podLinks().filter(({ master }) => master !== name);
     return [
       ...(exists ? [] : [`link add ${name} type bridge`]),
       ...outdated.map((address) => `address delete ${address} dev ${name}`),
@@ -147,22 +156,15 @@ export class Bridge implements Links {
     ];
   }
 
-  /** One transaction. Pods on the bridges of one host see each other's own addresses. */
-  private natRules(range: Ipv4Range): string[] {
-    return [
-      ...this.tableRemoval(),
-      `table ip ${this.table} {`,
-      "  chain outward {",
-      "    type nat hook postrouting priority srcnat;",
-      `    ip saddr ${range.toString()} oifname != "${LINK_PREFIX}*" oifname != "lo" masquerade`,
-      "  }",
-      "}",
-    ];
+  /** For the links of an agent that had no Services. One may vanish meanwhile, with its pod. */
+  private async allowHairpins(): Promise<void> {
+    const commands = this.podLinks().map(({ ifname }) => `link set ${ifname} type bridge_slave hairpin on`);
+    if (commands.length > 0)
+      await this.change(["ip", "-force", "-batch", "-"], commands).catch(() => undefined);
   }
 
-  /** Deleting a table that is not there would fail. */
-  private tableRemoval(): string[] {
-    return [`add table ip ${this.table}`, `delete table ip ${this.table}`];
+  private podLinks(): HostNetwork["links"] {
+    return this.found.links.filter(({ ifname }) => ifname.startsWith(`${this.name}-`));
   }
 
   /** A pod's link also goes by itself, some time after its namespace. */

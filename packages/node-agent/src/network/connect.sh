@@ -10,4 +10,6 @@ if ! add 2>/dev/null && ! inside link show eth0 >/dev/null 2>&1; then
   ip link delete "$link" 2>/dev/null || true
   add
 fi
+# A Service may send a pod to itself.
+ip link set "$link" type bridge_slave hairpin on
 inside -batch -

@@ -12,7 +12,19 @@ export interface HostNetwork {
     readonly master?: string;
     readonly addr_info?: readonly { family: string; local: string; prefixlen: number }[];
   }[];
-  readonly routes: readonly { readonly dst: string; readonly dev?: string }[];
+  readonly routes: readonly Route[];
+}
+
+export interface Route {
+  readonly dst: string;
+  readonly dev?: string;
+  readonly gateway?: string;
+  /** These three are left out where they are `main`, `unicast` and `global`. */
+  readonly table?: string;
+  readonly type?: string;
+  readonly scope?: string;
+  readonly protocol?: string;
+  readonly metric?: number;
 }
 
 export async function readHostNetwork(): Promise<HostNetwork> {

@@ -1,5 +1,7 @@
+import type { ControllerContext } from "@reddwarf/client";
 import type { Ipv4Range } from "@reddwarf/core";
 import type { Sandbox } from "../runtimes/runtime";
+import type { Forwarder } from "../services/forwarder";
 
 /** How a host joins its pods to the network. Every call is safe to repeat. */
 export interface Links {
@@ -8,7 +10,10 @@ export interface Links {
   nameFor(address: number): string;
   connect(sandbox: Sandbox, address: number, range: Ipv4Range): Promise<void>;
   disconnect(address: number): Promise<void>;
+  /** Also removes what a forwarder has left on the host. */
   tearDown(): Promise<void>;
+  /** Without one there are no Services, no host ports and no routes to other nodes. It is used after `setUp`. */
+  forwarder?(context: Pick<ControllerContext, "logger" | "signal">): Forwarder;
 }
 
 const nothing = () => Promise.resolve();

@@ -68,7 +68,7 @@ export class ContainerWorker {
     } else if (step.op === "stop" && run) {
       run.stopping = { sinceMs: now, isReplaced: step.isReplaced, isHookDone: false };
       this.record("Normal", "Killing", step.message);
-      void this.supervision?.prepareToStop(run.stopping);
+      void this.supervision?.prepareToStop(run.stopping, this.worker.withdrawn);
     } else if (step.op === "signal" && run?.stopping) {
       run.stopping.signalledAtMs = now;
       this.current?.signal(this.current.identity.stopSignal);

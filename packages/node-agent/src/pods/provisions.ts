@@ -31,6 +31,8 @@ export interface Provision {
   ): Promise<Mount[]>;
   /** The pod has changed in the API. */
   update?(pod: Pod): void;
+  /** The pod is being deleted. Its containers get their stop signal after this, or when their time is up. */
+  withdraw?(pod: Pod): Promise<void>;
   /** After the sandbox has halted, or if it never booted. */
   release(uid: string): Promise<void>;
   /** Frees what other pods hold: orphans' when the agent starts, and everyone's at `reddwarf down`. */
@@ -48,6 +50,8 @@ export interface ProvisionApi extends ControllerContext {
   readonly node: Pick<PodContext["node"], "name" | "address" | "allocatable">;
   readonly podNetwork: AgentFlags["podNetwork"];
   readonly dns: Pick<AgentFlags, "clusterDomain" | "dnsUpstream" | "physicalLink">;
+  /** The API's URL. */
+  readonly server: string;
 }
 
 /** Without the API, as at `reddwarf down`, a provision is only asked to release. */

@@ -52,9 +52,10 @@ export class Supervision {
     changed();
   }
 
-  async prepareToStop(stopping: Stopping): Promise<void> {
+  async prepareToStop(stopping: Stopping, withdrawn?: Promise<unknown>): Promise<void> {
     const { preStop } = this.checks.lifecycle ?? {};
     if (preStop) await this.hook("PreStop", preStop);
+    await withdrawn;
     stopping.isHookDone = true;
     this.options.changed();
   }

@@ -104,6 +104,7 @@ const OTHER_SETTINGS: readonly Setting[] = [
   },
   {
     field: "hostPort",
+    needs: "network",
     isAsked: (c, { spec }) => !spec.hostNetwork && c.ports?.some(({ hostPort }) => hostPort),
   },
   { field: "hostAliases", needs: "isolation", isAsked: (_, { spec }) => spec.hostAliases?.length },

@@ -4,6 +4,7 @@ import type { Sandbox } from "../runtimes/runtime";
 import { chooseBrand } from "./brand";
 import { ContainerWorker } from "./container-worker";
 import type { PodContext } from "./context";
+import { hasActivity } from "./lifecycle";
 import { plan, type SandboxStep, type Step } from "./plan";
 import { podIpOf, prepareSandbox } from "./sandbox-spec";
 import { type Cause, type PodState, WaitingError } from "./state";
@@ -27,6 +28,8 @@ export class PodWorker {
   readonly state: PodState;
   readonly quietSinceMs = Date.now();
   sandbox: Sandbox | undefined;
+  /** Resolves when no new traffic is sent to a pod that is being deleted. */
+  withdrawn: Promise<unknown> | undefined;
   private readonly containers = new Map<string, ContainerWorker>();
   private readonly ending = new AbortController();
   private timer: NodeJS.Timeout | undefined;
@@ -141,6 +144,10 @@ export class PodWorker {
     this.state.endingSinceMs = Date.now();
     this.state.setback = undefined;
     this.ending.abort();
+    if (this.pod.metadata.deletionTimestamp && hasActivity(this.state))
+      this.withdrawn = Promise.all(
+        this.context.provisions.flatMap((each) => each.withdraw?.(this.pod) ?? []),
+      );
   }
 
   private async changeSandbox({ op }: SandboxStep): Promise<void> {

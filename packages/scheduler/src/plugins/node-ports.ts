@@ -1,5 +1,4 @@
-import { keyOf } from "@reddwarf/core";
-import type { HostPort } from "../pod-shape";
+import { type HostPort, hostPortsClash, keyOf } from "@reddwarf/core";
 import { FITS, type Plugin, unschedulable } from "./plugin";
 
 export const nodePorts: Plugin = {
@@ -7,7 +6,7 @@ export const nodePorts: Plugin = {
 
   filterFor({ hostPorts }) {
     if (hostPorts.length === 0) return undefined;
-    const isWanted = (held: HostPort) => hostPorts.some((wanted) => clash(wanted, held));
+    const isWanted = (held: HostPort) => hostPorts.some((wanted) => hostPortsClash(wanted, held));
     const taken = unschedulable("node(s) didn't have free ports for the requested pod ports", ({ load }) =>
       [...load.pods]
         .flatMap((pod) =>
@@ -18,9 +17,3 @@ export const nodePorts: Plugin = {
     return ({ load }) => (load.hostPorts.some(isWanted) ? taken : FITS);
   },
 };
-
-function clash(a: HostPort, b: HostPort): boolean {
-  return (
-    a.port === b.port && a.protocol === b.protocol && (!a.address || !b.address || a.address === b.address)
-  );
-}

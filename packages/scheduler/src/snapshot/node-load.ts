@@ -1,4 +1,5 @@
-import type { Footprint, HostPort } from "../pod-shape";
+import type { HostPort } from "@reddwarf/core";
+import type { Footprint } from "../pod-shape";
 import type { Resident } from "./resident";
 
 /** What the pods on one node take together, those whose binding is in flight included. */

@@ -7,6 +7,7 @@ import {
 } from "@reddwarf/core";
 import { ageColumn, nameColumn, NONE, selectorCell } from "../../columns";
 import type { Kind } from "../../kind";
+import { unsupportedServiceWarnings } from "../../unsupported";
 import { allocateService, serviceClaims } from "./allocate";
 import { prepareServiceCreate, prepareServiceUpdate, setServiceDefaults } from "./prepare";
 import { validateService, validateServiceStatus, validateServiceUpdate } from "./validate";
@@ -29,6 +30,7 @@ export const serviceKind: Kind<Service> = {
   claims: serviceClaims,
   validate: validateService,
   validateUpdate: validateServiceUpdate,
+  warnings: ({ spec }) => unsupportedServiceWarnings(spec),
 
   status: { validate: validateServiceStatus },
   selectableFields: {

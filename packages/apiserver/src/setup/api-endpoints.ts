@@ -1,0 +1,144 @@
+// The backends of the `kubernetes` Service. Each server adds itself and removes those that it can't reach, so
+// nothing is written while all is well.
+import { once } from "node:events";
+import { connect } from "node:net";
+import { aborted, pause } from "@reddwarf/client";
+import {
+  type Endpoints,
+  EndpointSlices,
+  EndpointsResource,
+  jsonEqual,
+  SERVICE_NAME_LABEL,
+} from "@reddwarf/core";
+import type { DaemonContext } from "@reddwarf/daemon";
+import { endpointsKind } from "../kinds/core/endpoints";
+import { endpointSliceKind } from "../kinds/discovery/endpoint-slice";
+import { lookUp } from "../kinds/storage";
+import { deleteObject } from "../rest/delete";
+import type { Services } from "../rest/services";
+import { ensureObject, ownWriteOptions } from "./seed";
+
+export interface Server {
+  readonly ip: string;
+  readonly port: number;
+}
+
+const REF = { namespace: "default", name: "kubernetes" };
+const ROUND_MS = 1000;
+const CONNECT_MS = 1000;
+const MISSES_MAX = 3;
+
+export class ApiEndpoints {
+  /** By server, the rounds in a row in which it has not answered. */
+  private misses = new Map<string, number>();
+
+  constructor(
+    private readonly services: Services,
+    /** Absent if this server has no address that another host could use. */
+    private self: Server | undefined,
+  ) {}
+
+  /** Resolves after the signal, when this server has left the list. The last one stays on it, for its return. */
+  async run({ logger, signal }: DaemonContext): Promise<void> {
+    const { self } = this;
+    const complain = (error: unknown) =>
+      logger.debug({ error: String(error) }, "could not write the API's endpoints");
+    const rounds = async () => {
+      for (await pause(ROUND_MS, signal); !signal.aborted; await pause(ROUND_MS, signal)) {
+        await this.probe();
+        await this.join().catch(complain);
+      }
+    };
+    void rounds();
+    await aborted(signal);
+    this.self = undefined;
+    const others = (listed: Server[]) => listed.filter((server) => !jsonEqual(server, self));
+    if (!self || others(this.listed).length === 0) return;
+    // The store may be out of reach.
+    await Promise.race([this.write(others).catch(complain), once(AbortSignal.timeout(ROUND_MS), "abort")]);
+  }
+
+  /** Puts this server on the list, and takes off those that are dead. */
+  join(): Promise<void> {
+    const isAlive = (server: Server) => (this.misses.get(nameOf(server)) ?? 0) < MISSES_MAX;
+    return this.write((listed) => [...listed.filter(isAlive), ...(this.self ? [this.self] : [])]);
+  }
+
+  private get listed(): Server[] {
+    return serversOf(lookUp(this.services.store, EndpointsResource, REF));
+  }
+
+  private async probe(): Promise<void> {
+    const others = this.listed.filter((server) => !jsonEqual(server, this.self));
+    const counts = others.map(async (server) => {
+      const before = this.misses.get(nameOf(server)) ?? 0;
+      return [nameOf(server), (await answers(server)) ? 0 : before + 1] as const;
+    });
+    this.misses = new Map(await Promise.all(counts));
+  }
+
+  /** The Endpoints are the list, and the slices follow it: one for each port, since a slice has but one. */
+  private async write(change: (listed: Server[]) => Server[]): Promise<void> {
+    const { services } = this;
+    const portsBefore = this.listed.map(({ port }) => port);
+    const metadata = { ...REF, labels: { "endpointslice.kubernetes.io/skip-mirror": "true" } };
+    await ensureObject(services, endpointsKind, { metadata, subsets: subsetsOf(change([])) }, (present) => {
+      const subsets = subsetsOf(change(serversOf(present)));
+      return jsonEqual(subsets, present.subsets) ? undefined : { ...present, subsets };
+    });
+    const slices = slicesOf(this.listed);
+    for (const slice of slices) {
+      const { endpoints, ports } = slice;
+      await ensureObject(services, endpointSliceKind, slice, (present) =>
+        jsonEqual([present.endpoints, present.ports], [endpoints, ports])
+          ? undefined
+          : { ...present, endpoints, ports },
+      );
+    }
+    for (const ref of portsBefore.map((_, index) => sliceRef(index)).slice(slices.length)) {
+      if (lookUp(services.store, EndpointSlices, ref))
+        await deleteObject(services, endpointSliceKind, ref, {}, ownWriteOptions());
+    }
+  }
+}
+
+const nameOf = ({ ip, port }: Server) => `${ip}:${port}`;
+const sliceRef = (index: number) => ({ ...REF, name: index === 0 ? REF.name : `${REF.name}-${index + 1}` });
+
+function serversOf(endpoints: Endpoints | undefined): Server[] {
+  return (endpoints?.subsets ?? []).flatMap(({ addresses = [], ports = [] }) =>
+    ports.flatMap(({ port }) => addresses.map(({ ip }) => ({ ip, port }))),
+  );
+}
+
+function subsetsOf(servers: readonly Server[]) {
+  const ports = [...new Set(servers.map(({ port }) => port))].sort((a, b) => a - b);
+  const subsets = ports.map((port) => ({
+    addresses: [...new Set(servers.filter((server) => server.port === port).map(({ ip }) => ip))]
+      .sort()
+      .map((ip) => ({ ip })),
+    ports: [{ name: "https", port, protocol: "TCP" as const }],
+  }));
+  return subsets.length > 0 ? subsets : undefined;
+}
+
+function slicesOf(servers: readonly Server[]) {
+  return (subsetsOf(servers) ?? []).map(({ addresses, ports }, index) => ({
+    metadata: { ...sliceRef(index), labels: { [SERVICE_NAME_LABEL]: REF.name } },
+    addressType: "IPv4" as const,
+    endpoints: addresses.map(({ ip }) => ({ addresses: [ip], conditions: { ready: true } })),
+    ports,
+  }));
+}
+
+async function answers({ ip, port }: Server): Promise<boolean> {
+  const socket = connect({ host: ip, port });
+  try {
+    await once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_MS) });
+    return true;
+  } catch {
+    return false;
+  } finally {
+    socket.destroy();
+  }
+}
