@@ -140,6 +140,19 @@ describe("under process", () => {
     await node.event(name, why);
   });
 
+  test("data that is due for deletion stays while any pod on the node has it", async () => {
+    const volume = await claims.provision("shared");
+    await claims.byHand("alias", { local: volume.spec.local, nodeAffinity: volume.spec.nodeAffinity });
+    await node.run("holder", using("alias", IDLE));
+    await claims.drop("shared");
+    await claims.becomes(volume, "Released");
+    // By then the agent has seen the release.
+    await claims.provision("after-shared");
+    expect(existsSync(pathOf(volume))).toBe(true);
+    await node.delete("holder");
+    await claims.becomes(volume, undefined);
+  });
+
   test("a volumeName that looks like a path reaches none of the agent's files", async () => {
     const bystander = join(node.dataDir, "agent/bystander.json");
     writeFileSync(bystander, JSON.stringify({ path: "/no/such/place" }));
