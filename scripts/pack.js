@@ -1,13 +1,9 @@
 // Packs the built programs into one npm tarball that needs nothing but Node: `node scripts/pack.js DIRECTORY`.
-import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { cpSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { manifestOf, packStaged, REPOSITORY } from "./tarball.js";
 
-const REPOSITORY = resolve(import.meta.dirname, "..");
 const ALSO_SHIPPED = ["README.md", "docs", "examples"];
-
-const manifestOf = (directory) => JSON.parse(readFileSync(join(directory, "package.json"), "utf8"));
 
 function stage(directory) {
   const apps = readdirSync(join(REPOSITORY, "apps"))
@@ -23,14 +19,4 @@ function stage(directory) {
   writeFileSync(join(directory, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
 }
 
-const destination = resolve(process.argv[2] ?? ".");
-const staging = mkdtempSync(join(tmpdir(), "reddwarf-pack-"));
-try {
-  stage(staging);
-  mkdirSync(destination, { recursive: true });
-  const packing = ["pack", "--offline", "--json", "--pack-destination", destination];
-  const [{ filename }] = JSON.parse(execFileSync("npm", packing, { cwd: staging, encoding: "utf8" }));
-  console.log(join(destination, filename));
-} finally {
-  rmSync(staging, { recursive: true });
-}
+await packStaged(stage, process.argv[2]);

@@ -51,6 +51,6 @@ for (const groupVersion of GROUP_VERSIONS) {
 
 const table = buildStructure(schemas, readGoStructs(readFileSync(executable)));
 const rows = Object.entries(table).map(([name, type]) => `${JSON.stringify(name)}:${JSON.stringify(type)}`);
-write("apiserver/src/schema/table.generated.json", `{\n${rows.join(",\n")}\n}\n`);
+write("core/src/api/structure.generated.json", `{\n${rows.join(",\n")}\n}\n`);
 write("core/src/api/types.generated.ts", printTypes(table));
 write("core/src/api/resources.generated.ts", printResources(table, resources));

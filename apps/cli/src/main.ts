@@ -1,11 +1,13 @@
 #!/usr/bin/env node
 import { apiserverCommand } from "@reddwarf/apiserver/command";
 import { controllerCommand } from "@reddwarf/controller/command";
+import { hostOperatorCommand } from "@reddwarf/controller/host-operator-command";
 import { Command, main } from "@reddwarf/daemon";
 import { brandCommand } from "@reddwarf/node-agent/brand-command";
 import { agentCommand } from "@reddwarf/node-agent/command";
 import { imageCommand } from "@reddwarf/node-agent/image-command";
 import { schedulerCommand } from "@reddwarf/scheduler/command";
+import { crdCommand } from "./crd/command";
 import { doctorCommand } from "./doctor/command";
 import { downCommand } from "./down";
 import { upCommand } from "./up";
@@ -21,6 +23,8 @@ await main(
     .addCommand(schedulerCommand())
     .addCommand(controllerCommand())
     .addCommand(agentCommand())
+    .addCommand(hostOperatorCommand())
+    .addCommand(crdCommand())
     .addCommand(imageCommand())
     .addCommand(brandCommand())
     .addCommand(zonecfgCommand()),

@@ -1,4 +1,3 @@
-import { createReadStream } from "node:fs";
 import {
   isJsonObject,
   type Pod,
@@ -9,8 +8,7 @@ import {
 } from "@reddwarf/core";
 import { causeOf, Command, defaultBrandFlag, UserError } from "@reddwarf/daemon";
 import { podMaxPidsFlag, zonepathPrefixFlag } from "@reddwarf/node-agent/command";
-
-const FILE_BYTES_MAX = 3 * 2 ** 20;
+import { readInput } from "./read-input";
 
 interface ZonecfgFlags {
   readonly filename: string;
@@ -43,19 +41,6 @@ async function printScript({ filename, ...defaults }: ZonecfgFlags): Promise<voi
       error instanceof ZonecfgValueError;
     throw isAboutFile ? new UserError(`${filename}: ${causeOf(error)}`) : error;
   }
-}
-
-async function readInput(filename: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of (filename === "-"
-    ? process.stdin
-    : createReadStream(filename)) as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > FILE_BYTES_MAX) throw new UserError("it is larger than 3 MiB");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 async function onlyPodIn(file: Buffer): Promise<Pod> {

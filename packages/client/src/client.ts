@@ -41,6 +41,8 @@ export interface ApplyOptions {
   readonly manager?: string;
   /** Takes over fields that others own, where otherwise that is a conflict. */
   readonly force?: boolean;
+  /** Checks everything, and stores nothing. */
+  readonly dryRun?: boolean;
   readonly subresource?: string;
 }
 
@@ -97,11 +99,12 @@ export class Client {
   /** Server-side apply: creates the object or sets these fields, and drops those that the manager set before. */
   async apply<T>(
     resource: Resource<T>,
-    draft: Fields<T> & { metadata: { name: string } },
-    { manager = this.name, force, subresource }: ApplyOptions = {},
+    draft: NoInfer<Fields<T>> & { metadata: { name: string } },
+    { manager = this.name, force, dryRun, subresource }: ApplyOptions = {},
   ): Promise<T> {
     const { namespace, name } = draft.metadata as ObjectRef;
-    const path = resourcePath(resource, { namespace, name, subresource }, { fieldManager: manager, force });
+    const query = { fieldManager: manager, force, dryRun: dryRun ? "All" : undefined };
+    const path = resourcePath(resource, { namespace, name, subresource }, query);
     return (await this.transport.request("PATCH", path, withKind(resource, draft), APPLY_TYPE)) as T;
   }
 

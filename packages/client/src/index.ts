@@ -1,3 +1,4 @@
+export { apiGroup } from "./api-group";
 export { type Backoff, backoffMs, pause } from "./backoff";
 export { type ApplyOptions, Client, type Fields, ignoreNotFound, type PatchOptions } from "./client";
 export { connect, type ConnectOptions } from "./connect";
@@ -20,6 +21,7 @@ export { type Election, whileLeader } from "./leader/election";
 export type { Logger } from "./logger";
 export { type Index, ObjectCache } from "./object-cache";
 export { type Operator, runOperator } from "./operator";
+export { type HostConfig, HostConfigs } from "./own-kinds/resources";
 export { groupVersionPath, resourcePath, type Scope } from "./paths";
 export type { ListOptions, WatchOptions } from "./reads";
 export type { SharedWatch } from "./shared-watch";

@@ -13,6 +13,7 @@ import {
 import { type Fields, ignoreNotFound } from "./client";
 import type { ControllerContext } from "./controller";
 
+type Place = Pick<ObjectMeta, "name" | "namespace">;
 type StatusOf<T> = T extends { status?: infer Status } ? NonNullable<Status> : never;
 
 export interface ConditionNote {
@@ -35,7 +36,11 @@ export class Subject<T extends ApiObject> {
    * Applies a dependent, which is deleted with its owner. Unless it says otherwise it takes the owner's name
    * and namespace. An object of that name that the owner doesn't control is left alone, and is an error.
    */
-  async own<D extends ApiObject>(resource: Resource<D>, fields: Fields<D>): Promise<D> {
+  async own<D extends ApiObject>(
+    resource: Resource<D>,
+    fields: NoInfer<Fields<D>>,
+    { dryRun = false } = {},
+  ): Promise<D> {
     const { client } = this.context;
     const wanted = (fields as { metadata?: ObjectMeta }).metadata ?? {};
     const ref = this.refOf(resource, wanted);
@@ -46,22 +51,26 @@ export class Subject<T extends ApiObject> {
       );
     const ownerReferences = [controllerReference(this.resource, this.object)];
     const metadata = { ...wanted, ...ref, ownerReferences, uid: existing?.metadata.uid };
-    return client.apply(resource, { ...fields, metadata }, { force: true });
+    return client.apply(resource, { ...fields, metadata }, { force: true, dryRun });
+  }
+
+  /** The dependent of that name, or of the owner's, as the server has it now. */
+  async dependent<D extends ApiObject>(resource: Resource<D>, where: Place = {}): Promise<D | undefined> {
+    const existing = await this.context.client.find(resource, this.refOf(resource, where));
+    return existing && this.controls(existing) ? existing : undefined;
   }
 
   /**
    * Deletes a dependent and, before it, what it owns in turn. Resolves with true once it is gone, and with
    * false while it is going. Its deletion wakes a controller that `owns` its kind.
    */
-  async drop(resource: Resource, where: Pick<ObjectMeta, "name" | "namespace"> = {}): Promise<boolean> {
-    const { client } = this.context;
-    const existing = await client.find(resource, this.refOf(resource, where));
-    if (!existing || !this.controls(existing)) return true;
-    if (!existing.metadata.deletionTimestamp)
-      await client
-        .delete(resource, existing.metadata, { propagationPolicy: "Foreground" })
+  async drop(resource: Resource, where: Place = {}): Promise<boolean> {
+    const { metadata } = (await this.dependent(resource, where)) ?? {};
+    if (metadata && !metadata.deletionTimestamp)
+      await this.context.client
+        .delete(resource, metadata, { propagationPolicy: "Foreground" })
         .catch(ignoreNotFound);
-    return false;
+    return !metadata;
   }
 
   /**
@@ -94,7 +103,7 @@ export class Subject<T extends ApiObject> {
     this.context.events.record(this.resource, this.object, { type: "Warning", reason, message });
   }
 
-  private refOf(resource: Resource<unknown>, wanted: Pick<ObjectMeta, "name" | "namespace">) {
+  private refOf(resource: Resource<unknown>, wanted: Place) {
     const { name = this.object.metadata.name, namespace = this.object.metadata.namespace } = wanted;
     return { name, namespace: resource.namespaced ? namespace : undefined };
   }

@@ -16,6 +16,7 @@ import { runJobExpiry } from "./job-expiry/controller";
 import { runJobs } from "./job/controller";
 import { runStrayRelease } from "./job/finalizer";
 import { runLoadBalancers } from "./load-balancer/controller";
+import { runHostConfigs } from "./host-config/controller";
 import { runNamespaceTermination } from "./namespace/controller";
 import { runNodeLifecycle } from "./node-lifecycle/controller";
 import type { ControllerOptions } from "./options";
@@ -68,6 +69,7 @@ const CONTROLLERS: readonly ((context: Context, options: ControllerOptions) => P
   runClaimBinding,
   runVolumePhases,
   runEphemeralVolumes,
+  (context) => runHostConfigs(context),
 ];
 
 const LEASE = { namespace: "kube-system", name: "reddwarf-controller" };

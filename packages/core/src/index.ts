@@ -1,14 +1,7 @@
+export * from "./api";
 export * from "./api/binding-batch";
-export * from "./api/conditions";
-export * from "./api/object";
-export * from "./api/resource";
-export * from "./api/resources.generated";
 export * from "./api/shared-socket";
 export type * from "./api/stats";
-export * from "./api/status-error";
-export * from "./api/time";
-export type * from "./api/types.generated";
-export * from "./api/watch-event";
 export * from "./brands";
 export * from "./duration";
 export * from "./field-selector";

@@ -43,3 +43,7 @@ export const checkQualifiedName: SyntaxCheck = (value) => {
   const nameProblem = checkLabelPart(value.slice(slash + 1));
   return nameProblem && `name part ${nameProblem}`;
 };
+
+/** Of a custom kind. */
+export const checkApiGroup: SyntaxCheck = (value) =>
+  checkDnsSubdomain(value) ?? (value.includes(".") ? undefined : "must have a dot in it");

@@ -1,7 +1,13 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { type ClientConfig, KubeconfigError, loadKubeconfig } from "@reddwarf/client";
-import { checkBrandList, DEFAULT_BRAND, parseBrandList, parseDurationMs } from "@reddwarf/core";
+import {
+  checkApiGroup,
+  checkBrandList,
+  DEFAULT_BRAND,
+  parseBrandList,
+  parseDurationMs,
+} from "@reddwarf/core";
 import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "./user-error";
 
@@ -59,6 +65,16 @@ export function defaultBrandFlag(): Option {
       return others.length === 0 ? brand : refuseFlag("must name one brand");
     })
     .default(DEFAULT_BRAND);
+}
+
+/** Also takes OPERATOR_API_GROUP, as every operator on the SDK does. */
+export function apiGroupFlag(): Option {
+  const option = flag("--api-group <group>", "the API group of the custom kinds, in place of their own");
+  if (process.env.OPERATOR_API_GROUP) option.env("OPERATOR_API_GROUP");
+  return option.argParser((text) => {
+    const problem = checkApiGroup(text);
+    return problem ? refuseFlag(problem) : text;
+  });
 }
 
 export function dataDirFlag(): Option {

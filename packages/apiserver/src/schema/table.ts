@@ -1,7 +1,7 @@
 import type { Json, JSONSchemaProps, Resource } from "@reddwarf/core";
 import type { ObjectShape } from "../managed-fields/shape";
 import type { Normalized } from "./normalize";
-import generated from "./table.generated.json";
+import generated from "@reddwarf/core/structure.json";
 
 /** The types that are one value in JSON. Any other type is a key of the table, or of SCHEMA_UNIONS. */
 export type ScalarType =

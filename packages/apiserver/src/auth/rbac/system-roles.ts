@@ -49,7 +49,7 @@ const CONTROLLER_RULES = [
   // The garbage collector and the sweep of a namespace reach every kind.
   rule(`${READ} delete deletecollection patch update`, "*", "*"),
   rule("create", "", "configmaps endpoints persistentvolumeclaims pods serviceaccounts"),
-  rule("create", "apps", "controllerrevisions replicasets"),
+  rule("create", "apps", "controllerrevisions daemonsets deployments replicasets"),
   rule("create", "batch", "jobs"),
   rule("create", COORDINATION, "leases"),
   rule("create", "discovery.k8s.io", "endpointslices"),

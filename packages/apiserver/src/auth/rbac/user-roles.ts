@@ -22,6 +22,7 @@ export const VIEW_RULES = [
   rule(READ, "metrics.k8s.io", "nodes pods"),
   rule(READ, "networking.k8s.io", `${withStatus("ingresses")} networkpolicies`),
   rule(READ, "policy", withStatus("poddisruptionbudgets")),
+  rule(READ, "reddwarf.io", `${withStatus("hostconfigs")} hostconfigs/scale`),
   rule(READ, "resource.k8s.io", `${withStatus("resourceclaims")} resourceclaimtemplates`),
   // Nothing is served in this group, but many charts' Roles still name it, and one can grant only what one holds.
   rule(READ, "extensions", withStatus("daemonsets deployments ingresses replicasets")),
@@ -44,6 +45,7 @@ export const EDIT_RULES = [
   rule(`${READ} ${WRITE}`, "coordination.k8s.io", "leases"),
   rule(WRITE, "networking.k8s.io", "ingresses networkpolicies"),
   rule(WRITE, "policy", "poddisruptionbudgets"),
+  rule(WRITE, "reddwarf.io", "hostconfigs hostconfigs/scale"),
   rule(WRITE, "resource.k8s.io", "resourceclaims resourceclaimtemplates"),
   rule(WRITE, "extensions", "daemonsets deployments ingresses networkpolicies replicasets"),
   rule(

@@ -1,0 +1,2 @@
+// After a change to these, run `pnpm generate`.
+export { HostConfigKind } from "./host-config";
