@@ -15,6 +15,7 @@ import type { Plan } from "../store/store";
 import type { StoredObject } from "../store/stored-object";
 import { columnsOf } from "./columns";
 import { keysOfPath } from "./json-path";
+import { checks, withChecks } from "./load-checks";
 import { compareVersions } from "./version-order";
 import type { Versions } from "./versions";
 
@@ -42,6 +43,7 @@ export function customKind(definition: Definition, version: CustomResourceDefini
   if (!schema) throw new Error(`${apiVersion} is not a version of ${names.plural}`);
   describeResource(resource, schema);
 
+  const standard = () => ({ root: schema.root, scale });
   const kind: Kind = {
     resource,
     shortNames: names.shortNames,
@@ -50,9 +52,14 @@ export function customKind(definition: Definition, version: CustomResourceDefini
     takesAnyFinalizer: true,
     updateNeedsVersion: true,
     setDefaults: (object) => schema.withDefaults(object),
+    validateCreate: (object, root) => checks().validateCustomObject(standard(), object, undefined, root),
+    validateUpdate: (object, old, root) => checks().validateCustomObject(standard(), object, old, root),
     desiredState: (object) => ({ ...object, metadata: undefined, ...(status && { status: undefined }) }),
-    status: status && { keptMetadata: ALL_METADATA },
-    aroundWrite: (plan) => inStoredTerms(definition, kind, plan),
+    status: status && {
+      keptMetadata: ALL_METADATA,
+      validate: (object, old, root) => checks().validateCustomStatus(standard(), object, old, root),
+    },
+    aroundWrite: (plan) => withChecks(inStoredTerms(definition, kind, plan)),
     columns: columnsOf(version.additionalPrinterColumns),
     custom: {
       singular: names.singular ?? names.kind.toLowerCase(),

@@ -6,6 +6,7 @@ import type { Lister } from "../rest/list";
 import type { Endpoint, WatchReply } from "../rest/request";
 import type { Services } from "../rest/services";
 import type { StoredObject } from "../store/stored-object";
+import { webhookConverter } from "./conversion";
 import { customKind, type Definition } from "./kind";
 import { Versions } from "./versions";
 
@@ -35,7 +36,11 @@ export class ServedDefinition implements Definition {
     this.spec = definition.spec;
     this.metadata = definition.metadata;
     // A built-in schema may have changed with the program, at any time before this start.
-    this.versions = new Versions(definition, stored?.revision ?? services.store.revision, undefined);
+    this.versions = new Versions(
+      definition,
+      stored?.revision ?? services.store.revision,
+      webhookConverter(services.store, this.spec),
+    );
     this.endpoints = this.spec.versions
       .filter(({ served }) => served)
       .flatMap((version) => endpointsOf(services, lister, customKind(this, version)));

@@ -41,6 +41,26 @@ export class Field {
     return this.causes.length;
   }
 
+  get root(): Field {
+    return new Field(this.causes);
+  }
+
+  /** Whether a problem with one of these reasons has been found, anywhere in the object. */
+  hasProblem(reasons: readonly string[]): boolean {
+    return this.causes.some(({ reason = "" }) => reasons.includes(reason));
+  }
+
+  /** Returns what `validate` finds at this place, which counts only if it is then accepted. */
+  trial(validate: (field: Field) => void): StatusCause[] {
+    const causes: StatusCause[] = [];
+    validate(new Field(causes, this.parent, this.step, this.isKey));
+    return causes;
+  }
+
+  accept(causes: readonly StatusCause[]): void {
+    this.causes.push(...causes.slice(0, CAUSES_MAX - this.causes.length));
+  }
+
   required(detail?: string): void {
     this.report("FieldValueRequired", "Required value", detail);
   }
@@ -49,12 +69,16 @@ export class Field {
     this.report("FieldValueInvalid", `Invalid value: ${show(value)}`, detail);
   }
 
+  mistyped(value: unknown, detail: string): void {
+    this.report("FieldValueTypeInvalid", `Invalid value: ${show(value)}`, detail);
+  }
+
   forbidden(detail: string): void {
     this.report("FieldValueForbidden", "Forbidden", detail);
   }
 
-  duplicate(value: unknown): void {
-    this.report("FieldValueDuplicate", `Duplicate value: ${show(value)}`);
+  duplicate(value: unknown, detail?: string): void {
+    this.report("FieldValueDuplicate", `Duplicate value: ${show(value)}`, detail);
   }
 
   notFound(value: unknown): void {

@@ -16,7 +16,7 @@ export interface Turn {
 }
 
 /** No route serves it. */
-const COLLECTION = "quotaturns.reddwarf.io";
+export const QUOTA_TURNS = "quotaturns.reddwarf.io";
 /** Namespaces share a fixed number of tokens, so that none has to be cleaned up. */
 const TOKENS = 256;
 /** Long enough for the other server to commit the writes that it took its turn for. */
@@ -72,5 +72,5 @@ export class Turns {
 }
 
 function tokenKey(namespace: string): string {
-  return storageKey(COLLECTION, { name: String(crc32(namespace) % TOKENS) });
+  return storageKey(QUOTA_TURNS, { name: String(crc32(namespace) % TOKENS) });
 }

@@ -7,6 +7,7 @@ import {
 } from "@reddwarf/core";
 import { createdAtColumn, nameColumn } from "../../kinds/columns";
 import { ALL_METADATA, type Kind } from "../../kinds/kind";
+import { checks, withChecks } from "../load-checks";
 import { approvalCondition, claimedNames } from "./names";
 
 /** It keeps a deleted CRD until its objects are gone. */
@@ -20,6 +21,7 @@ export const definitionKind: Kind<CustomResourceDefinition> = {
   updateNeedsVersion: true,
   returnsDeleted: true,
 
+  aroundWrite: withChecks,
   setDefaults({ spec }) {
     const { names } = spec;
     if (names.kind) {
@@ -30,11 +32,14 @@ export const definitionKind: Kind<CustomResourceDefinition> = {
     const service = spec.conversion.webhook?.clientConfig?.service;
     if (service) service.port ??= 443;
   },
-  prepareCreate: establish,
+  prepareCreate: prepare,
   prepareUpdate(definition) {
     definition.status = { ...definition.status };
-    establish(definition);
+    prepare(definition);
   },
+  validateCreate: (definition, root) => checks().validateDefinition(definition, undefined, root),
+  validateUpdate: (definition, old, root) => checks().validateDefinition(definition, old, root),
+  warnings: (definition) => checks().definitionWarnings(definition),
   desiredState: ({ spec }) => spec,
   claims: claimedNames,
 
@@ -52,16 +57,20 @@ export const definitionKind: Kind<CustomResourceDefinition> = {
     });
   },
 
-  status: { keptMetadata: ALL_METADATA },
+  status: { keptMetadata: ALL_METADATA, prepare: establish },
   columns: [nameColumn, createdAtColumn],
 };
 
-/** Its names are claimed in its own commit, so a CRD that is stored is served. */
-function establish(definition: CustomResourceDefinition): void {
+function prepare(definition: CustomResourceDefinition): void {
   const { spec, status } = definition;
   const storage = (spec.versions as typeof spec.versions | null)?.find((version) => version.storage);
   if (storage) status.storedVersions = [...new Set(status.storedVersions).add(storage.name)];
-  status.acceptedNames = spec.names;
+  establish(definition);
+}
+
+/** Its names are claimed in its own commit, so a CRD that is stored is served. */
+function establish(definition: CustomResourceDefinition): void {
+  definition.status.acceptedNames = definition.spec.names;
   const approval = approvalCondition(definition);
   if (approval) setCondition(definition, approval);
   setCondition(definition, {

@@ -1,0 +1,118 @@
+# Each schema is offered in a CRD. Those under `fields` are the schema of `spec`, those under `roots` the whole.
+fields:
+  - {}
+  - { type: text }
+  - { type: "null" }
+  - { type: array }
+  - { type: array, items: {} }
+  - { type: array, items: [{ type: string }] }
+  - { type: array, items: { type: string }, uniqueItems: true }
+  - { type: object, additionalProperties: true }
+  - { type: object, additionalProperties: false }
+  - { type: object, additionalProperties: {} }
+  - { type: object, additionalProperties: true, properties: { a: { type: string } } }
+  - { type: object, additionalProperties: false, properties: { a: { type: string } } }
+  - { type: object, additionalProperties: { type: string }, properties: { a: { type: string } } }
+  - { type: string, id: a }
+  - { type: string, $schema: "http://json-schema.org/schema" }
+  - { $ref: "#/a" }
+  - { type: object, patternProperties: { a: { type: string } } }
+  - { type: object, definitions: { a: { type: string } } }
+  - { type: object, dependencies: { a: [b], c: { type: string } } }
+  - { type: array, items: { type: string }, additionalItems: false }
+  - { type: string, pattern: "(" }
+  - { type: string, pattern: "(?=a)" }
+  - { type: string, pattern: "(a)\\1" }
+  - { type: string, pattern: "a{1001}" }
+  - { type: string, pattern: "(a{100}){100}" }
+  - { type: string, pattern: "^(?i)(a+)+\\pL[[:alpha:]]\\z" }
+  - { type: string, format: unheard-of, title: a, example: { a: 1 }, externalDocs: { url: a } }
+  - { type: number, minimum: 0, maximum: 1.5, multipleOf: 0.5, enum: [0, 1.5, null] }
+  - { x-kubernetes-preserve-unknown-fields: true }
+  - { type: object, x-kubernetes-preserve-unknown-fields: false }
+  - { x-kubernetes-int-or-string: true }
+  - { x-kubernetes-int-or-string: true, type: string }
+  - { x-kubernetes-int-or-string: true, x-kubernetes-preserve-unknown-fields: true }
+  - { x-kubernetes-int-or-string: true, anyOf: [{ type: integer }, { type: string }] }
+  - { x-kubernetes-int-or-string: true, anyOf: [{ type: string }, { type: integer }] }
+  - { x-kubernetes-int-or-string: true, allOf: [{ anyOf: [{ type: integer }, { type: string }] }, { pattern: a }] }
+  - { type: string, anyOf: [{ type: integer }, { type: string }] }
+  - { x-kubernetes-embedded-resource: true }
+  - { x-kubernetes-embedded-resource: true, type: string, x-kubernetes-preserve-unknown-fields: true }
+  - { x-kubernetes-embedded-resource: true, type: object, additionalProperties: { type: string } }
+  - { x-kubernetes-embedded-resource: true, type: object, properties: { kind: { type: integer }, metadata: { type: string } } }
+  - { x-kubernetes-embedded-resource: true, type: object, properties: { kind: { type: string, default: Pod } } }
+  - { type: object, oneOf: [{ required: [a] }, { properties: { b: { minimum: 1 } } }] }
+  - { type: object, not: { type: object, description: a, title: a, default: {}, nullable: true } }
+  - { type: object, allOf: [{ additionalProperties: { minimum: 1 } }] }
+  - { type: object, allOf: [{ properties: { metadata: {} } }] }
+  - { type: string, allOf: [{ pattern: "(" }] }
+  - { type: string, anyOf: [{ x-kubernetes-validations: [{ rule: "true" }] }] }
+  - { type: string, x-kubernetes-map-type: atomic }
+  - { type: object, x-kubernetes-map-type: loose }
+  - { type: string, x-kubernetes-list-type: set }
+  - { type: array, items: { type: string }, x-kubernetes-list-type: bag }
+  - { type: array, items: { type: string }, x-kubernetes-list-map-keys: [a] }
+  - { type: array, items: { type: string }, x-kubernetes-list-type: map }
+  - { type: array, items: { type: object }, x-kubernetes-list-type: set }
+  - { type: array, items: { type: string, nullable: true }, x-kubernetes-list-type: set }
+  - { type: array, items: { type: array, items: { type: string }, x-kubernetes-list-type: set }, x-kubernetes-list-type: set }
+  - type: array
+    x-kubernetes-list-type: map
+    x-kubernetes-list-map-keys: [a, b, c, c, d, e]
+    items:
+      type: object
+      required: [b, c]
+      properties: { a: { type: string }, b: { type: object }, c: { type: string, nullable: true }, d: { type: integer, default: 1 } }
+  - { type: string, default: 1 }
+  - { type: string, default: "" }
+  - { type: string, default: null }
+  - { type: string, default: a, enum: [b], maxLength: 0 }
+  - { type: object, default: { a: 1 } }
+  - { type: object, default: {}, required: [a], properties: { a: { type: string, default: b } } }
+  - { type: object, default: { a: 1 }, properties: { a: { type: string } } }
+  - { type: array, items: { type: integer, minimum: 2, default: 1 } }
+  - { type: object, additionalProperties: { type: integer, default: a } }
+  - { type: integer, default: 1, x-kubernetes-validations: [{ rule: self > 1 }] }
+  - { type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true, default: { a: 1 } }
+  - { type: string, x-kubernetes-validations: [{ rule: " " }, { rule: "true", message: " " }, { rule: "true", message: "a\nb" }] }
+  - { type: string, x-kubernetes-validations: [{ rule: "true &&\ntrue" }] }
+  - { type: string, x-kubernetes-validations: [{ rule: "true &&\ntrue", messageExpression: "'a'" }] }
+  - { type: string, x-kubernetes-validations: [{ rule: "true", messageExpression: " ", reason: Because }] }
+  - { type: string, x-kubernetes-validations: [{ rule: "(" }, { rule: "self" }, { rule: "self > 1" }, { rule: "other" }] }
+  - { type: string, x-kubernetes-validations: [{ rule: "true", messageExpression: "1" }] }
+  - { type: string, x-kubernetes-validations: [{ rule: "true", optionalOldSelf: true }, { rule: "true", optionalOldSelf: false }] }
+  - { type: string, x-kubernetes-validations: [{ rule: "oldSelf.orValue('') == self", optionalOldSelf: true }] }
+  - { type: string, x-kubernetes-validations: [{ rule: "self.matches('(')" }] }
+  - { x-kubernetes-preserve-unknown-fields: true, x-kubernetes-validations: [{ rule: "true" }] }
+  - type: object
+    properties: { a: { type: string }, b: { type: array, items: { type: string } }, c.d: { type: object, additionalProperties: { type: string } } }
+    x-kubernetes-validations:
+      - { rule: "true", fieldPath: .a }
+      - { rule: "true", fieldPath: "['c.d'].any" }
+      - { rule: "true", fieldPath: ".b[0]" }
+      - { rule: "true", fieldPath: a }
+      - { rule: "true", fieldPath: .other }
+  - { type: object, properties: { a: { type: string } }, x-kubernetes-validations: [{ rule: "self.b == 1" }] }
+  - { type: array, maxItems: 5, items: { type: integer, x-kubernetes-validations: [{ rule: self == oldSelf }] } }
+  - { type: array, items: { type: string }, x-kubernetes-validations: [{ rule: "self.all(a, self.all(b, a.contains(b)))" }] }
+  - { type: array, maxItems: 20, items: { type: string, maxLength: 20 }, x-kubernetes-validations: [{ rule: "self.all(a, self.all(b, a.contains(b)))" }] }
+  - { type: array, items: { type: string, x-kubernetes-validations: [{ rule: "self.contains('a')" }] } }
+  - { type: array, maxItems: 50, items: { type: string, x-kubernetes-validations: [{ rule: "self.contains('a')" }] } }
+  - { type: array, items: { type: integer, x-kubernetes-validations: [{ rule: "self > 0" }] } }
+  - { type: array, items: { type: string }, x-kubernetes-validations: [{ rule: "true", messageExpression: "self.all(a, self.all(b, a == b)) ? 'a' : 'b'" }] }
+roots:
+  - {}
+  - { type: string }
+  - { x-kubernetes-preserve-unknown-fields: true }
+  - { type: object, nullable: true }
+  - { type: object, default: {} }
+  - { type: object, additionalProperties: { type: string } }
+  - { type: object, properties: { kind: { type: integer }, apiVersion: { type: string, default: a } } }
+  - { type: object, properties: { metadata: { type: object, properties: { name: { type: string, maxLength: 5 } } } } }
+  - { type: object, properties: { metadata: { type: object, properties: { name: { type: string, default: a } } } } }
+  - { type: object, properties: { metadata: { type: object, properties: { labels: { type: object } } } } }
+  - { type: object, properties: { metadata: { type: object, description: a } } }
+  - { type: object, oneOf: [{ properties: { a: { properties: { b: { minimum: 1 } } } } }] }
+  - { type: object, properties: { a: { type: object } }, not: { properties: { a: { properties: { b: {} }, items: {} } } } }
+  - { type: object, x-kubernetes-validations: [{ rule: "self.metadata.name == self.kind" }, { rule: "has(self.metadata.labels)" }] }

@@ -1,0 +1,70 @@
+// A schema's patterns are RE2, which takes time in proportion to the text and to the size of the pattern.
+import { RE2JS } from "re2js";
+
+/** In states of the matcher. `.{1000}` has a thousand. */
+const PATTERN_SIZE_MAX = 10_000;
+const SCHEMA_SIZE_MAX = 500_000;
+/** What all the matches of one request may take at worst, as characters times states. */
+const STEPS_MAX = 50_000_000;
+const TOKEN = /\\[pPx]\{\w*\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]?|\{(\d+)(?:,(\d*))?\}|./gs;
+
+/** Counted from the text, since compiling a pattern that repeats much is itself slow. */
+function sizeOf(pattern: string): number {
+  const outer: number[] = [];
+  let [size, last] = [0, 0];
+  for (const [token, least, most] of pattern.matchAll(TOKEN)) {
+    if (token === "(") {
+      outer.push(size);
+      size = last = 0;
+    } else if (token === ")") {
+      last = size + 1;
+      size = last + (outer.pop() ?? 0);
+    } else if (least) {
+      const times = Math.max(Number(least), Number(most ?? 0), 1);
+      size += last * (times - 1);
+      last *= times;
+    } else {
+      size += last = 1;
+    }
+  }
+  return outer.reduce((sum, each) => sum + each, size);
+}
+
+interface Compiled {
+  readonly regex: RE2JS;
+  readonly size: number;
+}
+
+/** The patterns of one schema. Each is compiled once. */
+export class Patterns {
+  private readonly compiled = new Map<string, Compiled>();
+  private totalSize = 0;
+
+  /** Says why a pattern can't be used, if it can't. */
+  problemWith(pattern: string): string | undefined {
+    if (this.compiled.has(pattern)) return undefined;
+    const size = pattern.length > PATTERN_SIZE_MAX ? pattern.length : sizeOf(pattern);
+    if (size > PATTERN_SIZE_MAX)
+      return `would run too long: with its repeats written out it has more than ${PATTERN_SIZE_MAX} parts`;
+    if ((this.totalSize += size) > SCHEMA_SIZE_MAX)
+      return `the patterns of one schema may have ${SCHEMA_SIZE_MAX} parts together`;
+    try {
+      this.compiled.set(pattern, { regex: RE2JS.compile(pattern), size });
+      return undefined;
+    } catch (error) {
+      return `must be a valid regular expression, but isn't: ${(error as Error).message}`;
+    }
+  }
+
+  /** For one request. What it returns gives undefined for a match that would take that request too long. */
+  matcher(): (pattern: string, text: string) => boolean | undefined {
+    let stepsLeft = STEPS_MAX;
+    return (pattern, text) => {
+      const found = this.problemWith(pattern) ? undefined : this.compiled.get(pattern);
+      const steps = (found?.size ?? Infinity) * (text.length + 1);
+      if (steps > stepsLeft) return undefined;
+      stepsLeft -= steps;
+      return found?.regex.test(text);
+    };
+  }
+}
