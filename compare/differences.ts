@@ -398,3 +398,22 @@ const COVERS = Object.values(DIFFERENCES).flatMap((some) => some.flatMap(({ cove
 
 export const withoutDeclared = (title: string, lines: string[]) =>
   lines.filter((line) => !COVERS.some((pattern) => pattern.test(`${title}\n${line}`)));
+
+/**
+ * Where our controller and kube-controller-manager leave different objects. One that shows in many scenarios `covers`
+ * those lines of their disagreement, and each of the others has a scenario of its own in controllers/.
+ */
+export const CONTROLLER_DIFFERENCES: Omit<Difference, "examples">[] = [
+  {
+    row: ["Endpoints and EndpointSlices", "have the annotation `endpoints.kubernetes.io/last-change-trigger-time`", "don't"],
+    covers: /last-change-trigger-time/,
+  },
+  { row: ["A DaemonSet's `revisionHistoryLimit`", "counts the old revisions that pods still use", "doesn't, as a StatefulSet's"] },
+  { row: ["A DaemonSet, on a node that lacks its brand", "a pod that stays pending", "no pod"] },
+  {
+    row: ["A DaemonSet's update, on a node with a `NoSchedule` taint", "deletes the pod and makes none", "keeps the old pod"],
+  },
+  {
+    row: ["A StatefulSet's `whenDeleted` becomes `Retain` after it has shrunk", "the claims of the removed pods still go with the set", "they stay"],
+  },
+];
