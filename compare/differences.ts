@@ -405,15 +405,33 @@ export const withoutDeclared = (title: string, lines: string[]) =>
  */
 export const CONTROLLER_DIFFERENCES: Omit<Difference, "examples">[] = [
   {
-    row: ["Endpoints and EndpointSlices", "have the annotation `endpoints.kubernetes.io/last-change-trigger-time`", "don't"],
+    row: [
+      "Endpoints and EndpointSlices",
+      "have the annotation `endpoints.kubernetes.io/last-change-trigger-time`",
+      "don't",
+    ],
     covers: /last-change-trigger-time/,
   },
-  { row: ["A DaemonSet's `revisionHistoryLimit`", "counts the old revisions that pods still use", "doesn't, as a StatefulSet's"] },
+  {
+    row: [
+      "A DaemonSet's `revisionHistoryLimit`",
+      "counts the old revisions that pods still use",
+      "doesn't, as a StatefulSet's",
+    ],
+  },
   { row: ["A DaemonSet, on a node that lacks its brand", "a pod that stays pending", "no pod"] },
   {
-    row: ["A DaemonSet's update, on a node with a `NoSchedule` taint", "deletes the pod and makes none", "keeps the old pod"],
+    row: [
+      "A DaemonSet's update, on a node with a `NoSchedule` taint",
+      "deletes the pod and makes none",
+      "keeps the old pod",
+    ],
   },
   {
-    row: ["A StatefulSet's `whenDeleted` becomes `Retain` after it has shrunk", "the claims of the removed pods still go with the set", "they stay"],
+    row: [
+      "A StatefulSet's `whenDeleted` becomes `Retain` after it has shrunk",
+      "the claims of the removed pods still go with the set",
+      "they stay",
+    ],
   },
 ];

@@ -7,7 +7,10 @@ const job = (spec = {}, { runTime = "0s", exitCode = 0 } = {}) => ({
   spec: {
     template: {
       metadata: {
-        annotations: { "reddwarf.io/simulated-run-time": runTime, "reddwarf.io/simulated-exit-code": String(exitCode) },
+        annotations: {
+          "reddwarf.io/simulated-run-time": runTime,
+          "reddwarf.io/simulated-exit-code": String(exitCode),
+        },
       },
       spec: { containers: [{ name: "main", image: "v1" }], restartPolicy: "Never" },
     },
@@ -15,7 +18,10 @@ const job = (spec = {}, { runTime = "0s", exitCode = 0 } = {}) => ({
   },
 });
 const FOREVER = { runTime: "forever" };
-const is = (type) => ({ Job }) => expect(Job.map(({ status }) => isConditionTrue(status.conditions, type))).toEqual([true]);
+const is =
+  (type) =>
+  ({ Job }) =>
+    expect(Job.map(({ status }) => isConditionTrue(status.conditions, type))).toEqual([true]);
 
 export function jobs({ create, patch, agree }) {
   const failOn3 = { rules: [{ action: "FailJob", onExitCodes: { operator: "In", values: [3] } }] };
@@ -25,7 +31,11 @@ export function jobs({ create, patch, agree }) {
     ["completes its indexes", job({ completions: 3, parallelism: 2, completionMode: "Indexed" }), "Complete"],
     ["passes its back-off limit", job({ backoffLimit: 0 }, { exitCode: 1 }), "Failed"],
     ["fails by its policy", job({ podFailurePolicy: failOn3 }, { exitCode: 3 }), "Failed"],
-    ["fails each index", job({ completions: 2, completionMode: "Indexed", backoffLimitPerIndex: 0 }, { exitCode: 1 }), "Failed"],
+    [
+      "fails each index",
+      job({ completions: 2, completionMode: "Indexed", backoffLimitPerIndex: 0 }, { exitCode: 1 }),
+      "Failed",
+    ],
   ])("%s", async (_name, content, ending) => {
     await create(Jobs, "work", content);
     await agree(is(ending));
@@ -39,7 +49,9 @@ export function jobs({ create, patch, agree }) {
     await agree(runs("v1", "v1"));
     await change({ suspend: true });
     await agree(runs());
-    await change({ suspend: false, parallelism: 0, activeDeadlineSeconds: 1 });
+    await change({ suspend: false });
+    await agree(runs("v1", "v1"));
+    await change({ activeDeadlineSeconds: 1 });
     await agree(is("Failed"));
   });
 
@@ -54,8 +66,15 @@ export function cronJobs({ create, patch, agree }) {
     ["runs", job({}, FOREVER), runs("v1")],
     ["finishes", job(), is("Complete")],
   ])("makes up its last missed run, which %s", async (_name, jobTemplate, expectation) => {
-    await create(CronJobs, "yearly", { spec: { schedule: "0 0 1 1 *", timeZone: "Asia/Tokyo", suspend: true, jobTemplate } });
-    await patch(CronJobs, "yearly", { status: { lastScheduleTime: timestamp(Date.now() - 3 * YEAR_MS) } }, "status");
+    await create(CronJobs, "yearly", {
+      spec: { schedule: "0 0 1 1 *", timeZone: "Asia/Tokyo", suspend: true, jobTemplate },
+    });
+    await patch(
+      CronJobs,
+      "yearly",
+      { status: { lastScheduleTime: timestamp(Date.now() - 3 * YEAR_MS) } },
+      "status",
+    );
     await patch(CronJobs, "yearly", { spec: { suspend: false } });
     await agree(expectation);
   });

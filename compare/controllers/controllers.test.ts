@@ -23,5 +23,7 @@ describeWith(["kube-controller-manager", "kubectl"], "under both controllers", (
 test("the manual lists exactly the declared differences", () => {
   const manual = readFileSync(join(__dirname, "../../docs/compatibility.md"), "utf8");
   const [section] = /^## Controllers$.*?^## /ms.exec(manual);
-  expect(section.match(/^\|(?! Case | ---).*/gm)).toEqual(CONTROLLER_DIFFERENCES.map(({ row }) => `| ${row.join(" | ")} |`));
+  expect(section.match(/^\|(?! Case | ---).*/gm)).toEqual(
+    CONTROLLER_DIFFERENCES.map(({ row }) => `| ${row.join(" | ")} |`),
+  );
 });

@@ -9,9 +9,12 @@ export const template = (image = "v1", spec = {}) => ({
 });
 
 /** Its pods run, and never become ready. */
-export const broken = (image = "broken") => template(image, { readinessGates: [{ conditionType: "example.com/never" }] });
+export const broken = (image = "broken") =>
+  template(image, { readinessGates: [{ conditionType: "example.com/never" }] });
 
-export const workload = (spec = {}) => ({ spec: { selector: { matchLabels: LABELS }, template: template(), ...spec } });
+export const workload = (spec = {}) => ({
+  spec: { selector: { matchLabels: LABELS }, template: template(), ...spec },
+});
 
 export const claimSpec = (storage = "1Gi", storageClassName = "") => ({
   accessModes: ["ReadWriteOnce"],
@@ -23,7 +26,9 @@ export const claimSpec = (storage = "1Gi", storageClassName = "") => ({
 export const runs =
   (...images) =>
   ({ Pod }) =>
-    expect(Pod.map(({ spec, status }) => spec.containers[0].image + (status.isReady ? "" : "?")).sort()).toEqual(images.sort());
+    expect(
+      Pod.map(({ spec, status }) => spec.containers[0].image + (status.isReady ? "" : "?")).sort(),
+    ).toEqual(images.sort());
 
 export const times = (count, image) => new Array(count).fill(image);
 export const namesOf = (objects) => objects.map(({ metadata }) => metadata.name);

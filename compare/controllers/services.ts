@@ -10,8 +10,14 @@ export function endpoints({ create, patch, remove, agree }) {
     metadata: { labels: { tier: "front" } },
     spec: { selector: LABELS, ports: [{ name: "web", port: 80 }], ...spec },
   });
-  const readiness = (...expected) => ({ EndpointSlice }) =>
-    expect(EndpointSlice.flatMap((slice) => slice.endpoints ?? []).map(({ conditions }) => conditions.ready).sort()).toEqual(expected);
+  const readiness =
+    (...expected) =>
+    ({ EndpointSlice }) =>
+      expect(
+        EndpointSlice.flatMap((slice) => slice.endpoints ?? [])
+          .map(({ conditions }) => conditions.ready)
+          .sort(),
+      ).toEqual(expected);
 
   test("follow readiness and labels", async () => {
     await create(Services, "web", service());
@@ -42,7 +48,11 @@ export function endpoints({ create, patch, remove, agree }) {
 
   test("that are written by hand are mirrored", async () => {
     await create(Services, "web", service({ selector: undefined }));
-    const subset = { addresses: [{ ip: "10.1.0.1" }], notReadyAddresses: [{ ip: "10.1.0.2" }], ports: [{ name: "web", port: 80 }] };
+    const subset = {
+      addresses: [{ ip: "10.1.0.1" }],
+      notReadyAddresses: [{ ip: "10.1.0.2" }],
+      ports: [{ name: "web", port: 80 }],
+    };
     await create(EndpointsResource, "web", { subsets: [subset] });
     await agree(readiness(false, true));
   });

@@ -31,11 +31,20 @@ export async function snapshotOf(client: Client, namespace: string) {
   );
   const aliases = lists.flatMap(([, items]) => items.flatMap(aliasesIn));
   const normalized = (object) => {
-    const text = aliases.reduce((json, [from, to]) => json.replaceAll(from, to), JSON.stringify(essential(object)));
+    const text = aliases.reduce(
+      (json, [from, to]) => json.replaceAll(from, to),
+      JSON.stringify(essential(object)),
+    );
     return sortedJson(masked(JSON.parse(text, withoutChance)));
   };
   return Object.fromEntries(
-    lists.map(([kind, items]) => [kind, items.map(normalized).sort(byNameThenContent).map((text) => JSON.parse(text))]),
+    lists.map(([kind, items]) => [
+      kind,
+      items
+        .map(normalized)
+        .sort(byNameThenContent)
+        .map((text) => JSON.parse(text)),
+    ]),
   );
 }
 

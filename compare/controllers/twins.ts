@@ -6,7 +6,8 @@ import { CONTROLLER_DIFFERENCES } from "../differences";
 import { disagreements, expectAgreement } from "../harness/essence";
 import { snapshotOf } from "./snapshot";
 
-export const NODES = ["node-a", "node-b", "node-c"];
+const NODES = ["node-a", "node-b", "node-c"];
+const SIMULATED_WITH_ADDRESSES = ["--runtime", "simulated", "--pod-network", "bridge"];
 const QUIET_MS = 400;
 const AGREEMENT_MS_MAX = Number(process.env.REDDWARF_AGREEMENT_MS ?? 45_000);
 
@@ -15,8 +16,10 @@ async function startCluster(clusters: TestCluster[], startController: (cluster: 
   clusters.push(cluster);
   await startController(cluster);
   await cluster.startDaemon("scheduler");
-  for (const name of NODES) await cluster.startAgent(name);
-  await until(async () => (await cluster.client.list(Nodes)).items.every(({ spec }) => !spec.taints));
+  for (const name of NODES) await cluster.startAgent(name, SIMULATED_WITH_ADDRESSES);
+  await until(async () =>
+    (await cluster.client.list(Nodes)).items.every(({ spec }) => spec.podCIDR && !spec.taints),
+  );
   return cluster;
 }
 
@@ -56,13 +59,11 @@ export function useTwins() {
     });
   });
   afterEach(() => onBoth((client) => client.delete(Namespaces, { name: namespace })));
-  afterAll(() => require("fs").writeFileSync("/tmp/sets-kcm.log", theirs.programs[1].stderr)); // DEBUG
   afterAll(() => Promise.all(clusters.map((cluster) => cluster.stop())));
 
   /** Resolves with both clusters' objects, once those under Kubernetes are as expected and neither is changing. */
   async function atRest(expectation) {
     const before = await snapshots();
-    require("fs").writeFileSync(`/tmp/sets-snap-${process.pid}-${namespace}.json`, JSON.stringify(before)); // DEBUG
     expectation(before[1]);
     await setTimeout(QUIET_MS);
     if (!jsonEqual(before, await snapshots())) throw new Error("the objects keep changing");
@@ -72,17 +73,29 @@ export function useTwins() {
   return {
     onBoth: (action) => onBoth((client) => action(client, namespace)),
     create: (resource, name, { metadata, ...content }) =>
-      onBoth((client) => client.create(resource, { metadata: { ...ref(resource, name), ...(!resource.namespaced && { labels: { scenario: namespace } }), ...metadata }, ...content })),
+      onBoth((client) =>
+        client.create(resource, {
+          metadata: {
+            ...ref(resource, name),
+            ...(!resource.namespaced && { labels: { scenario: namespace } }),
+            ...metadata,
+          },
+          ...content,
+        }),
+      ),
     patch: (resource, name, patch, subresource?) =>
       onBoth((client) => client.patch(resource, ref(resource, name), patch, { subresource })),
-    remove: (resource, name, options?) => onBoth((client) => client.delete(resource, ref(resource, name), options)),
+    remove: (resource, name, options?) =>
+      onBoth((client) => client.delete(resource, ref(resource, name), options)),
     kubectl: (...args) => onBoth((_client, cluster) => cluster.kubectl(["--namespace", namespace, ...args])),
 
     /** The expectation keeps the two from agreeing by both doing nothing. */
     agree: (expectation) =>
       until(async () => {
         const lines = disagreements(...(await atRest(expectation)));
-        expectAgreement(lines.filter((line) => !CONTROLLER_DIFFERENCES.some(({ covers }) => covers?.test(line))));
+        expectAgreement(
+          lines.filter((line) => !CONTROLLER_DIFFERENCES.some(({ covers }) => covers?.test(line))),
+        );
       }, AGREEMENT_MS_MAX),
 
     /** For a declared difference, which each expectation states for one side. */

@@ -1,4 +1,12 @@
-import { DaemonSets, Deployments, Nodes, Pods, ReplicaSets, ReplicationControllers, StatefulSets } from "@reddwarf/core";
+import {
+  DaemonSets,
+  Deployments,
+  Nodes,
+  Pods,
+  ReplicaSets,
+  ReplicationControllers,
+  StatefulSets,
+} from "@reddwarf/core";
 import { broken, claimSpec, LABELS, namesOf, ownersOf, runs, template, times, workload } from "./objects";
 
 export function deployments({ create, patch, remove, kubectl, agree }) {
@@ -51,7 +59,9 @@ export function deployments({ create, patch, remove, kubectl, agree }) {
 
   test("passes its deadline", async () => {
     await create(Deployments, "web", workload({ template: broken(), progressDeadlineSeconds: 2 }));
-    await agree(({ Deployment }) => expect(Deployment[0].status.conditions[1].reason).toBe("ProgressDeadlineExceeded"));
+    await agree(({ Deployment }) =>
+      expect(Deployment[0].status.conditions[1].reason).toBe("ProgressDeadlineExceeded"),
+    );
   });
 }
 
@@ -60,13 +70,18 @@ export function replicators({ create, patch, remove, agree }) {
     ["ReplicaSet", ReplicaSets, { matchLabels: LABELS }],
     ["ReplicationController", ReplicationControllers, LABELS],
   ])("%s adopts, releases and orphans", async (_kind, resource, selector) => {
-    const owned = (...owners) => (objects) => expect(ownersOf(objects.Pod)).toEqual(owners);
+    const owned =
+      (...owners) =>
+      (objects) =>
+        expect(ownersOf(objects.Pod)).toEqual(owners);
     await create(Pods, "stray", template("stray"));
     await create(resource, "web", workload({ replicas: 2, selector }));
     await agree(owned(resource.kind, resource.kind));
     await patch(Pods, "stray", { metadata: { labels: { app: "debug" } } });
     await agree(owned(undefined, resource.kind, resource.kind));
-    await patch(resource, "web", { spec: { replicas: 3, template: template("v2", { serviceAccountName: "none" }) } });
+    await patch(resource, "web", {
+      spec: { replicas: 3, template: template("v2", { serviceAccountName: "none" }) },
+    });
     await agree((objects) => expect(objects[resource.kind][0].status.conditions).toHaveLength(1));
     await remove(resource, "web", { propagationPolicy: "Orphan" });
     await agree(owned(undefined, undefined, undefined));
@@ -75,12 +90,25 @@ export function replicators({ create, patch, remove, agree }) {
 
 export function statefulSets({ create, patch, remove, kubectl, agree, differ }) {
   const change = (spec) => patch(StatefulSets, "web", { spec });
-  const partition = (partition) => ({ updateStrategy: { type: "RollingUpdate", rollingUpdate: { partition } } });
+  const partition = (partition) => ({
+    updateStrategy: { type: "RollingUpdate", rollingUpdate: { partition } },
+  });
   const volumeClaimTemplates = [{ metadata: { name: "data", labels: { tier: "disk" } }, spec: claimSpec() }];
-  const retention = (whenScaled, whenDeleted) => ({ persistentVolumeClaimRetentionPolicy: { whenScaled, whenDeleted } });
+  const retention = (whenScaled, whenDeleted) => ({
+    persistentVolumeClaimRetentionPolicy: { whenScaled, whenDeleted },
+  });
   /** No scheduler takes its pods, so they stay pending. */
-  const claiming = (spec) => workload({ volumeClaimTemplates, podManagementPolicy: "Parallel", template: template("v1", { schedulerName: "nobody" }), ...spec });
-  const claims = (...owners) => (objects) => expect(ownersOf(objects.PersistentVolumeClaim)).toEqual(owners);
+  const claiming = (spec) =>
+    workload({
+      volumeClaimTemplates,
+      podManagementPolicy: "Parallel",
+      template: template("v1", { schedulerName: "nobody" }),
+      ...spec,
+    });
+  const claims =
+    (...owners) =>
+    (objects) =>
+      expect(ownersOf(objects.PersistentVolumeClaim)).toEqual(owners);
 
   test("is scaled, and moves its ordinals", async () => {
     await create(StatefulSets, "web", workload({ replicas: 3, serviceName: "peers" }));
@@ -147,7 +175,8 @@ export function statefulSets({ create, patch, remove, kubectl, agree, differ }) 
 
 export function daemonSets({ create, patch, kubectl, agree, differ }) {
   const change = (spec) => patch(DaemonSets, "web", { spec });
-  const taint = (effect) => patch(Nodes, "node-a", { spec: { taints: effect ? [{ key: "repair", effect }] : null } });
+  const taint = (effect) =>
+    patch(Nodes, "node-a", { spec: { taints: effect ? [{ key: "repair", effect }] : null } });
   afterEach(() => taint(undefined));
 
   test("follows selectors and taints", async () => {
@@ -181,8 +210,15 @@ export function daemonSets({ create, patch, kubectl, agree, differ }) {
   });
 
   test("differs in what its history limit counts", async () => {
-    const kept = (count) => ({ ControllerRevision }) => expect(ControllerRevision).toHaveLength(count);
-    await create(DaemonSets, "web", workload({ revisionHistoryLimit: 1, updateStrategy: { type: "OnDelete" } }));
+    const kept =
+      (count) =>
+      ({ ControllerRevision }) =>
+        expect(ControllerRevision).toHaveLength(count);
+    await create(
+      DaemonSets,
+      "web",
+      workload({ revisionHistoryLimit: 1, updateStrategy: { type: "OnDelete" } }),
+    );
     await agree(runs(...times(3, "v1")));
     await change({ template: template("v2") });
     await agree(kept(2));
@@ -192,7 +228,11 @@ export function daemonSets({ create, patch, kubectl, agree, differ }) {
 
   test("differs on a node that lacks its brand", async () => {
     const annotations = { "reddwarf.io/zone-brand": "bhyve" };
-    await create(DaemonSets, "web", workload({ template: { ...template(), metadata: { labels: LABELS, annotations } } }));
+    await create(
+      DaemonSets,
+      "web",
+      workload({ template: { ...template(), metadata: { labels: LABELS, annotations } } }),
+    );
     await differ({ theirs: runs(...times(3, "v1?")), ours: runs() });
   });
 

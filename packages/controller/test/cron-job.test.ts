@@ -2,7 +2,7 @@ import { parseSchedule, timestamp } from "@reddwarf/core";
 import fc from "fast-check";
 import { beyondHistory, plan } from "../src/cron-job/plan";
 import { SCHEDULED_AT, statusOf } from "../src/cron-job/status";
-import { timetableOf } from "../src/cron-job/timetable";
+import { timestampIn, timetableOf } from "../src/cron-job/timetable";
 import { metadataOf, NOW_MS, secondsAgo } from "./support/objects";
 
 test.each([
@@ -106,4 +106,12 @@ test("a CronJob keeps its newest Jobs, and lists those that run", () => {
     lastScheduleTime: secondsAgo(10),
     lastSuccessfulTime: secondsAgo(29),
   });
+});
+
+test.each([
+  [undefined, "2025-01-01T02:00:00Z"],
+  ["Asia/Kolkata", "2025-01-01T07:30:00+05:30"],
+  ["America/New_York", "2024-12-31T21:00:00-05:00"],
+])("a run's time is written as the clocks of %s show it", (timeZone, expected) => {
+  expect(timestampIn(timeZone, Date.parse("2025-01-01T02:00:00Z"))).toBe(expected);
 });

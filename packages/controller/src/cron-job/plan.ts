@@ -12,7 +12,7 @@ import {
 import { endOf } from "../shared/jobs";
 import { compare, oldestFirst } from "../shared/order";
 import { activeAmong, lastScheduledMs, SCHEDULED_AT } from "./status";
-import { type Timetable, timetableOf } from "./timetable";
+import { timestampIn, type Timetable, timetableOf } from "./timetable";
 
 export interface Plan {
   /** The Jobs in `replace` are deleted first. */
@@ -88,7 +88,7 @@ function jobFor(cronJob: CronJob, dueMs: number): Draft<Job> {
     name: `${cronJob.metadata.name}-${Math.floor(dueMs / 60_000)}`,
     namespace: cronJob.metadata.namespace,
     labels,
-    annotations: { ...annotations, [SCHEDULED_AT]: timestamp(dueMs) },
+    annotations: { ...annotations, [SCHEDULED_AT]: timestampIn(cronJob.spec.timeZone, dueMs) },
     ownerReferences: [controllerReference(CronJobs, cronJob)],
   };
   return { metadata, spec };

@@ -1,4 +1,4 @@
-import type { Schedule } from "@reddwarf/core";
+import { type Schedule, timestamp } from "@reddwarf/core";
 
 type Calendar = Extract<Schedule, { kind: "calendar" }>;
 
@@ -71,4 +71,11 @@ function offsetsOf(timeZone: string | undefined): OffsetAt {
     const [, sign = "+", hours = 0, minutes = 0] = /GMT(.)(\d+):(\d+)/.exec(format.format(atMs)) ?? [];
     return (sign === "+" ? 1 : -1) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS;
   };
+}
+
+/** RFC 3339 as the zone's clocks show it, so that a run can tell which day it is for. */
+export function timestampIn(timeZone: string | undefined, atMs: number): string {
+  const offsetMs = offsetsOf(timeZone ?? "UTC")(atMs);
+  const offset = `${offsetMs < 0 ? "-" : "+"}${timestamp(Math.abs(offsetMs)).slice(11, 16)}`;
+  return offsetMs === 0 ? timestamp(atMs) : timestamp(atMs + offsetMs).replace("Z", offset);
 }
