@@ -163,6 +163,11 @@ export const UNSUPPORTED_SERVICE_FIELDS: readonly UnsupportedField<ServiceSpec>[
     isUsed: ({ externalIPs }) => externalIPs?.some((address) => address.includes(":")),
   },
   {
+    path: "loadBalancerIP",
+    consequence: "the Service gets the nodes' addresses",
+    isUsed: (spec) => spec.loadBalancerIP && !spec.loadBalancerClass,
+  },
+  {
     path: "trafficDistribution",
     consequence: "near backends are not preferred",
     isUsed: (spec) => spec.trafficDistribution,
