@@ -125,19 +125,29 @@ describeWith(NEEDS, "up --own-network", () => {
 
   test("with the API on the loopback and no default route, pods reach the API and the host reaches Services", async () => {
     const metadata = { ...ref("app"), labels: { app: "app" } };
-    await client.create(Pods, { metadata, spec: appSpec({ nodeName: "a" }) });
+    await client.create(Pods, {
+      metadata,
+      spec: appSpec({ nodeName: "a" }, [{ containerPort: 8080, hostPort: 81 }]),
+    });
     const ports = [{ port: 80, targetPort: 8080 }];
     const { spec } = await client.create(Services, {
       metadata,
       spec: { type: "LoadBalancer", selector: metadata.labels, ports },
     });
     const ask = (url) => output(inside(...appCommand("ask", { url })));
-    for (const address of [spec.clusterIP, "127.0.0.1", `127.0.0.1:${spec.ports[0].nodePort}`])
+    for (const address of [
+      spec.clusterIP,
+      "127.0.0.1",
+      "127.0.0.1:81",
+      "10.88.0.1:81",
+      `127.0.0.1:${spec.ports[0].nodePort}`,
+    ])
       await until(async () => expect(await ask(`http://${address}`)).toContain("app 10.88.0.1"));
     expect(await ask(`http://${spec.clusterIP}/api`)).toContain("system:serviceaccount:default:default");
     await Promise.all([client.delete(Services, ref("app")), client.delete(Pods, ref("app"))]);
     await untilPod("app", (pod) => !pod);
-    await until(async () => expect(await ask("http://127.0.0.1")).toContain("ECONNREFUSED"));
+    for (const address of ["127.0.0.1", "127.0.0.1:81", "10.88.0.1:81"])
+      await until(async () => expect(await ask(`http://${address}`)).toContain("ECONNREFUSED"));
   });
 
   test("a hostNetwork pod has the cluster's namespace, and takes no address", async () => {

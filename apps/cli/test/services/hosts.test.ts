@@ -43,7 +43,7 @@ async function startPod(name, ports) {
   ip[name] = (await client.get(Pods, ref(name))).status.podIP;
 }
 
-/** Resolves when every node answers for it. */
+/** Resolves when every node has a backend for it, if it selects any. */
 async function createService(name, spec, metadata = {}) {
   const service = await client.create(Services, {
     metadata: { ...ref(name), ...metadata },
@@ -52,8 +52,7 @@ async function createService(name, spec, metadata = {}) {
   const { clusterIP, ports } = service.spec;
   const isServed = async (host) =>
     /dnat/.test(await host.run(["nft", "list", "chain", await tableOf(host), `udp/${clusterIP}/80`]));
-  const hosts =
-    spec.internalTrafficPolicy || (spec.selector === undefined && "selector" in spec) ? [] : [a, b, c];
+  const hosts = service.spec.selector ? [a, b, c] : [];
   await Promise.all(hosts.map((host) => until(() => isServed(host))));
   const at = (scheme, index) => (host) => `${scheme}://${host.address}:${ports[index].nodePort}`;
   return {
@@ -164,8 +163,10 @@ describeWith([...HOSTS_NEED, "conntrack"], "three hosts", () => {
     await client.patch(Services, ref("sticky"), { spec: { sessionAffinityConfig } });
     const table = async () => b.run(["nft", "list", "table", await tableOf(b)]);
     await until(async () => (await table()).includes("timeout 1s"));
-    await fromPod("b1", sticky.http);
-    expect(await table()).toContain(`${ip.b1} expires`);
+    await until(async () => {
+      await fromPod("b1", sticky.http);
+      expect(await table()).toContain(`${ip.b1} expires`);
+    });
     await until(async () => !(await table()).includes(`${ip.b1} expires`));
   });
 

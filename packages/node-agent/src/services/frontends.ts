@@ -68,7 +68,8 @@ function portFrontends(
 
 /** The ready ones, or as a last resort those that still answer on their way out. */
 function fittest(backends: readonly ServiceBackend[]): Backend[] {
-  const usable = backends.filter(({ address }) => isIPv4(address));
+  // Kubernetes lets a slice hold any number as a port, and one bad rule would fail every transaction.
+  const usable = backends.filter(({ address, port }) => isIPv4(address) && port > 0 && port <= 65_535);
   const ready = usable.filter((backend) => backend.ready);
   const chosen =
     ready.length > 0 ? ready : usable.filter(({ serving, terminating }) => serving && terminating);

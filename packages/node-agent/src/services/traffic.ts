@@ -128,7 +128,7 @@ export class Traffic {
     if (changes.size > 0) await pause(UPDATE_GAP_MS, this.context.signal);
   }
 
-  /** A node with no pod, no peer and no Service but the API's has nothing to lose, and stays idle. */
+  /** A node with no pod and no Service but the API's has nothing to lose, and stays idle. */
   private async check(): Promise<void> {
     this.queue.addAfter("check", CHECK_MS);
     const { peers = [], wishes, context } = this;

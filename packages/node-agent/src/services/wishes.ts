@@ -77,15 +77,23 @@ export class Wishes {
   async refresh(range: Ipv4Range): Promise<void> {
     for (const owner of this.outdated) {
       this.outdated.delete(owner);
-      const { resource, key, object } = this.find(owner);
-      if (!object) {
-        this.table.remove(owner);
-        continue;
-      }
-      const frontends = resource === Pods ? this.ofPod(object as Pod) : this.ofService(object as Service);
-      const isApi = resource === Services && key === API_SERVICE;
-      this.claim(owner, object, isApi ? await this.apiDoor.complete(frontends, range) : frontends);
+      await this.refreshOwner(owner, range).catch((error: unknown) => {
+        this.outdated.add(owner);
+        throw error;
+      });
     }
+  }
+
+  private async refreshOwner(owner: string, range: Ipv4Range): Promise<void> {
+    const { resource, key, object } = this.find(owner);
+    if (!object) return this.table.remove(owner);
+    if (resource === Pods) return this.claim(owner, object, this.ofPod(object as Pod));
+    const frontends = this.ofService(object as Service);
+    this.claim(
+      owner,
+      object,
+      key === API_SERVICE ? await this.apiDoor.complete(frontends, range) : frontends,
+    );
   }
 
   private ofService(service: Service): Frontend[] {
