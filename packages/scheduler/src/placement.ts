@@ -53,8 +53,13 @@ export class Placement {
 
   bestNode(): NodeInfo | undefined {
     if (this.obstacle) return undefined;
+    const { onlyNode } = this.nodeScores;
+    if (onlyNode !== undefined) {
+      const node = this.snapshot.node(onlyNode);
+      return node && this.filter(node) === FITS ? node : undefined;
+    }
     const scorers = this.clusterScorers();
-    if (scorers.length === 0) return this.bestByNodeScores();
+    if (scorers.length === 0) return this.nodeScores.best(this.snapshot, this.clusterFilter);
     const { feasible, totals } = this.scoreAll(scorers);
     let best = 0;
     for (let at = 1; at < totals.length; at++) if ((totals[at] ?? 0) > (totals[best] ?? 0)) best = at;
@@ -68,21 +73,6 @@ export class Placement {
       const node = this.snapshot.nodes[index];
       return node ? { node, score: totals[at] ?? 0 } : [];
     });
-  }
-
-  /** Where no score depends on the other nodes, only a node that would take the lead needs the cluster filters. */
-  private bestByNodeScores(): NodeInfo | undefined {
-    const { nodes } = this.snapshot;
-    const scores = this.nodeScores.upToDate(this.snapshot);
-    let best: NodeInfo | undefined;
-    let bestScore = REFUSED;
-    for (let index = 0; index < nodes.length; index++) {
-      const score = scores[index] ?? REFUSED;
-      if (score <= bestScore || !this.passesClusterFilters(index)) continue;
-      best = nodes[index];
-      bestScore = score;
-    }
-    return best;
   }
 
   private scoreAll(scorers: readonly WeightedScore[]): { feasible: Int32Array; totals: Float64Array } {

@@ -15,6 +15,7 @@ import {
   type TopologySpreadConstraint,
 } from "@reddwarf/core";
 import { type AffinityTerm, affinityTermsOf } from "./affinity-terms";
+import { Recent } from "./recent";
 
 /** What a pod takes from its node. */
 export interface Footprint {
@@ -64,10 +65,9 @@ const NONE: readonly never[] = [];
 
 export function presenceOf(pod: Pod): Presence {
   const { metadata, spec } = pod;
-  const requests = [...podRequests(spec).amounts].filter(([, amount]) => amount > 0);
   const claims = spec.volumes ? claimNamesOf(pod) : NONE;
   return {
-    requests: [["pods", 1], ...requests],
+    requests: requestsOf(spec),
     hostPorts: hostPortsOf(spec),
     namespace: metadata.namespace ?? "",
     labels: metadata.labels,
@@ -105,6 +105,22 @@ export function shapeOf(pod: Pod, defaultBrand: string): PodShape {
 export function nodeNeedsOf(shape: PodShape): NodeNeeds {
   const { requests, hostPorts, brand, nodeSelector, nodeAffinity, tolerations } = shape;
   return { requests, hostPorts, brand, nodeSelector, nodeAffinity, tolerations };
+}
+
+const recentRequests = new Recent<Footprint["requests"]>(1024);
+
+/** Pods that ask for the same share the result, which saves both the parsing and the memory. */
+function requestsOf(spec: PodSpec): Footprint["requests"] {
+  const asked = [
+    spec.containers.map(({ resources }) => resources?.requests),
+    spec.initContainers?.map(({ resources, restartPolicy }) => [resources?.requests, restartPolicy]),
+    spec.resources?.requests,
+    spec.overhead,
+  ];
+  return recentRequests.obtain(JSON.stringify(asked), () => [
+    ["pods", 1],
+    ...[...podRequests(spec).amounts].filter(([, amount]) => amount > 0),
+  ]);
 }
 
 function ephemeralOf(pod: Pod): PodShape["ephemeral"] {

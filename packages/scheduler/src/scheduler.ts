@@ -1,7 +1,7 @@
-import { backoffMs, type Client, pause } from "@reddwarf/client";
+import type { Client } from "@reddwarf/client";
 import { type ApiObject, jsonEqual, type Node, type Pod, type ResourceEvent } from "@reddwarf/core";
+import { Attempts, type Preparation } from "./attempts";
 import type { Binder } from "./binder";
-import { diagnose } from "./evaluation";
 import { NodeScoresCache } from "./node-scores";
 import { Placement } from "./placement";
 import { FITS } from "./plugins/plugin";
@@ -17,10 +17,9 @@ import type { Reporter } from "./reporter";
 import { type Resident, residentOf } from "./snapshot/resident";
 import { type NodeInfo, Snapshot } from "./snapshot/snapshot";
 import type { Source } from "./snapshot/sources";
-import type { VolumeChoice } from "./snapshot/storage";
 import { volumeChooserFor } from "./volumes/chooser";
 import { ClaimBinder } from "./volumes/claim-binder";
-import { Waker } from "./waker";
+import { parkingOf, Waker } from "./waker";
 
 export interface SchedulerParts {
   readonly profiles: readonly Profile[];
@@ -32,17 +31,9 @@ export interface SchedulerParts {
   readonly signal: AbortSignal;
 }
 
-/** A pod that has left the queue, and that the watch does not yet show as bound. */
-interface Attempt {
-  pod: Pod;
-  /** Ends the wait for its volumes. */
-  cancel?: () => void;
-}
-
 /** Between rounds, bindings go out and events come in. */
 const ROUND_MS = 10;
 const PODS_PER_ROUND = 256;
-const RETRY = { firstMs: 200, maxMs: 10_000 };
 
 /** Turns changes in the cluster into bindings. Its parts do the I/O. */
 export class Scheduler {
@@ -54,8 +45,7 @@ export class Scheduler {
   private readonly waker: Waker;
   private readonly claimBinder: ClaimBinder;
   private readonly preemptor: Preemptor;
-  private readonly attempts = new Map<string, Attempt>();
-  private readonly failures = new Map<string, number>();
+  private readonly attempts: Attempts;
   private isRoundDue = false;
 
   constructor(private readonly parts: SchedulerParts) {
@@ -70,6 +60,11 @@ export class Scheduler {
     });
     this.claimBinder = new ClaimBinder(parts.client, snapshot);
     this.preemptor = new Preemptor(parts.evictor);
+    this.attempts = new Attempts({
+      ...parts,
+      release: (uid) => this.release(uid),
+      enqueue: (pod) => this.enqueue(pod),
+    });
   }
 
   get pendingCount(): number {
@@ -95,9 +90,8 @@ export class Scheduler {
       this.forget(pod);
       this.charge(residentOf(pod, nodeName));
     } else if (profile && type !== "DELETED") {
-      const attempt = this.attempts.get(uid);
-      if (attempt) attempt.pod = pod;
-      else this.enqueue(pod, type === "ADDED" ? pod.status.nominatedNodeName : undefined);
+      if (!this.attempts.update(pod))
+        this.enqueue(pod, type === "ADDED" ? pod.status.nominatedNodeName : undefined);
     } else {
       this.forget(pod);
       this.release(uid);
@@ -132,9 +126,7 @@ export class Scheduler {
   /** The pod waits no longer. */
   private forget(pod: Pod): void {
     const { uid } = pod.metadata;
-    this.attempts.get(uid)?.cancel?.();
-    this.attempts.delete(uid);
-    this.failures.delete(uid);
+    this.attempts.end(uid);
     this.queue.remove(uid);
     this.waker.left(this.nominations.remove(uid));
     this.parts.reporter.forget(pod);
@@ -188,7 +180,7 @@ export class Scheduler {
 
   private preemptOrPark(pod: Pod, group: Group, placement: Placement, nominated: string | undefined): void {
     const { queue, parts } = this;
-    const parking = { ...diagnose(placement), nodeFilter: placement.nodeScores.filter };
+    const parking = parkingOf(placement);
     const candidate = this.preemptor.choose(placement, nominated);
     if (candidate) {
       this.nominations.add(residentOf(pod, candidate.node.name, group.shape));
@@ -208,78 +200,29 @@ export class Scheduler {
     const cause = await this.preemptor.evict(candidate, pod);
     const waiting = this.queue.get(uid);
     if (!cause || !waiting) return;
-    const attempt = { pod: waiting.pod };
     this.queue.remove(uid);
-    this.attempts.set(uid, attempt);
     this.waker.left(this.nominations.remove(uid));
-    await this.retryLater(attempt, cause);
+    await this.attempts.retryLater(waiting.pod, cause);
   }
 
   /** Holds the pod's room on the node from now on, and binds it there. */
-  private assume(pod: Pod, { shape, profile }: Placement, node: NodeInfo): void {
-    const attempt: Attempt = { pod };
-    const choose = profile.filters.includes(volumeBinding) && volumeChooserFor(shape, this.snapshot.storage);
+  private assume(pod: Pod, placement: Placement, node: NodeInfo): void {
     this.queue.remove(pod.metadata.uid);
-    this.attempts.set(pod.metadata.uid, attempt);
-    this.charge(residentOf(pod, node.name, shape));
+    this.charge(residentOf(pod, node.name, placement.shape));
     this.parts.reporter.forget(pod);
-    void this.bind(
-      attempt,
-      node.name,
-      choose ? this.bindClaims(attempt, choose(node).choices, profile) : undefined,
-    );
+    void this.attempts.bind(pod, node.name, this.claimsToBind(placement, node));
   }
 
-  /** Resolves with the cause if they were not bound. */
-  private async bindClaims(
-    attempt: Attempt,
-    choices: readonly VolumeChoice[],
-    { args }: Profile,
-  ): Promise<string | undefined> {
-    const ending = new AbortController();
-    attempt.cancel = () => ending.abort();
-    const letGo = this.snapshot.storage.hold(choices);
-    const cause = await this.claimBinder.bindAll(
-      choices,
-      args.VolumeBinding.bindTimeoutSeconds,
-      ending.signal,
-    );
-    letGo();
-    if (cause) this.waker.changed({ kind: "storage" });
-    return cause;
-  }
-
-  private async bind(
-    attempt: Attempt,
-    nodeName: string,
-    claimsBound?: Promise<string | undefined>,
-  ): Promise<void> {
-    const { binder, reporter } = this.parts;
-    let cause = claimsBound && (await claimsBound);
-    if (!cause && this.isCurrent(attempt)) {
-      const outcome = await binder.bind(attempt.pod, nodeName);
-      if (outcome.kind === "bound") reporter.bound(attempt.pod, nodeName);
-      if (outcome.kind === "failed") cause = outcome.cause;
-    }
-    // Unless it surely failed, the room stays held until the watch shows what became of the pod.
-    if (!cause || !this.isCurrent(attempt)) return;
-    this.release(attempt.pod.metadata.uid);
-    await this.retryLater(attempt, `binding to ${nodeName} failed: ${cause}`);
-  }
-
-  private async retryLater(attempt: Attempt, message: string): Promise<void> {
-    const { uid } = attempt.pod.metadata;
-    this.parts.reporter.failed(attempt.pod, message);
-    const failures = (this.failures.get(uid) ?? 0) + 1;
-    this.failures.set(uid, failures);
-    await pause(backoffMs(RETRY, failures), this.parts.signal);
-    if (!this.isCurrent(attempt)) return;
-    this.attempts.delete(uid);
-    this.enqueue(attempt.pod);
-  }
-
-  private isCurrent(attempt: Attempt): boolean {
-    return this.attempts.get(attempt.pod.metadata.uid) === attempt;
+  private claimsToBind({ shape, profile }: Placement, node: NodeInfo): Preparation | undefined {
+    const choose = volumeChooserFor(shape, this.snapshot.storage);
+    if (!choose || !profile.filters.includes(volumeBinding)) return undefined;
+    return async (signal) => {
+      const { bindTimeoutSeconds } = profile.args.VolumeBinding;
+      const cause = await this.claimBinder.bindAll(choose(node).choices, bindTimeoutSeconds, signal);
+      // What was held for these claims is free for others again.
+      if (cause) this.waker.changed({ kind: "storage" });
+      return cause;
+    };
   }
 }
 

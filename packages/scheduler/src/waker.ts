@@ -1,6 +1,9 @@
 import { pause } from "@reddwarf/client";
+import { diagnose } from "./evaluation";
+import type { Placement } from "./placement";
+import { allOf, type Filter, FITS, unresolvable } from "./plugins/plugin";
 import type { Nominations } from "./preemption/nominations";
-import type { Group, Queue } from "./queue";
+import type { Group, Parking, Queue } from "./queue";
 import type { Change } from "./snapshot/change";
 import type { Resident } from "./snapshot/resident";
 import type { NodeInfo, Snapshot } from "./snapshot/snapshot";
@@ -15,6 +18,20 @@ interface WakerParts {
 
 /** Nodes come and go in bursts, and each new explanation is a write for every waiting pod. */
 const EXPLAIN_AGAIN_MS = 1000;
+
+export function parkingOf(placement: Placement): Parking {
+  const { shape, profile, snapshot, obstacle } = placement;
+  const { message, blockers } = diagnose(placement);
+  if (obstacle) return { message, blockers, nodeFilter: () => unresolvable(message) };
+  // Only the blockers' refusals may keep it parked, since only they are asked about later changes.
+  const stillBlocking = blockers.map(
+    (plugin): Filter =>
+      (node) =>
+        plugin.clusterFilterFor?.(shape, snapshot, profile.args)?.(node) ?? FITS,
+  );
+  const { filter } = placement.nodeScores;
+  return { message, blockers, nodeFilter: allOf([filter, ...stillBlocking]) ?? filter };
+}
 
 /** Wakes the parked groups that a change could help, and no others. */
 export class Waker {

@@ -22,6 +22,16 @@ export const nodeAffinity: Plugin = {
     return allOf([enforced, nodeAffinityFilter(needs)].filter((filter) => filter !== undefined));
   },
 
+  /** That is how a DaemonSet's pods name their nodes. */
+  onlyNodeFor({ nodeAffinity }) {
+    const terms = nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+    const names = terms?.map(
+      ({ matchFields }) => matchFields?.find(({ operator }) => operator === "In")?.values,
+    );
+    const name = names?.[0]?.[0];
+    return names?.every((values) => values?.every((value) => value === name)) ? name : undefined;
+  },
+
   scoreFor({ nodeAffinity }, { NodeAffinity: { addedAffinity } }) {
     const wishes = [nodeAffinity, addedAffinity].flatMap(
       (affinity) => affinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [],

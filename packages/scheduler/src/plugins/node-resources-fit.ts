@@ -11,19 +11,21 @@ export const nodeResourcesFit: Plugin = {
   name: "NodeResourcesFit",
 
   filterFor(needs, args) {
-    const requests = needs.requests.filter(([name]) => !isIgnored(name, args));
-    const lackingOn = (node: NodeInfo) => requests.filter(([name, amount]) => amount > leftOn(node, name));
+    const wanted = needs.requests.flatMap(([name, amount]) =>
+      isIgnored(name, args) ? [] : { name, amount },
+    );
+    const lackingOn = (node: NodeInfo) => wanted.filter(({ name, amount }) => amount > leftOn(node, name));
     const detail: Detail = (node) =>
       lackingOn(node)
-        .map(([name, amount]) => describeLack(name, amount, leftOn(node, name)))
+        .map(({ name, amount }) => describeLack(name, amount, leftOn(node, name)))
         .join("; ");
     return (node) => {
+      if (hasRoom(node, wanted)) return FITS;
       const lacking = lackingOn(node);
-      if (lacking.length === 0) return FITS;
-      const isTooSmall = lacking.some(([name, amount]) => amount > node.allocatable.get(name));
+      const isTooSmall = lacking.some(({ name, amount }) => amount > node.allocatable.get(name));
       return {
         kind: isTooSmall ? "unresolvable" : "unschedulable",
-        reasons: lacking.map(([name]) => (name === "pods" ? "Too many pods" : `Insufficient ${name}`)),
+        reasons: lacking.map(({ name }) => (name === "pods" ? "Too many pods" : `Insufficient ${name}`)),
         detail,
       };
     };
@@ -64,6 +66,11 @@ export function shareTaken(
 ): number | undefined {
   const total = allocatable.get(name);
   return total > 0 ? Math.min(1, (load.requested(name) + amount) / total) : undefined;
+}
+
+function hasRoom(node: NodeInfo, wanted: readonly { name: string; amount: number }[]): boolean {
+  for (const { name, amount } of wanted) if (amount > leftOn(node, name)) return false;
+  return true;
 }
 
 function leftOn({ allocatable, load }: NodeInfo, name: string): number {

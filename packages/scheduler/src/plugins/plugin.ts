@@ -40,6 +40,8 @@ export interface Plugin {
   // What these two return must depend on the one node alone, because its result is kept until that node changes.
   readonly filterFor?: (needs: NodeNeeds, args: PluginArgs) => Filter | undefined;
   readonly scoreFor?: (needs: NodeNeeds, args: PluginArgs) => Score | undefined;
+  /** The one node that its filter could pass, which spares a look at the others. */
+  readonly onlyNodeFor?: (needs: NodeNeeds) => string | undefined;
 
   // These may read the whole cluster. They are prepared anew for each pod, and hold until the snapshot changes.
   /** Why no node at all will do. */

@@ -10,7 +10,7 @@ export const taintToleration: Plugin = {
 
   scoreFor(needs) {
     const deters = (taint: Taint) => taint.effect === "PreferNoSchedule" && !isTolerated(taint, needs);
-    return ({ taints }) => 1 / (1 + taints.filter(deters).length);
+    return ({ taints }) => (taints.length === 0 ? 1 : 1 / (1 + taints.filter(deters).length));
   },
 };
 

@@ -1,11 +1,12 @@
 import type { HostPort } from "@reddwarf/core";
 import type { Footprint } from "../pod-shape";
+import { Amounts } from "./amounts";
 import type { Resident } from "./resident";
 
 /** What the pods on one node take together, those whose binding is in flight included. */
 export class NodeLoad {
   private readonly residents = new Set<Resident>();
-  private readonly totals = new Map<string, number>();
+  private totals = new Amounts();
   private ports: readonly HostPort[] = [];
 
   get pods(): ReadonlySet<Resident> {
@@ -17,7 +18,7 @@ export class NodeLoad {
   }
 
   requested(resource: string): number {
-    return this.totals.get(resource) ?? 0;
+    return this.totals.get(resource);
   }
 
   add(pod: Resident): void {
@@ -30,20 +31,16 @@ export class NodeLoad {
     // A sum past 2^53 was rounded, and subtracting from it would leave the error behind for good.
     const isExact = pod.requests.every(([resource]) => Number.isSafeInteger(this.requested(resource)));
     if (isExact && pod.hostPorts.length === 0) {
-      for (const [resource, amount] of pod.requests) this.adjust(resource, -amount);
+      for (const [resource, amount] of pod.requests) this.totals.add(resource, -amount);
       return;
     }
-    this.totals.clear();
+    this.totals = new Amounts();
     this.ports = [];
     for (const remaining of this.residents) this.count(remaining);
   }
 
   private count({ requests, hostPorts }: Footprint): void {
-    for (const [resource, amount] of requests) this.adjust(resource, amount);
+    for (const [resource, amount] of requests) this.totals.add(resource, amount);
     if (hostPorts.length > 0) this.ports = [...this.ports, ...hostPorts];
-  }
-
-  private adjust(resource: string, amount: number): void {
-    this.totals.set(resource, this.requested(resource) + amount);
   }
 }

@@ -8,8 +8,10 @@ import {
   ResourceQuantities,
   type Taint,
 } from "@reddwarf/core";
+import { Amounts } from "./amounts";
 import { Buckets } from "./buckets";
 import { Census } from "./census";
+import { Journal } from "./journal";
 import { NodeLoad } from "./node-load";
 import type { Resident } from "./resident";
 import { Storage } from "./storage";
@@ -25,7 +27,7 @@ export interface NodeInfo {
   readonly brands: readonly string[] | undefined;
   readonly taints: readonly Taint[];
   readonly unschedulable: boolean;
-  readonly allocatable: ResourceQuantities;
+  readonly allocatable: Pick<Amounts, "get">;
   readonly images: readonly ContainerImage[];
   readonly load: NodeLoad;
 }
@@ -34,8 +36,7 @@ export interface NodeInfo {
 export class Snapshot {
   /** Dense, so that a node's index can address results that are kept in flat arrays. */
   readonly nodes: NodeInfo[] = [];
-  /** For each index, a number that is new whenever anything at that index changes. */
-  readonly generations: number[] = [];
+  readonly journal = new Journal();
   /** The labels of each. */
   readonly namespaces = new Map<string, Labels | undefined>();
   readonly budgets = new Map<string, PodDisruptionBudget>();
@@ -48,7 +49,6 @@ export class Snapshot {
   private readonly byName = new Map<string, NodeInfo>();
   /** Apart from the nodes, since a pod may be seen before its node or outlive it. */
   private readonly loads = new Map<string, NodeLoad>();
-  private lastGeneration = 0;
 
   /** By uid. */
   get pods(): ReadonlyMap<string, Resident> {
@@ -76,7 +76,7 @@ export class Snapshot {
       brands: brandsOfNode(labels),
       taints,
       unschedulable: spec.unschedulable ?? false,
-      allocatable: ResourceQuantities.from(status.allocatable),
+      allocatable: new Amounts(ResourceQuantities.from(status.allocatable).amounts),
       images: status.images ?? [],
       load: this.loadOf(name),
     });
@@ -86,7 +86,6 @@ export class Snapshot {
     const node = this.byName.get(name);
     if (!node) return;
     this.unlist(node);
-    this.generations.pop();
     const last = this.nodes.pop();
     if (last && last !== node) {
       this.unlist(last);
@@ -117,7 +116,7 @@ export class Snapshot {
 
   private count(pod: Resident, by: 1 | -1): void {
     const node = this.byName.get(pod.nodeName);
-    if (node) this.generations[node.index] = ++this.lastGeneration;
+    if (node) this.journal.record(node.index);
     this.census.change(pod, node, by);
     this.storage.changeUsers(pod, by);
     const peers = (this.podsAtPriority.get(pod.priority) ?? 0) + by;
@@ -128,7 +127,7 @@ export class Snapshot {
   private list(node: NodeInfo): void {
     this.byName.set(node.name, node);
     this.nodes[node.index] = node;
-    this.generations[node.index] = ++this.lastGeneration;
+    this.journal.record(node.index);
     for (const { names = [] } of node.images) for (const name of names) this.nodesByImage.add(name, node);
   }
 

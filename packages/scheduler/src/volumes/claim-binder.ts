@@ -15,12 +15,16 @@ import type { Snapshot } from "../snapshot/snapshot";
 import type { VolumeChoice } from "../snapshot/storage";
 import { isReachable } from "./chooser";
 
+const BOUND = Symbol("bound");
+const UNDER_WAY = Symbol("under way");
+const WRITES_KEPT = 1024;
+
 /** Tells the volume binder or a provisioner what was chosen for a claim, and waits until they have bound it. */
 export class ClaimBinder {
   /** By the claim's `namespace/name`. */
   private readonly waits = new Buckets<() => void>();
   private readonly allWaits = new Set<() => void>();
-  private readonly writes = new Recent<Promise<number>>(1024);
+  private readonly writes = new Recent<Promise<number>>(WRITES_KEPT);
 
   constructor(
     private readonly client: Pick<Client, "patch">,
@@ -39,12 +43,14 @@ export class ClaimBinder {
       timeoutSeconds * 1000,
     ).unref();
     signal.addEventListener("abort", () => ending.abort("the pod no longer waits for it"));
+    const letGo = this.snapshot.storage.hold(choices);
     try {
       await Promise.all(choices.map((choice) => this.bind(choice, ending.signal)));
       return undefined;
     } catch (error) {
       return error instanceof Error ? error.message : String(error);
     } finally {
+      letGo();
       clearTimeout(timer);
       ending.abort();
     }
@@ -107,6 +113,7 @@ export class ClaimBinder {
     return versionOf(await this.client.patch(PersistentVolumeClaims, claim.metadata, patch));
   }
 
+  /** A string says why the choice has come to nothing. */
   private stateOf(choice: VolumeChoice, written: number): string | typeof BOUND | typeof UNDER_WAY {
     const { storage } = this.snapshot;
     const node = this.snapshot.node(choice.nodeName);
@@ -130,9 +137,6 @@ export class ClaimBinder {
     return isKept ? UNDER_WAY : `the volume ${choice.volume.metadata.name} is no longer reserved for it`;
   }
 }
-
-const BOUND = Symbol("bound");
-const UNDER_WAY = Symbol("under way");
 
 function annotating({ resourceVersion }: StoredMeta, key: string, value: string): object {
   return { metadata: { resourceVersion, annotations: { [key]: value } } };
