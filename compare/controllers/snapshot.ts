@@ -62,7 +62,7 @@ function aliasesIn({ kind, metadata: { name, generateName, labels = {}, annotati
   return isGenerated ? [[`-${name.slice(-5)}"`, '-generated"']] : [];
 }
 
-function essential({ metadata: { managedFields: _owners, generation, ...metadata }, ...object }) {
+function essential({ metadata: { generation, ...metadata }, ...object }) {
   // The agent writes a pod's status, and the number of writes to a ReplicaSet depends on timing.
   if (object.kind === "Pod") {
     const status = { phase: object.status.phase, isReady: core.isPodReady(object) };
@@ -76,6 +76,7 @@ function essential({ metadata: { managedFields: _owners, generation, ...metadata
 const UNORDERED = ["conditions", "endpoints", "addresses", "notReadyAddresses", "subsets", "ports"];
 
 function withoutChance(key: string, value) {
+  if (key === "managedFields") return undefined;
   if (key === "nodeName") return "NODE";
   if (typeof value === "string") return value.replace(/^10\.88\.\d+\.\d+$/, "POD-IP");
   if (!UNORDERED.includes(key) || !Array.isArray(value)) return value;

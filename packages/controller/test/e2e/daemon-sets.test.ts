@@ -104,6 +104,8 @@ describe("the clean-up of pods", () => {
 
   test("fails a deleted pod that was never bound, and one whose node was deleted", async () => {
     const node = await addNode("doomed", "bhyve");
+    // A node that the controller has never seen would get time to register.
+    await untilMatches(Nodes, "doomed", { spec: { podCIDR: expect.any(String) } });
     await create(Pods, "unbound", held(podOf("v1", { nodeName: undefined, schedulerName: "nobody" })));
     await create(Pods, "homeless", held(podOf("v1", { nodeName: "doomed" })));
     await api.client.delete(Pods, api.ref("unbound"));
