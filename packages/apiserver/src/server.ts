@@ -2,6 +2,7 @@ import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import { qualifiedName } from "@reddwarf/core";
 import { type DaemonContext, ensureDataDir, type RunningDaemon } from "@reddwarf/daemon";
+import { Hooks } from "./admission/hooks/hooks";
 import { admissionPlugins } from "./admission/plugins";
 import { assembleAuth } from "./auth/assemble";
 import { Authorizer } from "./auth/authorizer";
@@ -50,12 +51,15 @@ export async function startApiserver(
   metrics.gauge("reddwarf_apiserver_objects", "Objects in the store.", () => store.objectCount);
   metrics.gauge("reddwarf_apiserver_watchers", "Open watches.", () => store.watcherCount);
   const authorizer = new Authorizer(store);
+  const hooks = new Hooks({ store, authorizer, logger, customEndpoints: () => customKinds.endpoints() });
   const services: Services = {
     store,
     authorizer,
-    admission: admissionPlugins(store, authorizer),
+    admission: admissionPlugins(store, authorizer, hooks),
+    hooks,
     allocation: { serviceCidr: options.serviceCidr, isClaimed: (key) => store.isClaimed(key) },
   };
+  const customKinds: CustomKinds = new CustomKinds(services);
 
   // The store outlives the signal, so that the requests in flight can finish.
   const closeStore = new AbortController();
@@ -66,7 +70,7 @@ export async function startApiserver(
   });
   try {
     await seed(services, BUILT_IN_KINDS, options.port);
-    const { listener, url, configs, published } = await serve(options, services, context);
+    const { listener, url, configs, published } = await serve(options, services, customKinds, context);
     logger.info({ url, kubeconfig: join(options.dataDir, "kubeconfig") }, "serving the API");
     const stopped = Promise.race([published.run(context), following]).finally(async () => {
       await listener.close();
@@ -100,7 +104,12 @@ async function openStore(options: ApiserverOptions, { logger }: DaemonContext): 
   });
 }
 
-async function serve(options: ApiserverOptions, services: Services, context: DaemonContext) {
+async function serve(
+  options: ApiserverOptions,
+  services: Services,
+  customKinds: CustomKinds,
+  context: DaemonContext,
+) {
   const ownCertificate = await readOwnCertificate(options.tlsCert, options.tlsKey);
   await ensureDataDir(join(options.dataDir, "pki"));
   const credentials = await Credentials.open(options.dataDir);
@@ -115,7 +124,6 @@ async function serve(options: ApiserverOptions, services: Services, context: Dae
     ...allEndpoints(services, BUILT_IN_KINDS, new AgentConnector(towardsAgents)),
     ...auth.endpoints,
   ];
-  const customKinds = new CustomKinds(services);
   const catalog = new Catalog(endpoints, customKinds, services.store);
   let app: Promise<RequestListener> | undefined;
   const frontDoor = new FrontDoor(

@@ -1,4 +1,5 @@
-import type { ApiObject, Resource } from "@reddwarf/core";
+import type { ApiObject, DeleteOptions, Resource } from "@reddwarf/core";
+import type { Kind } from "../kinds/kind";
 import { forbidden } from "../rest/errors";
 import type { WriteOptions } from "../rest/options";
 import type { StoredObject } from "../store/stored-object";
@@ -6,14 +7,25 @@ import type { StoredObject } from "../store/stored-object";
 /** A write that is about to be committed. If the commit loses a race, admission sees the write again. */
 export interface Attempt<T extends ApiObject = ApiObject> {
   readonly operation: "create" | "update" | "delete";
+  readonly kind: Kind;
   readonly resource: Resource;
   readonly subresource?: string;
+  readonly view?: PartView;
   /** The new state. For a delete, the state that is deleted. */
   readonly object: T;
   readonly old?: T;
   readonly options: WriteOptions;
+  readonly deleteOptions?: DeleteOptions;
   /** Add the objects that a verdict rests on: the write is committed only while they are unchanged. */
   readonly relyingOn: StoredObject[];
+}
+
+/** For a subresource that is of another kind than its object: how webhooks and policies see it. */
+export interface PartView {
+  readonly resource: Resource;
+  show(object: ApiObject): ApiObject;
+  /** Changes `object` as a webhook has changed what it was shown. */
+  takeBack(object: ApiObject, shown: ApiObject): void;
 }
 
 /** Refuses by throwing a StatusError. */

@@ -7,6 +7,7 @@ import { claimResize } from "./claim-resize";
 import { defaultClasses } from "./default-classes";
 import { defaultTolerations } from "./default-tolerations";
 import { deviceAdminAccess } from "./device-admin-access";
+import type { Hooks } from "./hooks/hooks";
 import { limitRanger } from "./limit-ranger";
 import { namespaceLifecycle } from "./namespace-lifecycle";
 import { newNodeTaint } from "./new-node-taint";
@@ -20,8 +21,8 @@ import { serviceAccount } from "./service-account";
 import { storageProtection } from "./storage-protection";
 
 /** In the order in which they see a write. */
-export function admissionPlugins(store: Store, authorizer: Authorizer): AdmissionPlugin[] {
-  return [
+export function admissionPlugins(store: Store, authorizer: Authorizer, hooks?: Hooks): AdmissionPlugin[] {
+  const builtIn = [
     namespaceLifecycle(store),
     limitRanger(store),
     serviceAccount(store),
@@ -38,6 +39,6 @@ export function admissionPlugins(store: Store, authorizer: Authorizer): Admissio
     runtimeClass(store),
     noEscalation(store, authorizer),
     signingRequests(authorizer),
-    resourceQuota(store),
   ];
+  return [...builtIn, ...(hooks ? [hooks.plugin(builtIn)] : []), resourceQuota(store)];
 }

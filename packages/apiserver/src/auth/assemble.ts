@@ -42,7 +42,7 @@ export async function assembleAuth(
   return {
     gate: new Gate(store, new Authenticator(tokens), authorizer),
     endpoints: [
-      tokenRequestEndpoint(store, key),
+      tokenRequestEndpoint(services, key),
       ...identityReviewEndpoints(store, tokens),
       ...accessReviewEndpoints(services),
       { resource: CertificateSigningRequests, subresource: "approval", handlers: approval },

@@ -68,6 +68,8 @@ export function customKind(definition: Definition, version: CustomResourceDefini
       fields: new Map(
         version.selectableFields?.map(({ jsonPath }) => [jsonPath.slice(1), fieldReader(jsonPath)]),
       ),
+      servedVersions: spec.versions.filter(({ served }) => served).map(({ name }) => name),
+      convert: (object, target) => versions.convert(object, target),
       read: (objects) => versions.read(objects, apiVersion),
     },
   };

@@ -1,4 +1,10 @@
 import { definitionKind } from "../custom/definition/kind";
+import { policyKind } from "./admission/policy";
+import { policyBindingKind } from "./admission/policy-binding";
+import {
+  mutatingWebhookConfigurationKind,
+  validatingWebhookConfigurationKind,
+} from "./admission/webhook-configuration";
 import { controllerRevisionKind } from "./apps/controller-revision";
 import { daemonSetKind } from "./apps/daemon-set";
 import { deploymentKind } from "./apps/deployment";
@@ -101,6 +107,11 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   csiStorageCapacityKind,
   volumeAttachmentKind,
   volumeAttributesClassKind,
+
+  mutatingWebhookConfigurationKind,
+  policyKind,
+  policyBindingKind,
+  validatingWebhookConfigurationKind,
 
   definitionKind,
 

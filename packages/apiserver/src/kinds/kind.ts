@@ -80,6 +80,8 @@ export interface Custom {
   readonly scale: CustomResourceSubresourceScale | undefined;
   /** The fields that selectors can name. They are taken from what `read` returns. */
   readonly fields: ReadonlyMap<string, (shown: StoredObject) => string>;
+  readonly servedVersions: readonly string[];
+  convert(object: ApiObject, apiVersion: string): Promise<ApiObject>;
   /** Stored objects in this kind's version, as its present schema shows them. */
   read(objects: readonly StoredObject[]): readonly StoredObject[] | Promise<readonly StoredObject[]>;
 }

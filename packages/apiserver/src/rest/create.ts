@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type ApiObject, cloneJson, isAlreadyExists, timestamp } from "@reddwarf/core";
 import { admit, type Attempt } from "../admission/admission";
+import { Renamed } from "../admission/hooks/attempts";
 import type { Kind } from "../kinds/kind";
 import { toStored } from "../kinds/storage";
 import { fieldManagerFor, managerName } from "../managed-fields/managers";
@@ -27,6 +28,7 @@ export async function createObject<T extends ApiObject>(
   const { name: chosenName, generateName, namespace, resourceVersion } = given.metadata;
   if (resourceVersion)
     throw badRequest("metadata.resourceVersion must not be set on an object that is to be created");
+  const naming = chosenName ? options : { ...options, isNameGenerated: true };
   for (let attempt = 1; ; attempt++) {
     const name = chosenName || (generateName ? withSuffix(generateName) : "");
     let object: T | undefined;
@@ -34,11 +36,13 @@ export async function createObject<T extends ApiObject>(
       return await transact(services, kind, { namespace, name }, options, async (current) => {
         object = cloneJson(given);
         object.metadata.name = name;
-        const mutation = await planCreate(services, kind, object, options);
+        const mutation = await planCreate(services, kind, object, naming);
         if (current) throw alreadyExists(kind.resource, name);
         return mutation;
       });
     } catch (error) {
+      if (error instanceof Renamed)
+        return createObject(services, kind, error.object as T, { ...options, skipsHooks: "mutating" });
       if (chosenName || !isAlreadyExists(error) || attempt === NAME_ATTEMPTS_MAX)
         throw explainClaim(error, kind, object);
     }
@@ -53,7 +57,14 @@ export async function planCreate<T extends ApiObject>(
   options: WriteOptions,
   hasManagedFields = false,
 ): Promise<Mutation> {
-  const attempt: Attempt = { operation: "create", resource: kind.resource, object, options, relyingOn: [] };
+  const attempt: Attempt = {
+    operation: "create",
+    kind,
+    resource: kind.resource,
+    object,
+    options,
+    relyingOn: [],
+  };
   for (const key of ["selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"] as const)
     object.metadata[key] = undefined;
   kind.setDefaults?.(object);

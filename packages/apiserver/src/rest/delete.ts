@@ -46,10 +46,12 @@ export async function deleteObject<T extends ApiObject>(
     if (refusal) throw forbidden(kind.resource, ref.name, refusal);
     const attempt: Attempt = {
       operation: "delete",
+      kind,
       resource: kind.resource,
       object: old,
       old,
       options,
+      deleteOptions: how,
       relyingOn: [],
     };
     await admit(services.admission, "mutate", attempt);

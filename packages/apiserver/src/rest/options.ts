@@ -10,6 +10,10 @@ export interface WriteOptions extends Caller {
   readonly dryRun: boolean;
   readonly fieldValidation: (typeof FIELD_VALIDATIONS)[number];
   readonly fieldManager: string | undefined;
+  /** Which webhooks and policies are not asked: they have been, or the write is the server's own. */
+  readonly skipsHooks?: "mutating" | "all";
+  /** Whether the name of the new object was made from `generateName`. */
+  readonly isNameGenerated?: boolean;
 }
 
 /** Refuses a request's options with 422, as if they were an object of that kind. */

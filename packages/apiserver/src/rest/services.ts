@@ -1,4 +1,5 @@
 import type { AdmissionPlugin } from "../admission/admission";
+import type { Hooks } from "../admission/hooks/hooks";
 import type { Authorizer } from "../auth/authorizer";
 import type { Allocation, Kind } from "../kinds/kind";
 import { keyFor, readOne } from "../kinds/storage";
@@ -13,6 +14,8 @@ export interface Services {
   readonly store: Store;
   readonly authorizer: Authorizer;
   readonly admission: readonly AdmissionPlugin[];
+  /** Among `admission`, and also asked about the requests that store no object of their own. */
+  readonly hooks: Hooks;
   readonly allocation: Allocation;
 }
 

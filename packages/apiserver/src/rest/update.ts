@@ -1,5 +1,5 @@
 import { type ApiObject, jsonEqual, type ObjectRef } from "@reddwarf/core";
-import { admit, type Attempt } from "../admission/admission";
+import { admit, type Attempt, type PartView } from "../admission/admission";
 import { accessTo } from "../auth/access";
 import { authorize } from "../auth/authorizer";
 import type { Kind } from "../kinds/kind";
@@ -22,6 +22,7 @@ import { explainClaim, validateObject } from "./validate";
 /** The part of an object that a route may write: all but the status, the status alone, and so on. */
 export interface Part<T> {
   readonly subresource?: string;
+  readonly view?: PartView;
   /** Returns what is to be stored: `given`, with all that lies outside this part as it was. */
   prepare(given: T, old: T, services: Services): T;
   validate(object: T, old: T, root: Field): void;
@@ -116,8 +117,10 @@ export async function planUpdate<T extends ApiObject>(
   }
   const attempt: Attempt = {
     operation: "update",
+    kind,
     resource,
     subresource: part.subresource,
+    view: part.view,
     object: given,
     old,
     options,

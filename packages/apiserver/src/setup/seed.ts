@@ -33,6 +33,7 @@ export function ownWriteOptions(): WriteOptions {
     dryRun: false,
     fieldValidation: "Strict",
     fieldManager: undefined,
+    skipsHooks: "all",
   };
 }
 

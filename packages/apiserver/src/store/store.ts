@@ -39,6 +39,8 @@ export class Store {
   private readonly committer: Committer;
   private readonly locks = new KeyLocks();
   private readonly endListeners = new Map<string, (isSettled: boolean) => void>();
+  /** The keys whose present transaction has caught up with the store. */
+  private readonly tryingAgain = new Set<string>();
   private syncInFlight: Promise<unknown> = Promise.resolve();
   private nextSync: Promise<void> | undefined;
 
@@ -139,6 +141,7 @@ export class Store {
       } finally {
         this.endListeners.get(key)?.(isSettled);
         this.endListeners.delete(key);
+        this.tryingAgain.delete(key);
       }
     });
   }
@@ -151,6 +154,17 @@ export class Store {
     this.endListeners.set(key, listener);
   }
 
+  /**
+   * For a plan that waits for another program, which may itself write `key`. Others get the key meanwhile, and
+   * the commit finds out if they used it. A first try ends here, so that the program is asked once, and about
+   * what is current.
+   */
+  stepOut<T>(key: string, work: () => Promise<T>): Promise<T> {
+    if (!this.tryingAgain.has(key)) throw new Error("the cache may be behind");
+    this.tryingAgain.delete(key);
+    return this.locks.lend(key, work).finally(() => this.tryingAgain.add(key));
+  }
+
   private async planAndCommit(
     key: string,
     transaction: Transaction,
@@ -160,6 +174,7 @@ export class Store {
     let takenClaim: string | undefined;
     for (let attempt = 0; attempt < ATTEMPTS_MAX; attempt++, isCurrent = true) {
       if (isCurrent) await this.sync();
+      if (isCurrent) this.tryingAgain.add(key);
       const current = this.get(key);
       let mutation;
       try {

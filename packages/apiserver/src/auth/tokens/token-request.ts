@@ -15,12 +15,14 @@ import {
   type TokenRequest,
   type TokenRequestSpec,
 } from "@reddwarf/core";
+import { creationOf } from "../../admission/hooks/attempts";
 import { lookUp } from "../../kinds/storage";
 import { readObject } from "../../rest/decode";
 import { checkPreconditions } from "../../rest/delete";
 import { badRequest, forbidden, invalid, notFound } from "../../rest/errors";
 import { writeOptions } from "../../rest/options";
 import type { ApiRequest, Endpoint, Handler } from "../../rest/request";
+import type { Services } from "../../rest/services";
 import type { Store } from "../../store/store";
 import { storageKey } from "../../store/stored-object";
 import { Field } from "../../validation/field";
@@ -41,9 +43,14 @@ type Spec = TokenRequestSpec & { expirationSeconds: number };
 type Bond = Pick<Claims["kubernetes.io"], "pod" | "secret" | "node">;
 
 /** `serviceaccounts/token`. Nothing is stored: a token lives by its signature and by the objects that it names. */
-export function tokenRequestEndpoint(store: Store, key: TokenKey): Endpoint {
+export function tokenRequestEndpoint({ store, hooks }: Services, key: TokenKey): Endpoint {
+  const route = { resource: ServiceAccounts, subresource: "token", body: TokenRequests };
   const create: Handler = async (request) => {
-    const given = await readObject(request, TokenRequests, writeOptions(request, "CreateOptions"));
+    // A token is issued even in a dry run, so a webhook must not be told that this is one.
+    const options = { ...writeOptions(request, "CreateOptions"), dryRun: false };
+    const sent = await readObject(request, TokenRequests, options);
+    const review = creationOf(route, { ...sent, spec: withDefaults(sent.spec) }, options);
+    const given = await hooks.review({ ...review, namespace: request.namespace, name: request.name });
     await store.sync();
     const account = read(store, ServiceAccounts, request);
     const spec = withDefaults(given.spec);
@@ -63,7 +70,7 @@ export function tokenRequestEndpoint(store: Store, key: TokenKey): Endpoint {
     const status = { token: await key.sign(claims), expirationTimestamp: timestamp(claims.exp * 1000) };
     return { type: "json", code: 201, value: { ...given, metadata, spec, status } };
   };
-  return { resource: ServiceAccounts, subresource: "token", body: TokenRequests, handlers: { create } };
+  return { ...route, handlers: { create } };
 }
 
 /** What is unset comes as null. */

@@ -1,5 +1,6 @@
 import {
   BINDING_BATCH_SIZE_MAX,
+  type Binding,
   BindingBatches,
   Bindings,
   checkDnsSubdomain,
@@ -13,7 +14,9 @@ import {
   timestamp,
   withCondition,
 } from "@reddwarf/core";
+import { creationOf } from "../../admission/hooks/attempts";
 import { authorize } from "../../auth/authorizer";
+import { convert } from "../../kinds/convert";
 import type { Kind } from "../../kinds/kind";
 import { fromStored } from "../../kinds/storage";
 import { Field } from "../../validation/field";
@@ -30,6 +33,10 @@ interface Bind extends PodBinding {
   readonly resourceVersion?: string;
   readonly annotations?: Record<string, string>;
 }
+
+type Route = Parameters<typeof creationOf<Binding>>[0];
+
+const OF_POD: Route = { resource: Pods, subresource: "binding", body: Bindings };
 
 /** The three ways to put a pod on a node: `pods/binding`, the older `bindings`, and our batches. */
 export function bindingEndpoints(services: Services, podKind: Kind<Pod>): Endpoint[] {
@@ -50,15 +57,22 @@ export function bindingEndpoints(services: Services, podKind: Kind<Pod>): Endpoi
     });
   }
 
-  const bindOne: Handler = async (request) => {
-    const options = writeOptions(request, "CreateOptions");
-    const binding = await readObject(request, Bindings, options);
-    matchUrl(binding, request);
+  async function admitAndBind(route: Route, given: Binding, options: WriteOptions): Promise<void> {
+    const binding = await services.hooks.review(creationOf(route, given, options));
     const { name, namespace = "", uid, resourceVersion, annotations } = binding.metadata;
     const { kind: targetKind, name: nodeName = "" } = binding.target;
     await bind({ name, namespace, uid, resourceVersion, annotations, targetKind, nodeName }, options);
-    return successReply(201, { code: 201 });
-  };
+  }
+
+  const bindOne =
+    (route: Route): Handler =>
+    async (request) => {
+      const options = writeOptions(request, "CreateOptions");
+      const binding = await readObject(request, Bindings, options);
+      matchUrl(binding, request);
+      await admitAndBind(route, binding, options);
+      return successReply(201, { code: 201 });
+    };
 
   const bindMany: Handler = async (request) => {
     const options = writeOptions(request, "CreateOptions");
@@ -73,7 +87,11 @@ export function bindingEndpoints(services: Services, podKind: Kind<Pod>): Endpoi
           name,
         };
         authorize(services.authorizer, request.user, access);
-        await bind({ namespace, name, uid, nodeName }, options);
+        if (services.hooks.isIdle) await bind({ namespace, name, uid, nodeName }, options);
+        else {
+          const binding = { metadata: { namespace, name, uid }, target: { kind: "Node", name: nodeName } };
+          await admitAndBind(OF_POD, convert(Bindings, binding), options);
+        }
         return null;
       } catch (error) {
         if (error instanceof StatusError) return error.toStatus();
@@ -89,8 +107,8 @@ export function bindingEndpoints(services: Services, podKind: Kind<Pod>): Endpoi
   };
 
   return [
-    { resource: Pods, subresource: "binding", body: Bindings, handlers: { create: bindOne } },
-    { resource: Bindings, handlers: { create: bindOne } },
+    { ...OF_POD, handlers: { create: bindOne(OF_POD) } },
+    { resource: Bindings, handlers: { create: bindOne({ resource: Bindings, body: Bindings }) } },
     { resource: BindingBatches, handlers: { create: bindMany } },
   ];
 }

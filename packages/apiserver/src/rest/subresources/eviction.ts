@@ -17,6 +17,7 @@ import {
   timestamp,
   withCondition,
 } from "@reddwarf/core";
+import { creationOf } from "../../admission/hooks/attempts";
 import type { Kind } from "../../kinds/kind";
 import { podDisruptionBudgetKind as budgetKind } from "../../kinds/policy/pod-disruption-budget";
 import { fromStored, lookUpAll } from "../../kinds/storage";
@@ -78,8 +79,12 @@ export function evictionEndpoint(services: Services, podKind: Kind<Pod>): Endpoi
   }
 
   const create: Handler = async (request) => {
-    const eviction = await readObject(request, Evictions, writeOptions(request, "CreateOptions"));
-    matchUrl(eviction, request);
+    const asked = writeOptions(request, "CreateOptions");
+    const given = await readObject(request, Evictions, asked);
+    matchUrl(given, request);
+    const eviction = await services.hooks.review(
+      creationOf({ resource: Pods, subresource: "eviction", body: Evictions }, given, asked),
+    );
     const how = validateDeleteOptions(eviction.deleteOptions ?? {});
     const options = writeOptions(request, "CreateOptions", [
       ...request.query.getAll("dryRun"),
@@ -87,7 +92,8 @@ export function evictionEndpoint(services: Services, podKind: Kind<Pod>): Endpoi
     ]);
     for (let attempt = 1; ; attempt++) {
       try {
-        await evict(request, how, options);
+        // Webhooks and policies have judged the eviction, and don't see the delete that it becomes.
+        await evict(request, how, { ...options, skipsHooks: "all" });
         return successReply(201, { code: 201 });
       } catch (error) {
         if (!isConflict(error) || attempt === ATTEMPTS_MAX) throw error;

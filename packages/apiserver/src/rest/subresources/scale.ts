@@ -17,7 +17,7 @@ import { type WriteOptions, writeOptions } from "../options";
 import { type Patch, readPatch } from "../patch";
 import { type ApiRequest, type Endpoint, objectReply, type Reply } from "../request";
 import type { Services } from "../services";
-import { mainPart, updateObject } from "../update";
+import { mainPart, type Part, updateObject } from "../update";
 
 const Scales: Resource<Scale> = {
   group: "autoscaling",
@@ -81,6 +81,15 @@ export function scaleEndpoint(services: Services, kind: Kind): Endpoint {
   };
   const reply = (stored: StoredObject) => objectReply(view, stored);
 
+  const part: Part<ApiObject> = {
+    ...mainPart(kind, "scale"),
+    view: {
+      resource: Scales,
+      show: scaleOf,
+      takeBack: (object, scale) => setValueAt(object, desiredAt, (scale as Scale).spec.replicas ?? 0),
+    },
+  };
+
   async function write(request: ApiRequest, options: WriteOptions, rescale: Patch<Scale>): Promise<Reply> {
     const change = (old: ApiObject) => {
       const before = scaleOf(old);
@@ -104,7 +113,7 @@ export function scaleEndpoint(services: Services, kind: Kind): Endpoint {
       // A CRD may name a field that its own schema doesn't have.
       return paths ? convert(kind.resource, object) : object;
     };
-    const update = { part: mainPart(kind, "scale"), change, setsManagedFields: true };
+    const update = { part, change, setsManagedFields: true };
     return reply((await updateObject(services, kind, request, update, options)).stored);
   }
 

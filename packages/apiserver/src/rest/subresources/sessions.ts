@@ -1,12 +1,12 @@
 // exec, attach and portforward. The request is checked here, and the node's agent speaks the protocol.
-import { isPodFinished, type Pod, Pods } from "@reddwarf/core";
+import { isPodFinished, type JsonObject, type Pod, Pods, type Resource } from "@reddwarf/core";
 import type { Kind } from "../../kinds/kind";
 import { fromStored } from "../../kinds/storage";
 import type { AgentConnector } from "../agent-connector";
 import { badRequest } from "../errors";
 import { getObject } from "../object-handlers";
 import { switchParameter } from "../options";
-import type { Endpoint, Handler } from "../request";
+import type { ApiRequest, Endpoint, Handler } from "../request";
 import type { Services } from "../services";
 import { chooseContainer, nodeOf } from "./pod-location";
 
@@ -60,15 +60,18 @@ export function opensSession({
 
 export function sessionEndpoints(services: Services, podKind: Kind<Pod>, agents: AgentConnector): Endpoint[] {
   return Object.entries(SESSIONS).map(([subresource, session]) => {
+    const body = { ...Pods, kind: session.optionsKind };
     const handler: Handler = async (request) => {
+      const query = services.hooks.isIdle
+        ? request.query
+        : await admitted(services, request, subresource, body);
       const pod = fromStored(podKind, await getObject(services, podKind, request));
       const { namespace = "", name, uid } = pod.metadata;
-      const path = session.agentPath(`${namespace}/${name}/${uid}`, pod, request.query);
+      const path = session.agentPath(`${namespace}/${name}/${uid}`, pod, query);
       if (isPodFinished(pod)) throw badRequest(`pod ${name} has finished`);
       const node = nodeOf(services, pod);
       return { type: "upgrade", open: (headers) => agents.upgrade(node, path, headers) };
     };
-    const body = { ...Pods, kind: session.optionsKind };
     return {
       resource: Pods,
       subresource,
@@ -77,6 +80,59 @@ export function sessionEndpoints(services: Services, podKind: Kind<Pod>, agents:
       handlers: { get: handler, create: handler },
     };
   });
+}
+
+/** Shows the options to webhooks and policies as an object, and resolves with them as they are to be used. */
+async function admitted(
+  { hooks }: Services,
+  request: ApiRequest,
+  subresource: string,
+  body: Resource,
+): Promise<URLSearchParams> {
+  const { user, userAgent, warnings, namespace, name, query } = request;
+  const isForward = subresource === "portforward";
+  const ports = query.getAll("ports").flatMap((list) => list.split(",").map(Number));
+  const command = subresource === "exec" ? query.getAll("command") : [];
+  const switches = [...Object.keys(STREAMS), "tty"].filter(
+    (key) => !isForward && switchParameter(query, key),
+  );
+  const object: JsonObject = {
+    kind: body.kind,
+    apiVersion: "v1",
+    ...Object.fromEntries(switches.map((key) => [key, true])),
+    container: (!isForward && query.get("container")) || undefined,
+    command: command.length > 0 ? command : undefined,
+    ports: isForward && ports.length > 0 ? ports : undefined,
+  };
+  // A session has no dry run, so a webhook must never be told that this is one.
+  const options = {
+    user,
+    userAgent,
+    warnings,
+    dryRun: false,
+    fieldValidation: "Warn",
+    fieldManager: undefined,
+  } as const;
+  const review = {
+    operation: "CONNECT",
+    resource: Pods,
+    subresource,
+    body,
+    namespace,
+    name,
+    options,
+  } as const;
+  const result = await hooks.review({ ...review, object, conform: (patched) => patched });
+  if (result === object) return query;
+  return new URLSearchParams(
+    Object.entries(result).flatMap(([key, values]) =>
+      [values]
+        .flat()
+        .flatMap((value): [string, string][] =>
+          typeof value === "object" || value === undefined ? [] : [[key, String(value)]],
+        ),
+    ),
+  );
 }
 
 function streamParameters(query: URLSearchParams): URLSearchParams {

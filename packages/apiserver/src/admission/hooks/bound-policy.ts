@@ -1,0 +1,119 @@
+import { setImmediate } from "node:timers/promises";
+import {
+  Namespaces,
+  qualifiedName,
+  StatusError,
+  type ValidatingAdmissionPolicy,
+  type ValidatingAdmissionPolicyBinding,
+} from "@reddwarf/core";
+import type { Logger } from "@reddwarf/daemon";
+import type { Authorizer } from "../../auth/authorizer";
+import { loadCel } from "../../cel/load";
+import { DENIAL_CODES } from "../../kinds/admission/policy";
+import { lookUp } from "../../kinds/storage";
+import { forbidden } from "../../rest/errors";
+import type { Endpoint } from "../../rest/request";
+import type { Store } from "../../store/store";
+import { bindingsFor } from "./expressions";
+import { matchedVersion } from "./matching";
+import { findKind, Misconfigured, paramsFor } from "./params";
+import { CompiledPolicy, type Findings, type Violation } from "./policy";
+import { admissionRequest, type Review, type Version } from "./review";
+
+export interface Surroundings {
+  readonly store: Store;
+  readonly authorizer: Authorizer;
+  readonly logger: Logger;
+  readonly customEndpoints: () => readonly Endpoint[];
+}
+
+const compiled = new WeakMap<ValidatingAdmissionPolicy, CompiledPolicy>();
+
+/** A policy under one of its bindings. */
+export class BoundPolicy {
+  private readonly title: string;
+
+  constructor(
+    private readonly surroundings: Surroundings,
+    private readonly policy: ValidatingAdmissionPolicy,
+    private readonly binding: ValidatingAdmissionPolicyBinding,
+  ) {
+    this.title = `ValidatingAdmissionPolicy '${policy.metadata.name}' with binding '${binding.metadata.name}'`;
+  }
+
+  versionFor(review: Review): Version | undefined {
+    const { store } = this.surroundings;
+    const version = matchedVersion(store, this.policy.spec.matchConstraints ?? { resourceRules: [] }, review);
+    return version && matchedVersion(store, this.binding.spec.matchResources ?? {}, review) && version;
+  }
+
+  /** Warns and logs as the binding says, and resolves with the refusals. */
+  async judge(review: Review): Promise<StatusError[]> {
+    const { validationActions: actions = [] } = this.binding.spec;
+    let findings;
+    try {
+      findings = await this.evaluate(review);
+    } catch (error) {
+      if (!(error instanceof Misconfigured)) throw error;
+      const message = `failed to configure binding: ${error.message}`;
+      return this.policy.spec.failurePolicy === "Ignore" ? [] : [this.refusal(review, { message })];
+    }
+    const violations = findings.flatMap((each) => each.violations);
+    if (actions.includes("Warn"))
+      for (const { message } of violations)
+        review.options.warnings.add(`Validation failed for ${this.title}: ${message}`);
+    for (const { violations, annotations } of findings)
+      this.audit(review, { violations: actions.includes("Audit") ? violations : [], annotations });
+    return actions.includes("Deny") ? violations.map((violation) => this.refusal(review, violation)) : [];
+  }
+
+  /** Once for each of its parameter objects. */
+  private async evaluate(review: Review): Promise<Findings[]> {
+    const { store, authorizer, customEndpoints } = this.surroundings;
+    const { policy, binding } = this;
+    const version = this.versionFor(review);
+    if (!version) return [];
+    const namespace = review.resource.namespaced ? review.namespace : undefined;
+    const paramKind = policy.spec.paramKind && findKind(policy.spec.paramKind, customEndpoints);
+    const { paramRef } = binding.spec;
+    const params =
+      paramKind && paramRef ? await paramsFor(store, paramKind, paramRef, review.namespace) : [null];
+    const request = await admissionRequest(review, version);
+    await loadCel();
+
+    const program = compiled.get(policy) ?? new CompiledPolicy(policy.spec);
+    compiled.set(policy, program);
+    const bindings = bindingsFor(
+      authorizer,
+      request,
+      namespace ? lookUp(store, Namespaces, { name: namespace }) : undefined,
+    );
+    const findings = [];
+    for (const each of params) {
+      // Each has a budget of its own, so others get their turn in between.
+      if (findings.length > 0) await setImmediate();
+      findings.push(program.judge({ ...bindings, params: each }));
+    }
+    return findings;
+  }
+
+  /** There is no audit log, so this goes to the server's own. */
+  private audit(review: Review, { violations, annotations = {} }: Findings): void {
+    if (violations.length + Object.keys(annotations).length === 0 || review.options.dryRun) return;
+    const { operation, resource, namespace, name, options } = review;
+    const request = {
+      user: options.user.username,
+      operation,
+      resource: qualifiedName(resource),
+      namespace,
+      object: name,
+    };
+    this.surroundings.logger.info({ ...request, violations, annotations }, `audit of ${this.title}`);
+  }
+
+  private refusal({ resource, name }: Review, { message: why, reason = "Invalid" }: Violation): StatusError {
+    const cause = `${this.title} denied request: ${why}`;
+    const { message, details } = forbidden(resource, name, cause, [{ message: cause }]);
+    return new StatusError(DENIAL_CODES[reason] ?? 422, reason, message, details);
+  }
+}

@@ -1,0 +1,155 @@
+import {
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  type MatchResources,
+  type MutatingWebhook,
+  type Status,
+  StatusError,
+} from "@reddwarf/core";
+import type { Authorizer } from "../../auth/authorizer";
+import { loadCel } from "../../cel/load";
+import { REVIEW_VERSIONS } from "../../kinds/admission/webhook-configuration";
+import { jsonPatch } from "../../patch/json-patch";
+import { forbidden } from "../../rest/errors";
+import { normalize } from "../../schema/normalize";
+import { structNamed } from "../../schema/table";
+import type { Store } from "../../store/store";
+import { callWebhook, describeFailure } from "../../webhooks/caller";
+import { bindingsFor, compileConditions, conditionsHold, declarations, type Expression } from "./expressions";
+import { matchedVersion } from "./matching";
+import { type AdmissionRequest, admissionRequest, type Review, type Reviewed, type Version } from "./review";
+
+interface Answer {
+  readonly denial: Status | undefined;
+  readonly patch: readonly Json[];
+  readonly warnings: readonly string[];
+}
+
+/** Makes the call. It resolves with the object if the webhook has patched it, and throws its denial. */
+export type Call = () => Promise<Reviewed | undefined>;
+
+/** One webhook of a configuration. */
+export class Webhook {
+  private readonly match: MatchResources;
+  private conditions: readonly Expression[] | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly authorizer: Authorizer,
+    readonly spec: MutatingWebhook,
+    private readonly isMutating: boolean,
+  ) {
+    this.match = { ...spec, resourceRules: spec.rules ?? [] };
+  }
+
+  /** As far as can be told without its match conditions. */
+  versionFor(review: Review): Version | undefined {
+    return matchedVersion(this.store, this.match, review);
+  }
+
+  /** Undefined if the request is none of its business. */
+  async callFor(review: Review): Promise<Call | undefined> {
+    const version = this.versionFor(review);
+    const request = version && (await admissionRequest(review, version));
+    if (!request || !(await this.meetsConditions(review, request))) return undefined;
+    return async () => {
+      const answer = await this.ask(request);
+      if (!answer) return undefined;
+      for (const warning of answer.warnings) review.options.warnings.add(warning);
+      if (answer.denial) throw this.refusal(answer.denial);
+      return answer.patch.length > 0 ? this.patched(review, version, request, answer.patch) : undefined;
+    };
+  }
+
+  private async meetsConditions(review: Review, request: AdmissionRequest): Promise<boolean> {
+    const { matchConditions, failurePolicy } = this.spec;
+    if (!matchConditions) return true;
+    await loadCel();
+    this.conditions ??= compileConditions(matchConditions, declarations());
+    const verdict = conditionsHold(this.conditions, () => bindingsFor(this.authorizer, request));
+    if (verdict instanceof Error && failurePolicy !== "Ignore")
+      throw forbidden(review.resource, review.name, verdict.message);
+    return verdict === true;
+  }
+
+  /** Undefined if the call failed, and that is to be ignored. */
+  private async ask(request: AdmissionRequest): Promise<Answer | undefined> {
+    const { name, clientConfig, admissionReviewVersions, timeoutSeconds = 10, failurePolicy } = this.spec;
+    const version = admissionReviewVersions.find((each) => REVIEW_VERSIONS.includes(each)) ?? "v1";
+    const sent = { kind: "AdmissionReview", apiVersion: `admission.k8s.io/${version}`, request };
+    try {
+      const received = await callWebhook(this.store, clientConfig, sent, {
+        timeoutMs: timeoutSeconds * 1000,
+      });
+      if (!isJsonObject(received.response)) throw new Error("its answer has no response");
+      if (version === "v1") this.checkEnvelope(sent, received, received.response);
+      return readAnswer(received.response, this.isMutating);
+    } catch (error) {
+      if (failurePolicy === "Ignore") return undefined;
+      throw internalError(`failed calling webhook "${name}": ${describeFailure(error)}`);
+    }
+  }
+
+  private checkEnvelope(
+    sent: { kind: string; apiVersion: string; request: AdmissionRequest },
+    { kind, apiVersion }: JsonObject,
+    { uid, patch, patchType }: JsonObject,
+  ): void {
+    if (kind !== sent.kind || apiVersion !== sent.apiVersion)
+      throw new Error(`its answer is not an ${sent.kind} of ${sent.apiVersion}`);
+    if (uid !== sent.request.uid) throw new Error("response.uid is not that of the request");
+    if (!this.isMutating && (patch || patchType)) throw new Error("a validating webhook may not patch");
+    if (patch ? patchType !== "JSONPatch" : patchType)
+      throw new Error('response.patch and the patchType "JSONPatch" must come together');
+  }
+
+  private refusal({ code = 0, reason = "", message, details }: Status): StatusError {
+    const why = message || reason ? `: ${message || reason}` : " without explanation";
+    return new StatusError(
+      code >= 400 && code <= 599 ? code : 400,
+      reason,
+      `admission webhook "${this.spec.name}" denied the request${why}`,
+      details,
+    );
+  }
+
+  /** A patch that can't be applied fails the request whatever the failure policy, as in Kubernetes. */
+  private async patched(
+    review: Review,
+    version: Version,
+    { object }: AdmissionRequest,
+    patch: readonly Json[],
+  ) {
+    try {
+      if (!object) throw new Error("this operation has no object to patch");
+      const result = jsonPatch(object as JsonObject, patch as Json[]);
+      if (!isJsonObject(result)) throw new Error("the result is not an object");
+      return review.conform((await version.from(result)) as JsonObject);
+    } catch (error) {
+      throw internalError(
+        `the patch of admission webhook "${this.spec.name}" failed: ${describeFailure(error)}`,
+      );
+    }
+  }
+}
+
+function readAnswer({ allowed, status, patch, warnings }: JsonObject, isMutating: boolean): Answer {
+  const operations: unknown =
+    allowed === true &&
+    isMutating &&
+    patch &&
+    JSON.parse(Buffer.from(typeof patch === "string" ? patch : "", "base64").toString());
+  if (operations && !Array.isArray(operations)) throw new Error("response.patch is not a JSON patch");
+  return {
+    denial: allowed === true ? undefined : normalize(structNamed("Status"), status ?? null).object,
+    patch: (operations || []) as Json[],
+    warnings: Array.isArray(warnings) ? warnings.filter((each) => typeof each === "string") : [],
+  };
+}
+
+function internalError(message: string): StatusError {
+  return new StatusError(500, "InternalError", `Internal error occurred: ${message}`, {
+    causes: [{ message }],
+  });
+}
