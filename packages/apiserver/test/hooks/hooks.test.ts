@@ -209,7 +209,10 @@ describe("webhooks", () => {
   });
 
   test("one that refuses everything can still be removed", async () => {
-    await install(Validating, webhook(denying, { rules: [rule("*/*")] }));
+    await install(
+      Validating,
+      webhook(() => denying(), { rules: [rule("*/*")] }),
+    );
     expect((await api.post(Secrets, "a", {})).code).toBe(400);
     await api.cluster.client.delete(Validating, { name: "test" });
     expect((await api.post(Secrets, "a", {})).code).toBe(201);

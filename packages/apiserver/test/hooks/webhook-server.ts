@@ -51,9 +51,10 @@ export function useWebhookServer(hosts = ["127.0.0.1"]) {
     it.tls = await serveTls(hosts, async (incoming, outgoing) => {
       const { kind, apiVersion, request } = await json(incoming);
       const decision = await handlers.get(incoming.url.split("?")[0])(request, incoming, apiVersion);
+      if (Buffer.isBuffer(decision)) return outgoing.end(decision);
       const review = { kind, apiVersion, response: { uid: request.uid, allowed: true, ...decision } };
       outgoing.setHeader("content-type", "application/json");
-      outgoing.end(Buffer.isBuffer(decision) ? decision : JSON.stringify(review));
+      outgoing.end(JSON.stringify(review));
     });
   });
   afterAll(() => it.tls.stop());
