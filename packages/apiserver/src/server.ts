@@ -41,7 +41,7 @@ export async function startApiserver(
   options: ApiserverOptions,
   context: DaemonContext,
 ): Promise<RunningApiserver> {
-  const { logger, metrics, signal } = context;
+  const { logger, metrics } = context;
   const store = await openStore(options, context);
   metrics.gauge(
     "reddwarf_apiserver_revision",

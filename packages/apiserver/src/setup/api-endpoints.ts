@@ -39,23 +39,15 @@ export class ApiEndpoints {
   ) {}
 
   /** Resolves after the signal, when this server has left the list. The last one stays on it, for its return. */
-  async run({ logger, signal }: DaemonContext): Promise<void> {
+  async run(context: DaemonContext): Promise<void> {
+    void this.keepUp(context);
+    await aborted(context.signal);
     const { self } = this;
-    const complain = (error: unknown) =>
-      logger.debug({ error: String(error) }, "could not write the API's endpoints");
-    const rounds = async () => {
-      for (await pause(ROUND_MS, signal); !signal.aborted; await pause(ROUND_MS, signal)) {
-        await this.probe();
-        await this.join().catch(complain);
-      }
-    };
-    void rounds();
-    await aborted(signal);
     this.self = undefined;
     const others = (listed: Server[]) => listed.filter((server) => !jsonEqual(server, self));
     if (!self || others(this.listed).length === 0) return;
-    // The store may be out of reach.
-    await Promise.race([this.write(others).catch(complain), once(AbortSignal.timeout(ROUND_MS), "abort")]);
+    // If the store is out of reach, the others will notice.
+    await Promise.race([this.write(others).catch(() => undefined), aborted(AbortSignal.timeout(ROUND_MS))]);
   }
 
   /** Puts this server on the list, and takes off those that are dead. */
@@ -66,6 +58,17 @@ export class ApiEndpoints {
 
   private get listed(): Server[] {
     return serversOf(lookUp(this.services.store, EndpointsResource, REF));
+  }
+
+  private async keepUp({ logger, signal }: DaemonContext): Promise<void> {
+    await pause(ROUND_MS, signal);
+    while (!signal.aborted) {
+      await this.probe();
+      await this.join().catch((error: unknown) =>
+        logger.debug({ error: String(error) }, "could not write the API's endpoints"),
+      );
+      await pause(ROUND_MS, signal);
+    }
   }
 
   private async probe(): Promise<void> {

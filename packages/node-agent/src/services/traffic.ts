@@ -132,8 +132,8 @@ export class Traffic {
   private async check(): Promise<void> {
     this.queue.addAfter("check", CHECK_MS);
     const { peers = [], wishes, context } = this;
-    if (!this.served) return this.schedule();
-    if (!context.hasPods() && wishes.table.frontends.size <= 1) return;
+    if (!this.served) this.schedule();
+    if (!this.served || (!context.hasPods() && wishes.table.frontends.size <= 1)) return;
     await this.doors.update(new Map());
     if (await this.forwarder.isIntact()) return peers.length > 0 ? this.route(peers) : undefined;
     context.logger.warn({}, "the host's forwarding rules were changed by someone else; restoring them");

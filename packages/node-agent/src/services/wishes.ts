@@ -86,14 +86,10 @@ export class Wishes {
 
   private async refreshOwner(owner: string, range: Ipv4Range): Promise<void> {
     const { resource, key, object } = this.find(owner);
-    if (!object) return this.table.remove(owner);
-    if (resource === Pods) return this.claim(owner, object, this.ofPod(object as Pod));
-    const frontends = this.ofService(object as Service);
-    this.claim(
-      owner,
-      object,
-      key === API_SERVICE ? await this.apiDoor.complete(frontends, range) : frontends,
-    );
+    if (!object) this.table.remove(owner);
+    else if (resource === Pods) this.claim(owner, object, this.ofPod(object as Pod));
+    else if (key !== API_SERVICE) this.claim(owner, object, this.ofService(object as Service));
+    else this.claim(owner, object, await this.apiDoor.complete(this.ofService(object as Service), range));
   }
 
   private ofService(service: Service): Frontend[] {
