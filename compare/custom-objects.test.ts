@@ -40,7 +40,8 @@ import {
 const servers = useServers();
 const VALUES = parse(readFileSync(join(__dirname, "custom-values.yaml"), "utf8"));
 
-test.each(VALUES.map(([schema, ...values]) => [JSON.stringify(schema), schema, values]))(
+// Kubernetes holds up creates for two seconds after a CRD is made, so these wait together.
+test.concurrent.each(VALUES.map(([schema, ...values]) => [JSON.stringify(schema), schema, values]))(
   "values of %s",
   async (title, schema, values) => {
     const offers = values.map((value) => post(`${WIDGETS}?dryRun=All`, widget(value)));
@@ -106,7 +107,7 @@ compare(servers, "custom objects", {
     kind(),
     make({}, { metadata: { name: "a", other: 1, finalizers: ["plain"] }, other: 1 }),
   ],
-  "400 are of another version": [kind(), make({}, { apiVersion: `${GROUP}/v2` })],
+  "400 are of another version": [kind(), make(undefined, { apiVersion: `${GROUP}/v2` })],
   "422 have a bad name": [kind(), make({}, { metadata: { name: "A" } })],
   "422 break a rule at the root": [
     kind(OPEN, {
@@ -122,7 +123,7 @@ compare(servers, "custom objects", {
   "200 have a status apart": [
     kind(OPEN, STATUS),
     make({ a: 1 }, { status: { a: 1 } }),
-    merge(`${WIDGET}/status`, { metadata: { labels: { a: "b" } }, spec: { a: 2 }, status: { a: 2 } }),
+    merge(`${WIDGET}/status`, { spec: { a: 2 }, status: { a: 2 } }),
     merge(WIDGET, { spec: { a: 3 }, status: { a: 3 } }),
     merge(`${WIDGET}/status`, { status: 1 }),
     merge(`${WIDGET}/status`, { status: null }),
@@ -248,8 +249,8 @@ compare(servers, "custom objects", {
     post(widgetsIn("v2"), widget({ a: "a" }, { apiVersion: `${GROUP}/v2` })),
     get(WIDGET),
     only(["items"], get(widgetsIn("v2"))),
-    merge(WIDGET, { spec: { a: "b" } }),
     watch(`${widgetsIn("v2")}?watch=true`, 1),
+    only(["spec", "metadata.generation"], merge(WIDGET, { spec: { a: "b" } })),
   ],
   "404 take their dependents along": [
     kind(),

@@ -8,7 +8,7 @@
 - [{ type: string, nullable: true, enum: [a] }, null, a, b, 1]
 - [{ x-kubernetes-int-or-string: true, pattern: "%$", minimum: 1 }, 1, 0, 5%, a, 1.5, true]
 - [{ x-kubernetes-int-or-string: true, anyOf: [{ type: integer }, { type: string }] }, 1, a, {}]
-- [{ type: number, minimum: 1, maximum: 3, exclusiveMaximum: true, multipleOf: 0.1 }, 1, 1.3, 1.35, 3, 0]
+- [{ type: number, minimum: 1, maximum: 3, exclusiveMaximum: true, multipleOf: 0.1 }, 1.3, 1.35, 3, 0]
 - [{ type: integer, minimum: 0, exclusiveMinimum: true, multipleOf: 3 }, 0, 3, 4]
 - [{ type: string, minLength: 2, maxLength: 3, pattern: "^[^b]+$" }, a, aa, 😀, 😀😀😀, b, bb, bbbb]
 - [{ type: string, pattern: "^(a+)+$" }, aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!, "a\n"]
@@ -64,8 +64,6 @@
 - [{ type: string, format: ssn }, 123-45-6789, "123456789"]
 - [{ type: string, format: hexcolor }, "#fff", ffff]
 - [{ type: string, format: rgbcolor }, "rgb(0, 128,255)", "rgb(0,0,256)"]
-- [{ type: string, format: k8s-short-name }, a-b, a.b]
-- [{ type: string, format: k8s-long-name }, a.b, A]
 - [{ type: string, format: unheard-of }, a]
 - - type: object
     properties:

@@ -1,57 +1,24 @@
-import {
-  type Client,
-  type ControllerContext,
-  discover,
-  ignoreNotFound,
-  runController,
-} from "@reddwarf/client";
-import {
-  type ApiObject,
-  jsonEqual,
-  keyOf,
-  kindChargedFor,
-  qualifiedName,
-  type Resource,
-  type ResourceQuota,
-  ResourceQuotas,
-} from "@reddwarf/core";
+import { ignoreNotFound, runController } from "@reddwarf/client";
+import { jsonEqual, keyOf, kindChargedFor, type ResourceQuota, ResourceQuotas } from "@reddwarf/core";
+import type { Context } from "../context";
 import { byNamespace } from "../shared/ownership";
-import { type Counted, quotaStatusOf } from "./status";
+import { CountedKinds } from "./counted-kinds";
+import { quotaStatusOf } from "./status";
 
-/** A quota may name a kind that is defined only later, and discovery can't be watched. */
+/** For a kind that appears without being listed, as in a group that did not answer. */
 const LOOK_AGAIN_MS = 30_000;
 
-/** Keeps each ResourceQuota's status. A kind is watched only once a quota counts it. */
-export function runResourceQuotas(context: ControllerContext): Promise<void> {
+/** Keeps each ResourceQuota's status. */
+export function runResourceQuotas(context: Context): Promise<void> {
   const { client, watchSet } = context;
   const quotas = watchSet.watch(ResourceQuotas);
   const quotasIn = quotas.cache.index(byNamespace);
-  const followed = new Map<string, Resource>();
-  const synced = new Set<Resource>();
   let enqueue: (key: string) => void;
-  const recount = (affected: readonly ResourceQuota[]) => {
+  const countedKinds = new CountedKinds(context, (kind, namespace) => {
+    const affected = namespace
+      ? quotasIn(namespace)
+      : quotas.cache.list().filter((quota) => kindsIn(quota).has(kind));
     for (const quota of affected) enqueue(keyOf(quota.metadata));
-  };
-
-  async function follow(kind: string): Promise<Resource | undefined> {
-    const resource = followed.get(kind) ?? (await findNamespacedResource(client, kind));
-    if (!resource || followed.has(kind)) return followed.get(kind);
-    followed.set(kind, resource);
-    const watch = watchSet.watch(resource);
-    watch.subscribe(({ object }) => recount(quotasIn(object.metadata.namespace ?? "")));
-    // Not awaited, so that a kind which can't be listed holds up no other.
-    void watch.synced.then(() => {
-      synced.add(resource);
-      recount(quotas.cache.list());
-    });
-    return resource;
-  }
-
-  const objectsOf = (resource: Resource, { metadata }: ApiObject): Counted => ({
-    resource,
-    objects: synced.has(resource)
-      ? watchSet.watch(resource).cache.index(byNamespace)(metadata.namespace ?? "")
-      : undefined,
   });
 
   return runController(
@@ -61,14 +28,12 @@ export function runResourceQuotas(context: ControllerContext): Promise<void> {
       watches: [(_watchSet, add) => (enqueue = add)],
       async reconcile(quota) {
         if (!quota) return undefined;
-        const kinds = new Set(
-          Object.keys(quota.spec.hard ?? {}).flatMap((name) => kindChargedFor(name) ?? []),
+        const { namespace = "" } = quota.metadata;
+        const found = await Promise.all(
+          [...kindsIn(quota)].map((kind) => countedKinds.objectsOf(kind, namespace)),
         );
-        const resources = (await Promise.all([...kinds].map(follow))).filter(
-          (resource) => resource !== undefined,
-        );
+        const counted = found.filter((objects) => objects !== undefined);
         const nowMs = Date.now();
-        const counted = resources.map((resource) => objectsOf(resource, quota));
         const { status, validUntilMs } = quotaStatusOf(quota, counted, nowMs);
         if (!jsonEqual(status, quota.status)) {
           await quotas.shows(
@@ -77,7 +42,7 @@ export function runResourceQuotas(context: ControllerContext): Promise<void> {
         }
         const requeueAfterMs = Math.min(
           validUntilMs - nowMs,
-          resources.length < kinds.size ? LOOK_AGAIN_MS : Infinity,
+          counted.length < found.length ? LOOK_AGAIN_MS : Infinity,
         );
         return requeueAfterMs < Infinity ? { requeueAfterMs } : undefined;
       },
@@ -86,10 +51,6 @@ export function runResourceQuotas(context: ControllerContext): Promise<void> {
   );
 }
 
-/** Looks up a qualified name such as `deployments.apps`. Only a kind that can be watched is found. */
-async function findNamespacedResource(client: Client, name: string): Promise<Resource | undefined> {
-  const { resources } = await discover(client);
-  return resources.find(
-    (resource) => qualifiedName(resource) === name && resource.namespaced && resource.verbs.includes("watch"),
-  );
+function kindsIn({ spec }: ResourceQuota): Set<string> {
+  return new Set(Object.keys(spec.hard ?? {}).flatMap((name) => kindChargedFor(name) ?? []));
 }

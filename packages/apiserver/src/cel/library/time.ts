@@ -18,11 +18,31 @@ const SCHEMA_UNITS: Record<string, bigint> = { ...UNITS, d: 24n * HOUR, w: 7n * 
 const DURATION_PART = /(\d*)(?:\.(\d*))?([a-zµμ]{1,2})/gy;
 const TIMESTAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,30}))?(Z|[+-]\d\d:\d\d)$/;
 
-/** Such as `1h30m` or `-0.5s`. A schema's durations may also have days and weeks. */
+const UNIT_WORDS = {
+  nano: "ns",
+  micro: "us",
+  milli: "ms",
+  sec: "s",
+  min: "m",
+  hour: "h",
+  hr: "h",
+  day: "d",
+  week: "w",
+  wk: "w",
+};
+
+function abbreviated(text: string): string {
+  const unitOf = (word: string) =>
+    Object.entries(UNIT_WORDS).find(([start]) => word.startsWith(start))?.[1] ?? word;
+  return text.toLowerCase().replace(/ *([a-zµμ]+) */g, (_all, word: string) => unitOf(word));
+}
+
+/** Such as `1h30m` or `-0.5s`. A schema's durations may also have days, weeks and words, as `2 days` has. */
 export function parseDuration(text: string, isOfSchema = false): Counted | undefined {
-  const unsigned = text.replace(/^[+-]/, "");
+  if (text.length > 128) return undefined;
+  const unsigned = (isOfSchema ? abbreviated(text) : text).replace(/^[+-]/, "");
   if (unsigned === "0") return duration(0n);
-  if (!unsigned || text.length > 128) return undefined;
+  if (!unsigned) return undefined;
   let nanos = 0n;
   let length = 0;
   for (const [part, whole = "", fraction = "", name = ""] of unsigned.matchAll(DURATION_PART)) {

@@ -1,6 +1,5 @@
 // The formats of strings that Kubernetes checks. It ignores any other.
 import { isIPv4, isIPv6 } from "node:net";
-import { checkDnsLabel, checkDnsSubdomain } from "@reddwarf/core";
 import { parseDuration } from "../../cel/library/time";
 import { parseCidr } from "../../validation/network";
 
@@ -82,8 +81,6 @@ const FORMATS = new Map<string, Format>(
     isbn: (text) => isIsbn10(text) || isIsbn13(text),
     isbn10: isIsbn10,
     isbn13: isIsbn13,
-    k8slongname: (text) => !checkDnsSubdomain(text),
-    k8sshortname: (text) => !checkDnsLabel(text),
     mac: (text) =>
       [12, 16, 40].includes(text.replace(/[-:.]/g, "").length) &&
       /^([\da-f]{2}([-:])([\da-f]{2}\2)+[\da-f]{2}|([\da-f]{4}\.)+[\da-f]{4})$/i.test(text),

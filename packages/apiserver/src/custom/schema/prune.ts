@@ -1,4 +1,4 @@
-import { cloneJson, isJsonObject, type Json, type JsonObject, setOwn } from "@reddwarf/core";
+import { type Json, type JsonObject, setOwn } from "@reddwarf/core";
 import { normalize, type Normalized, NormalizeError } from "../../schema/normalize";
 import { type Path, printPath } from "../../schema/path";
 import { structNamed } from "../../schema/table";
@@ -20,9 +20,9 @@ export function prune(node: SchemaNode, value: Json): Normalized {
   return { object: inValue(node, value, walk, false) as JsonObject, unknownFields: walk.unknownFields };
 }
 
-function inValue(node: SchemaNode, value: Json, walk: Walk, isInOpenList: boolean): Json {
+function inValue(node: SchemaNode, value: Json, walk: Walk, isInOpenValue: boolean): Json {
   if (typeof value !== "object" || value === null) return value;
-  const keepsUnknown = node.keepsUnknown || isInOpenList;
+  const keepsUnknown = node.keepsUnknown || isInOpenValue;
   if (!Array.isArray(value)) return inObject(node, value, walk, keepsUnknown);
   return value.map((item, index) => {
     walk.path.push(index);
@@ -42,7 +42,7 @@ function inObject(node: SchemaNode, given: JsonObject, walk: Walk, keepsUnknown:
     if (node.isResource && RESOURCE_FIELDS.includes(key)) object[key] = resourceField(key, value, walk);
     else if (child) {
       if (value !== null || takesNull(child)) setOwn(object, key, inValue(child, value, walk, false));
-    } else if (keepsUnknown) setOwn(object, key, cloneJson(value));
+    } else if (keepsUnknown) setOwn(object, key, inValue(UNDESCRIBED, value, walk, true));
     else walk.unknownFields.push(printPath(walk.path));
     walk.path.pop();
   }
