@@ -71,6 +71,11 @@ export class Scheduler {
     return this.queue.size + this.attempts.size;
   }
 
+  /** No pod is due for a try. */
+  get isIdle(): boolean {
+    return !this.isRoundDue;
+  }
+
   onNode({ type, object: node, previous }: ResourceEvent<Node>): void {
     if (previous && jsonEqual(placementFacts(previous), placementFacts(node))) return;
     if (type === "DELETED") {

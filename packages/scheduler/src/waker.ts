@@ -3,10 +3,11 @@ import { diagnose } from "./evaluation";
 import type { Placement } from "./placement";
 import { allOf, type Filter, FITS, unresolvable } from "./plugins/plugin";
 import type { Nominations } from "./preemption/nominations";
+import { couldPreempt, withoutLesser } from "./preemption/victims";
 import type { Group, Parking, Queue } from "./queue";
 import type { Change } from "./snapshot/change";
 import type { Resident } from "./snapshot/resident";
-import type { NodeInfo, Snapshot } from "./snapshot/snapshot";
+import type { Snapshot } from "./snapshot/snapshot";
 
 interface WakerParts {
   readonly snapshot: Snapshot;
@@ -21,8 +22,13 @@ const EXPLAIN_AGAIN_MS = 1000;
 
 export function parkingOf(placement: Placement): Parking {
   const { shape, profile, snapshot, obstacle } = placement;
-  const { message, blockers } = diagnose(placement);
-  if (obstacle) return { message, blockers, nodeFilter: () => unresolvable(message) };
+  const diagnosis = diagnose(placement);
+  const { message } = diagnosis;
+  if (obstacle) return { ...diagnosis, nodeFilter: () => unresolvable(message) };
+  // A filter that was never reached may be what makes preempting useless.
+  const blockers = couldPreempt(placement)
+    ? placement.clusterFilters.map(({ plugin }) => plugin)
+    : diagnosis.blockers;
   // Only the blockers' refusals may keep it parked, since only they are asked about later changes.
   const stillBlocking = blockers.map(
     (plugin): Filter =>
@@ -63,11 +69,20 @@ export class Waker {
     const { queue, snapshot, nominations } = this.parts;
     const node = snapshot.node(nodeName);
     if (!node) return;
-    const lowest = lowestPriorityOn(node);
+    const crowdedOut = new Map<number, [Group, Filter][]>();
     for (const [group, { nodeFilter }] of queue.parked) {
+      const { priority } = group.shape;
       const { kind } = nodeFilter(node);
-      // The rest of the room may be had by preempting.
-      if (kind === "fits" || (kind === "unschedulable" && lowest < group.shape.priority)) this.wake(group);
+      if (kind === "fits") this.wake(group);
+      if (kind !== "unschedulable" || !snapshot.hasPodBelow(priority)) continue;
+      if (!crowdedOut.get(priority)?.push([group, nodeFilter]))
+        crowdedOut.set(priority, [[group, nodeFilter]]);
+    }
+    // The rest of the room may be had by preempting. To find that out on all nodes would cost far more.
+    for (const [priority, groups] of crowdedOut) {
+      withoutLesser(snapshot, node, priority, () => {
+        for (const [group, nodeFilter] of groups) if (nodeFilter(node) === FITS) this.wake(group);
+      });
     }
     for (const { uid } of nominations.on(nodeName)) {
       const waiting = queue.get(uid);
@@ -87,10 +102,4 @@ export class Waker {
     this.parts.queue.wake(group);
     this.parts.onWake();
   }
-}
-
-function lowestPriorityOn({ load }: NodeInfo): number {
-  let lowest = Infinity;
-  for (const { priority } of load.pods) lowest = Math.min(lowest, priority);
-  return lowest;
 }

@@ -1,4 +1,15 @@
-import { Events, findCondition, Nodes, Pods } from "@reddwarf/core";
+import {
+  BIND_COMPLETED_ANNOTATION,
+  Events,
+  findCondition,
+  Nodes,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  Pods,
+  PriorityClasses,
+  SELECTED_NODE_ANNOTATION,
+  StorageClasses,
+} from "@reddwarf/core";
 import { TestCluster, until } from "@reddwarf/testing";
 import { aNode, aPod } from "./fixtures";
 
@@ -122,6 +133,71 @@ test("pods spread evenly over like nodes", async () => {
   expect([...new Set(nodes)].map((node) => nodes.filter((other) => other === node).length)).toEqual([
     10, 10, 10,
   ]);
+});
+
+test("a pod of higher priority marks and deletes its victim, and follows it onto the node", async () => {
+  await addNode("a", { room: { pods: "1" } });
+  await cluster.client.create(PriorityClasses, { metadata: { name: "urgent" }, value: 100 });
+  await addPod("low");
+  await nodeOf("low");
+  await addPod("high", { priorityClassName: "urgent" });
+  await eventOf("low", "Preempted");
+  const { metadata, status } = await getPod("low");
+  expect(metadata.deletionTimestamp).toBeDefined();
+  expect(findCondition(status.conditions, "DisruptionTarget").reason).toBe("PreemptionByScheduler");
+  await until(async () => expect((await getPod("high")).status.nominatedNodeName).toBe(`${namespace}-a`));
+  await cluster.client.delete(Pods, metadata, { gracePeriodSeconds: 0 });
+  expect(await nodeOf("high")).toBe(`${namespace}-a`);
+});
+
+test("it reserves a volume for one claim, names a node for another, and binds the pod after both", async () => {
+  const { client } = cluster;
+  await addNode("a");
+  const volumeBindingMode = "WaitForFirstConsumer";
+  await client.create(StorageClasses, {
+    metadata: { name: "late" },
+    provisioner: "test.io/disks",
+    volumeBindingMode,
+  });
+  const common = { storageClassName: "late", accessModes: ["ReadWriteOnce"] };
+  const addVolume = (name, storage) =>
+    client.create(PersistentVolumes, {
+      metadata: { name },
+      spec: { ...common, capacity: { storage }, hostPath: { path: "/data" } },
+    });
+  await client.updateStatus(PersistentVolumes, {
+    ...(await addVolume("small", "1Gi")),
+    status: { phase: "Available" },
+  });
+  const sizes = { small: "1Gi", large: "9Gi" };
+  for (const [name, storage] of Object.entries(sizes)) {
+    await client.create(PersistentVolumeClaims, {
+      metadata: { namespace, name },
+      spec: { ...common, resources: { requests: { storage } } },
+    });
+  }
+  await addPod("db", {
+    volumes: Object.keys(sizes).map((name) => ({ name, persistentVolumeClaim: { claimName: name } })),
+  });
+  await until(async () => {
+    expect((await client.get(PersistentVolumes, { name: "small" })).spec.claimRef).toMatchObject({
+      namespace,
+      name: "small",
+    });
+    const { metadata } = await client.get(PersistentVolumeClaims, { namespace, name: "large" });
+    expect(metadata.annotations[SELECTED_NODE_ANNOTATION]).toBe(`${namespace}-a`);
+  });
+  expect((await getPod("db")).spec.nodeName).toBeUndefined();
+
+  await addVolume("large", "9Gi");
+  for (const name of Object.keys(sizes)) {
+    const bound = {
+      metadata: { annotations: { [BIND_COMPLETED_ANNOTATION]: "yes" } },
+      spec: { volumeName: name },
+    };
+    await client.patch(PersistentVolumeClaims, { namespace, name }, bound);
+  }
+  expect(await nodeOf("db")).toBe(`${namespace}-a`);
 });
 
 test("a second scheduler binds the pods that name it, with its own default brand", async () => {

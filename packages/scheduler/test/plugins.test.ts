@@ -1,4 +1,4 @@
-import { diagnose } from "../src/evaluation";
+import { diagnose, evaluateNodes } from "../src/evaluation";
 import { Placement } from "../src/placement";
 import { shapeOf } from "../src/pod-shape";
 import { profileOf } from "../src/profile";
@@ -8,8 +8,9 @@ import { trimNode, trimPod } from "../src/snapshot/trim";
 import { aNode, aPod } from "./fixtures";
 
 /** Nodes are given as for `aNode`, with the pods that they hold. */
-function place(pod, nodes) {
+function place(pod, nodes, options) {
   const snapshot = new Snapshot();
+  snapshot.workloads.set("default", "Service/served", [{ key: "app", operator: "In", values: ["served"] }]);
   for (const { holds = [], ...fields } of nodes) {
     const node = aNode(fields);
     const nodeName = node.metadata.name;
@@ -22,7 +23,11 @@ function place(pod, nodes) {
   }
   return {
     nodes: snapshot.nodes,
-    placement: new Placement(shapeOf(aPod(pod), "reddwarf"), profileOf("default-scheduler"), snapshot),
+    placement: new Placement(
+      shapeOf(aPod(pod), "reddwarf"),
+      profileOf("default-scheduler", options),
+      snapshot,
+    ),
   };
 }
 
@@ -44,6 +49,21 @@ const cpu = (cpu) => ({ requests: { cpu } });
 const init = (cpu, restartPolicy) => ({
   initContainers: [{ resources: { requests: { cpu } }, restartPolicy }],
 });
+const app = (app) => ({ labels: { app } });
+const zone = (zone, ...holds) => ({ labels: { zone }, holds });
+const about = (app, fields) => ({ topologyKey: "zone", labelSelector: { matchLabels: { app } }, ...fields });
+const must = (kind, ...terms) => ({
+  affinity: { [kind]: { requiredDuringSchedulingIgnoredDuringExecution: terms } },
+});
+const would = (kind, podAffinityTerm) => ({
+  affinity: { [kind]: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, podAffinityTerm }] } },
+});
+const spread = (fields) => ({
+  ...app("web"),
+  topologySpreadConstraints: [about("web", { maxSkew: 1, whenUnsatisfiable: "DoNotSchedule", ...fields })],
+});
+const web = app("web");
+const host = (name, ...holds) => ({ labels: { "kubernetes.io/hostname": name }, holds });
 const ssd = { labels: { disk: "ssd", cores: "8" } };
 
 // prettier-ignore
@@ -102,6 +122,52 @@ test.each([
   expect(placement.bestNode()).toBe(want === "fits" ? nodes[0] : undefined);
 });
 
+// prettier-ignore
+test.each([
+  ["affinity", must("podAffinity", about("web")), [zone("a", web), zone("a"), zone("b"), {}], [0, 1]],
+  ["the first of pods that attract each other", { ...web, ...must("podAffinity", about("web")) }, [zone("a"), {}], [0]],
+  ["affinity to a pod in another namespace", must("podAffinity", about("web")), [zone("a", { ...web, namespace: "x" })], []],
+  ["affinity to all namespaces", must("podAffinity", about("web", { namespaceSelector: {} })), [zone("a", { ...web, namespace: "x" })], [0]],
+  ["anti-affinity", must("podAntiAffinity", about("web")), [zone("a", web), zone("a"), zone("b"), {}], [2, 3]],
+  ["another pod's anti-affinity", web, [zone("a", must("podAntiAffinity", about("web"))), zone("a"), zone("b")], [2]],
+  ["matchLabelKeys", { labels: { v: "2" }, ...must("podAntiAffinity", about("web", { matchLabelKeys: ["v"] })) }, [zone("a", { labels: { app: "web", v: "1" } }), zone("b", { labels: { app: "web", v: "2" } })], [0]],
+  ["spread", spread(), [zone("a", web), zone("a"), zone("b"), {}], [2]],
+  ["spread with a larger skew", spread({ maxSkew: 2 }), [zone("a", web, web), zone("b", web), zone("c")], [1, 2]],
+  ["spread beside a terminating pod", spread(), [zone("a", { ...web, deletionTimestamp: "now" }), zone("b")], [0, 1]],
+  ["spread over too few domains", spread({ minDomains: 3 }), [zone("a", web), zone("b", web)], []],
+  ["spread that counts a tainted domain", spread(), [zone("a", web), { ...zone("b"), ...tainted("NoSchedule") }], []],
+  ["spread that honours taints", spread({ nodeTaintsPolicy: "Honor" }), [zone("a", web), { ...zone("b"), ...tainted("NoSchedule") }], [0]],
+  ["spread that honours the selector", { ...spread(), nodeSelector: { zone: "a" } }, [zone("a", web), zone("b")], [0]],
+  ["spread that ignores it", { ...spread({ nodeAffinityPolicy: "Ignore" }), nodeSelector: { zone: "a" } }, [zone("a", web), zone("b")], []],
+])("filters across nodes: %s", (_name, pod, nodes, want) => {
+  const { placement } = place(pod, nodes.map((node, at) => ({ ...node, name: `n${at}` })));
+  expect(placement.rank().map(({ node }) => node.index)).toEqual(want);
+});
+
+test("the best of many nodes is found again after each change", () => {
+  const { placement } = place(
+    cpu("1"),
+    Array.from({ length: 300 }, (_, at) => ({ name: `n${at}`, room: { cpu: 2 + ((at * 7) % 13) } })),
+  );
+  const { snapshot, shape, profile } = placement;
+  for (let step = 0; step < 200; step++) {
+    const [best] = new Placement(shape, profile, snapshot).rank().sort((a, b) => b.score - a.score);
+    expect(placement.again().bestNode().name).toBe(best.node.name);
+    snapshot.addPod(residentOf(aPod({ name: `p${step}`, ...cpu("1") }), best.node.name));
+    if (step % 3 === 0) snapshot.removePod(`uid-p${step >> 1}`);
+    if (step % 10 === 0) snapshot.removeNode(`n${step}`);
+  }
+});
+
+test("a profile can pack nodes, and leave a resource for others to count", () => {
+  const scoringStrategy = { type: "MostAllocated", resources: [{ name: "cpu", weight: 1 }] };
+  const args = {
+    NodeResourcesFit: { scoringStrategy, ignoredResources: [], ignoredResourceGroups: ["a.io"] },
+  };
+  const nodes = [{ name: "idle" }, { name: "busy", holds: [cpu("2")] }];
+  expect(place({ requests: { "a.io/gpu": "1" } }, nodes, { args }).placement.bestNode().name).toBe("busy");
+});
+
 const preferring = (...wishes) => ({
   affinity: { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: wishes } },
 });
@@ -116,6 +182,15 @@ test.each([
   ["an idle node whose taint is tolerated", tolerating({ operator: "Exists" }), { holds: [{}] }, tainted("PreferNoSchedule")],
   ["a busy node that it wishes for", preferring({ weight: 1, preference: term("disk", "Exists") }), {}, { ...ssd, holds: [cpu("4")] }],
   ["the weightier wish", preferring({ weight: 10, preference: named("worse") }, { weight: 20, preference: named("better") }), {}, {}],
+  ["CPU and memory equally used", cpu("1"), { holds: [cpu("1")] }, { holds: [{ requests: { memory: "3Gi" } }] }],
+  ["a node that has its image", {}, {}, { images: [{ names: ["reddwarf.io/host:latest"], sizeBytes: 9e8 }], holds: [{}] }],
+  ["the company that it wishes for", would("podAffinity", about("web")), zone("a"), zone("b", web)],
+  ["to keep away, if it wishes that", would("podAntiAffinity", about("web")), zone("a", web), zone("b", {}, {})],
+  ["to keep away, if another wishes that", web, zone("a", would("podAntiAffinity", about("web"))), zone("b", {}, {})],
+  ["a pod that needs it near", web, zone("a"), zone("b", must("podAffinity", about("web")))],
+  ["the emptier domain", spread({ whenUnsatisfiable: "ScheduleAnyway" }), zone("a", web), zone("b", {}, {})],
+  ["any domain to none", spread({ whenUnsatisfiable: "ScheduleAnyway" }), {}, zone("b", web)],
+  ["a host with fewer of its Service's pods", app("served"), host("a", app("served")), host("b", {}, {})],
 ])("scores: prefers %s", (_name, pod, worse, better) => {
   const nodes = [{ ...worse, name: "worse" }, { ...better, name: "better" }];
   expect(place(pod, nodes).placement.bestNode().name).toBe("better");
@@ -133,6 +208,25 @@ describe("the explanation", () => {
       "0/3 nodes are available: 2 node(s) didn't offer the pod's zone brand, 1 Insufficient cpu. " +
         'The pod wants brand "bhyve"; brands on offer: bhyve, lx, reddwarf.',
     );
+  });
+
+  test("gives each refusal's details on demand, and the scores of a node that fits", () => {
+    const nodes = [
+      { name: "full", ...zone("a", { ...web, ...cpu("3500m"), ...port() }), ...tainted("NoSchedule") },
+      { name: "free", labels: { zone: "b", disk: "ssd" } },
+    ];
+    const pod = { ...spread(), ...cpu("1"), ...port(), nodeSelector: { disk: "ssd" } };
+    const [full, free] = evaluateNodes(
+      place({ ...pod, ...must("podAntiAffinity", about("web")) }, nodes).placement,
+    );
+    expect(full.refusals.map(({ plugin, refusal }) => `${plugin}: ${refusal.detail(full.node)}`)).toEqual([
+      "TaintToleration: needs a toleration of team=red:NoSchedule",
+      "NodeAffinity: needs disk=ssd",
+      "NodePorts: default/full-0 has 8080/TCP",
+      "NodeResourcesFit: cpu: needs 1, has 500m left, 500m short",
+      "InterPodAffinity: 1 pod(s) in zone=a match app=web",
+    ]);
+    expect(free.scores).toContainEqual({ plugin: "TaintToleration", weight: 3, score: 1 });
   });
 
   test("says so when there are no nodes", () => {

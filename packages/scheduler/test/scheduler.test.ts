@@ -1,42 +1,6 @@
-import { setImmediate } from "node:timers/promises";
 import { until } from "@reddwarf/testing";
 import fc from "fast-check";
-import { profileOf } from "../src/profile";
-import { Scheduler } from "../src/scheduler";
-import { aNode, aPod } from "./fixtures";
-
-const running = [];
-afterEach(() => running.splice(0).forEach((stopping) => stopping.abort()));
-
-/** A scheduler whose bindings stay in flight until the test answers them. */
-function aScheduler() {
-  const stopping = new AbortController();
-  running.push(stopping);
-  const binds = [];
-  const messages = new Map();
-  const note = (pod, message) => messages.set(pod.metadata.name, message);
-  const scheduler = new Scheduler({
-    profiles: [profileOf("default-scheduler")],
-    defaultBrand: "reddwarf",
-    binder: {
-      bind: (pod, node) => new Promise((answer) => binds.push({ pod: pod.metadata.name, node, answer })),
-    },
-    reporter: { bound() {}, forget() {}, unschedulable: note, failed: note },
-    signal: stopping.signal,
-  });
-  return {
-    binds,
-    messages,
-    node: (fields, type = "ADDED") => scheduler.onNode({ type, object: aNode(fields) }),
-    pod: (fields, type = "ADDED") => scheduler.onPod({ type, object: aPod(fields) }),
-    /** What has been sent for binding once the next round has run. */
-    async sent() {
-      await setImmediate();
-      await setImmediate();
-      return binds.map(({ pod, node }) => `${pod}>${node}`);
-    },
-  };
-}
+import { aScheduler } from "./harness";
 
 const big = (name, fields) => ({ name, requests: { cpu: "3" }, ...fields });
 

@@ -13,10 +13,14 @@ export interface Candidate {
   readonly violations: number;
 }
 
+export function couldPreempt({ shape, profile, snapshot }: Placement): boolean {
+  return profile.preempts && shape.mayPreempt && snapshot.hasPodBelow(shape.priority);
+}
+
 /** `doomed` are the uids of pods that have been told to go, though the snapshot may not show it yet. */
 export function findCandidates(placement: Placement, doomed: ReadonlySet<string>): Candidate[] {
-  const { shape, profile, snapshot } = placement;
-  if (!profile.preempts || !shape.mayPreempt || !snapshot.hasPodBelow(shape.priority)) return [];
+  const { profile, snapshot } = placement;
+  if (!couldPreempt(placement)) return [];
   // Only where evicting might help: never for a brand, a taint or a label.
   const nodes = snapshot.nodes.filter((node) => placement.filter(node).kind === "unschedulable");
   const { minCandidateNodesPercentage, minCandidateNodesAbsolute } = profile.args.DefaultPreemption;
@@ -57,11 +61,8 @@ export function tryOn(
   doomed: ReadonlySet<string>,
 ): Candidate | undefined {
   const { snapshot, shape } = placement;
-  const lesser = [...node.load.pods].filter(({ priority }) => priority < shape.priority);
-  if (lesser.length === 0) return undefined;
   const fits = () => placement.nodeScores.filter(node) === FITS && placement.again().filter(node) === FITS;
-  for (const { uid } of lesser) snapshot.removePod(uid);
-  try {
+  return withoutLesser(snapshot, node, shape.priority, (lesser) => {
     if (!fits()) return undefined;
     const staying = lesser
       .filter(({ uid, state }) => state === "staying" && !doomed.has(uid))
@@ -77,6 +78,21 @@ export function tryOn(
       victims: victims.sort(mostImportantFirst),
       violations: overBudget(victims, budgets).length,
     };
+  });
+}
+
+/** Runs `trial` while the node's pods below a priority are out of the snapshot. It is not run if there are none. */
+export function withoutLesser<T>(
+  snapshot: Snapshot,
+  node: NodeInfo,
+  priority: number,
+  trial: (lesser: Resident[]) => T,
+): T | undefined {
+  const lesser = [...node.load.pods].filter((pod) => pod.priority < priority);
+  if (lesser.length === 0) return undefined;
+  for (const { uid } of lesser) snapshot.removePod(uid);
+  try {
+    return trial(lesser);
   } finally {
     for (const pod of lesser) if (!snapshot.pods.has(pod.uid)) snapshot.addPod(pod);
   }
