@@ -1,9 +1,12 @@
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import { qualifiedName } from "@reddwarf/core";
-import { type DaemonContext, ensureDataDir, type RunningDaemon } from "@reddwarf/daemon";
+import { type DaemonContext, ensureDataDir, type KeyPair, type RunningDaemon } from "@reddwarf/daemon";
 import { Hooks } from "./admission/hooks/hooks";
 import { admissionPlugins } from "./admission/plugins";
+import { Aggregator } from "./aggregation/aggregator";
+import { FRONT_PROXY_NAME } from "./aggregation/authentication";
+import { Registrar } from "./aggregation/registrar";
 import { assembleAuth } from "./auth/assemble";
 import { Authorizer } from "./auth/authorizer";
 import { Signer } from "./auth/certificates/signer";
@@ -113,22 +116,30 @@ async function serve(
   const ownCertificate = await readOwnCertificate(options.tlsCert, options.tlsKey);
   await ensureDataDir(join(options.dataDir, "pki"));
   const credentials = await Credentials.open(options.dataDir);
-  const [identity, towardsAgents, auth] = await Promise.all([
+  const [identity, towardsAgents, auth, frontProxy] = await Promise.all([
     ownCertificate ??
       credentials.server([...certificateHosts(options), apiServiceAddress(options.serviceCidr)]),
     credentials.client("apiserver-client", API_SERVER.username, API_SERVER.groups),
     assembleAuth(services, credentials, options.tokenAuthFile),
+    // An authority of its own, or any client of the cluster could claim an identity before an aggregated server.
+    Credentials.open(options.dataDir, "front-proxy-ca"),
   ]);
 
   const endpoints = [
     ...allEndpoints(services, BUILT_IN_KINDS, new AgentConnector(towardsAgents)),
     ...auth.endpoints,
   ];
-  const catalog = new Catalog(endpoints, customKinds, services.store);
+  let towardsServers: Promise<KeyPair> | undefined;
+  const aggregator = new Aggregator(
+    services.store,
+    () => (towardsServers ??= frontProxy.client(FRONT_PROXY_NAME, FRONT_PROXY_NAME, [])),
+  );
+  const catalog = new Catalog(endpoints, customKinds, services.store, aggregator);
   let app: Promise<RequestListener> | undefined;
   const frontDoor = new FrontDoor(
     {
       gate: auth.gate,
+      aggregator,
       router: new Router(endpoints, (url, verb) => (request) => customKinds.serve(url, verb, request)),
       otherPaths: () =>
         (app ??= import("./http/app").then(({ createApp }) =>
@@ -149,7 +160,13 @@ async function serve(
 
   const ip = publishedAddress(options);
   const published = new ApiEndpoints(services, ip ? { ip, port: listener.port } : undefined);
-  await published.join();
+  const registrar = new Registrar(services, aggregator, endpoints, {
+    client: clientCa,
+    frontProxy: frontProxy.authority.cert,
+  });
+  // What fails here is tried again, and logged, by `run`.
+  await Promise.all([published.join(), registrar.register().catch(() => undefined)]);
+  void registrar.run(context);
 
   const url = serverUrl(options, listener.port);
   // Agents trust the cluster's CA for the API server's client certificate, whoever signed the serving one.

@@ -5,6 +5,7 @@ import {
   qualifiedName,
   type Resource,
   type ResourceEvent,
+  StatusError,
 } from "@reddwarf/core";
 import { backoffMs, pause } from "./backoff";
 import type { Client } from "./client";
@@ -43,6 +44,8 @@ const HEALTHY_MS = 1000;
 export class Feed<T extends ApiObject, Kept> {
   /** Undefined while the sink needs a list. */
   private resumeAt: string | undefined;
+  /** Another server serves the kind, so the shared socket can't carry its watch. */
+  private isAggregated = false;
   private stopping: Promise<void> | undefined;
 
   constructor(
@@ -69,6 +72,9 @@ export class Feed<T extends ApiObject, Kept> {
         if (isGone(error)) {
           this.resumeAt = undefined;
           meter.relists++;
+        } else if (error instanceof StatusError && error.code === 421 && !this.isAggregated) {
+          this.isAggregated = true;
+          this.resumeAt = undefined;
         } else if (isNews && !isStopped()) {
           const resource = qualifiedName(this.resource);
           logger.warn({ resource, error: String(error) }, "watch failed; retrying");
@@ -85,7 +91,7 @@ export class Feed<T extends ApiObject, Kept> {
   /** On the shared socket the list comes as part of the watch, and takes no connection of its own. */
   private async follow(): Promise<void> {
     const { client, signal, meter, sharedSocket } = this.environment;
-    const socket = await sharedSocket();
+    const socket = this.isAggregated ? undefined : await sharedSocket();
     if (!socket && this.resumeAt === undefined) {
       const { path, accept } = listRequest(this.resource, this.options);
       const { items, metadata } = (await client.transport.readAndHangUp(path, accept)) as ApiList<T>;

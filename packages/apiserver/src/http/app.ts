@@ -21,7 +21,9 @@ export function createApp(
   { metrics, logger, signal }: DaemonContext,
 ): Express {
   const app = express().disable("x-powered-by").enable("case sensitive routing");
-  const discovery = catalog.derive((endpoints) => new Discovery(endpoints));
+  const discovery = catalog.derive(
+    (endpoints) => new Discovery(endpoints, () => catalog.aggregator.remotes()),
+  );
   app.use(["/apis", "/openapi"], async (_request, _response, next) => {
     await catalog.catchUp();
     next();

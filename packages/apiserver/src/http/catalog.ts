@@ -1,3 +1,4 @@
+import type { Aggregator } from "../aggregation/aggregator";
 import type { CustomKinds } from "../custom/registry";
 import type { Endpoint } from "../rest/request";
 import type { Store } from "../store/store";
@@ -8,11 +9,13 @@ export class Catalog {
     private readonly builtIn: readonly Endpoint[],
     private readonly customKinds: CustomKinds,
     private readonly store: Store,
+    readonly aggregator: Aggregator,
   ) {}
 
   /** Takes in the CRDs that any server has accepted. Without a store, the documents say what is known. */
   async catchUp(): Promise<void> {
     await this.store.sync().catch(() => undefined);
+    await this.aggregator.catchUp();
   }
 
   /** Returns a getter that calls `make` again only when the endpoints have changed. */

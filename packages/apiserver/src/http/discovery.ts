@@ -1,4 +1,5 @@
 import { apiVersionOf } from "@reddwarf/core";
+import type { Remote } from "../aggregation/remote";
 import type { Endpoint } from "../rest/request";
 
 const AGGREGATED_VERSION = "apidiscovery.k8s.io/v2";
@@ -9,7 +10,10 @@ const distinct = (values: readonly string[]) => [...new Set(values)];
 
 /** The documents that tell clients which kinds there are. A group's first version is its preferred one. */
 export class Discovery {
-  constructor(private readonly endpoints: readonly Endpoint[]) {}
+  constructor(
+    private readonly endpoints: readonly Endpoint[],
+    private readonly remotes: () => readonly Remote[] = () => [],
+  ) {}
 
   /** Where the documents are. */
   paths(): string[] {
@@ -71,11 +75,11 @@ export class Discovery {
   aggregated(scope: "core" | "named"): object {
     const items = (scope === "core" ? [""] : this.namedGroups()).map((group) => ({
       metadata: group ? { name: group } : {},
-      versions: this.versionsOf(group).map((version) => ({
-        version,
-        resources: this.aggregatedResources(group, version),
-        freshness: "Current",
-      })),
+      versions: this.versionsOf(group).map((version) => {
+        const remote = this.remotes().find((each) => each.group === group && each.version === version);
+        const resources = remote ? remote.resources : this.aggregatedResources(group, version);
+        return { version, resources, freshness: resources ? "Current" : "Stale" };
+      }),
     }));
     return { kind: "APIGroupDiscoveryList", apiVersion: AGGREGATED_VERSION, metadata: {}, items };
   }
@@ -119,15 +123,19 @@ export class Discovery {
   }
 
   private namedGroups(): string[] {
-    return distinct(this.endpoints.map(({ resource }) => resource.group)).filter(Boolean);
+    return distinct(this.groupVersions().map(({ group }) => group)).filter(Boolean);
   }
 
   private versionsOf(group: string): string[] {
     return distinct(
-      this.endpoints
-        .filter(({ resource }) => resource.group === group)
-        .map(({ resource }) => resource.version),
+      this.groupVersions()
+        .filter((each) => each.group === group)
+        .map(({ version }) => version),
     );
+  }
+
+  private groupVersions(): { group: string; version: string }[] {
+    return [...this.endpoints.map(({ resource }) => resource), ...this.remotes()];
   }
 
   private endpointsOf(group: string, version: string): Endpoint[] {

@@ -1,6 +1,8 @@
 import type { RequestListener } from "node:http";
 import { SHARED_SOCKET_PATH, StatusError } from "@reddwarf/core";
 import type { DaemonContext } from "@reddwarf/daemon";
+import type { Aggregator } from "../aggregation/aggregator";
+import type { Remote } from "../aggregation/remote";
 import type { Gate } from "../auth/gate";
 import type { User } from "../auth/user";
 import { decodeBody } from "../codec/decode";
@@ -19,6 +21,7 @@ import { serveSharedSocket } from "./watch/shared-socket";
 export interface FrontDoorOptions {
   readonly gate: Gate;
   readonly router: Router;
+  readonly aggregator: Aggregator;
   /** Serves every path that names no resource. */
   readonly otherPaths: () => Promise<RequestListener>;
   /** Watches, logs and sessions in pods don't count once they stream. */
@@ -54,8 +57,11 @@ export class FrontDoor {
     this.countRequest();
     try {
       const url = parseResourceUrl(path);
+      const remote = this.options.aggregator.remoteFor(path);
       if (path === SHARED_SOCKET_PATH) {
         await this.serveSharedSocket(exchange);
+      } else if (remote) {
+        await this.passOn(exchange, url, remote);
       } else if (url) {
         await this.serveResource(exchange, url);
       } else {
@@ -83,6 +89,15 @@ export class FrontDoor {
     else await sendReply(exchange, reply, form);
   }
 
+  private async passOn(exchange: Exchange, url: ResourceUrl | undefined, remote: Remote): Promise<void> {
+    const { request, path, query } = exchange;
+    const method = request.method?.toLowerCase() ?? "";
+    const access = url ? accessOf(url, verbOf(request, url, query) ?? method, query) : { verb: method, path };
+    const pass = await this.options.gate.admit(request, access);
+    const { forward } = await import("../aggregation/proxy");
+    await forward(exchange, remote, pass, this.context.signal);
+  }
+
   /** Each watch on the socket passes the gate by itself, with the credentials that opened the socket. */
   private async serveSharedSocket(exchange: Exchange): Promise<void> {
     const { request, path, warnings } = exchange;
@@ -92,6 +107,12 @@ export class FrontDoor {
       const { path, query } = splitTarget(target);
       const url = parseResourceUrl(path);
       if (!url || url.name) throw badRequest(`${JSON.stringify(path)} is not the path of a list`);
+      if (this.options.aggregator.remoteFor(path))
+        throw new StatusError(
+          421,
+          "Misdirected",
+          "a watch of an aggregated API needs a connection of its own",
+        );
       const { reply, form, tenure } = await this.call({ request, query, warnings }, url, "watch", accept);
       if (reply.type !== "watch") throw methodNotAllowed();
       return { reply, presenter: presenterFor(reply.kind, form), tenure };

@@ -1,3 +1,4 @@
+import { apiServiceKind } from "../aggregation/kind";
 import { definitionKind } from "../custom/definition/kind";
 import { policyKind } from "./admission/policy";
 import { policyBindingKind } from "./admission/policy-binding";
@@ -71,6 +72,8 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   endpointsKind,
   persistentVolumeClaimKind,
   persistentVolumeKind,
+
+  apiServiceKind,
 
   controllerRevisionKind,
   daemonSetKind,

@@ -35,11 +35,15 @@ export class Credentials {
   ) {}
 
   /** The directory must exist, with its `pki` folder. */
-  static async open(directory: string): Promise<Credentials> {
-    const path = join(directory, "pki", "ca.pem");
+  static async open(directory: string, authority = "ca"): Promise<Credentials> {
+    const path = join(directory, "pki", `${authority}.pem`);
     const pem = await readOrCreate(path, async () =>
       printKeyPair(
-        await createKeyPair({ usage: "authority", commonName: "reddwarf-ca", lifetimeDays: AUTHORITY_DAYS }),
+        await createKeyPair({
+          usage: "authority",
+          commonName: `reddwarf-${authority}`,
+          lifetimeDays: AUTHORITY_DAYS,
+        }),
       ),
     );
     return new Credentials(directory, parseKeyPair(path, pem));

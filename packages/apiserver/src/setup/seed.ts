@@ -4,12 +4,15 @@ import {
   ClusterRoles,
   Namespaces,
   PriorityClasses,
+  RoleBindings,
+  Roles,
   ServiceCIDRs,
   Services as ServicesResource,
   NODE_LEASE_NAMESPACE,
   type Resource,
   StorageClasses,
 } from "@reddwarf/core";
+import { READER_BINDING, READER_ROLE } from "../aggregation/authentication";
 import { DEFAULT_BINDINGS, DEFAULT_ROLES, mendBinding, mendRole } from "../auth/rbac/defaults";
 import { API_SERVER } from "../auth/user";
 import { SYSTEM_PRIORITY_CLASSES } from "../kinds/scheduling/priority-class";
@@ -90,6 +93,8 @@ export async function seed(services: Services, kinds: readonly Kind[], port: num
   // These need their namespaces.
   await Promise.all([
     ensure(ServicesResource, apiService(serviceCidr, port)),
+    ensure(Roles, READER_ROLE),
+    ensure(RoleBindings, READER_BINDING),
     ensure(Namespaces, { metadata: SEED_RECORD }, markSeeded),
   ]);
 }
