@@ -77,6 +77,8 @@ export function upCommand(): Command {
       throw new UserError(
         `--pod-cidr ${flags.podCidr.toString()} overlaps --service-cidr ${flags.serviceCidr}`,
       );
+    if (flags.redisMinReplicas && !flags.redisUrl)
+      throw new UserError("--redis-min-replicas needs --redis-url: the private Redis has no replicas");
     if (flags.ownNetwork && !isInOwnNetwork(flags.dataDir)) return runInOwnNetwork(flags);
     const dial = flags.ownNetwork ? joinTheHost() : undefined;
     const isPodCidrGiven = command.getOptionValueSource("podCidr") !== "default";

@@ -24,6 +24,11 @@ export interface ApiserverFlags {
   readonly tokenAuthFile?: string;
   readonly redisPrefix: string;
   readonly redisAllowDataLoss?: boolean;
+  readonly redisMinReplicas?: number;
+  readonly redisPasswordFile?: string;
+  readonly redisCa?: string;
+  readonly redisCert?: string;
+  readonly redisKey?: string;
   readonly serviceCidr: string;
   readonly watchLogBytes: number;
   readonly maxRequestsInflight: number;
@@ -48,6 +53,14 @@ export function apiserverFlags(): Option[] {
       )
       .default("reddwarf"),
     flag("--redis-allow-data-loss", "accept a Redis that evicts keys or doesn't sync every write"),
+    flag(
+      "--redis-min-replicas <count>",
+      "answer and show a write only once this many replicas have it",
+    ).argParser(wholeNumber(0, 16)),
+    flag("--redis-password-file <file>", "holds the password of Redis, and of its Sentinels"),
+    flag("--redis-ca <file>", "trust Redis' certificate by this CA"),
+    flag("--redis-cert <file>", "show Redis this client certificate"),
+    flag("--redis-key <file>", "the key of --redis-cert"),
     flag("--service-cidr <range>", "where Services get their addresses")
       .argParser(serviceRange)
       .default("10.96.0.0/16"),
@@ -65,7 +78,9 @@ export function apiserverCommand(): Command {
   for (const option of apiserverFlags()) command.addOption(option);
   return command
     .addOption(
-      flag("--redis-url <url>", "redis://, rediss:// or unix:///path").default("redis://127.0.0.1:6379"),
+      flag("--redis-url <url>", "redis://, rediss://, redis+sentinel:// or unix:///path").default(
+        "redis://127.0.0.1:6379",
+      ),
     )
     .action((flags: ApiserverFlags & DaemonFlags & { redisUrl: string }) =>
       runDaemon(flags, async (context) => (await import("./server")).startApiserver(flags, context)),

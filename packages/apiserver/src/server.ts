@@ -28,6 +28,7 @@ import { ApiEndpoints } from "./setup/api-endpoints";
 import { Credentials, readOwnCertificate } from "./setup/credentials";
 import { type ClientConfigs, writeKubeconfigs } from "./setup/kubeconfigs";
 import { seed } from "./setup/seed";
+import { readRedisAccess } from "./store/redis/access";
 import { RedisBackend } from "./store/redis/redis-backend";
 import { Store } from "./store/store";
 
@@ -87,13 +88,13 @@ export async function startApiserver(
 }
 
 async function openStore(options: ApiserverOptions, { logger }: DaemonContext): Promise<Store> {
-  const {
-    redisUrl: url,
-    redisPrefix: prefix,
-    redisAllowDataLoss: allowDataLoss = false,
-    watchLogBytes: logBytesMax,
-  } = options;
-  const backend = await RedisBackend.connect({ url, prefix, allowDataLoss, logBytesMax }, logger);
+  const { redisPrefix: prefix, redisMinReplicas: minReplicas, watchLogBytes: logBytesMax } = options;
+  const { redisAllowDataLoss: allowDataLoss = false } = options;
+  const access = await readRedisAccess(options);
+  const backend = await RedisBackend.connect(
+    { ...access, prefix, allowDataLoss, minReplicas, logBytesMax },
+    logger,
+  );
   const kinds = new Map(
     BUILT_IN_KINDS.map((kind) => [qualifiedName(kind.resource), kind.viewOf?.stored ?? kind]),
   );

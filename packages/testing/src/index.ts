@@ -9,5 +9,6 @@ export * from "./network";
 export * from "./program";
 export * from "./redis";
 export * from "./registry";
+export * from "./replicated-redis";
 export * from "./until";
 export * from "./watch";

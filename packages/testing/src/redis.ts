@@ -5,7 +5,7 @@ import { Redis } from "ioredis";
 import { findProgram, scratchDirectory } from "./host";
 import { Program, run } from "./program";
 
-const DURABLE = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""];
+export const DURABLE = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""];
 
 export interface TestRedis {
   readonly url: string;

@@ -26,11 +26,14 @@ export async function examineControlPlane(flags: UpFlags): Promise<Finding[]> {
   return [await examineRedis(flags), await examinePort(flags)];
 }
 
-function examineRedis({ redisUrl, redisAllowDataLoss = false }: UpFlags): Promise<Finding> {
+function examineRedis(flags: UpFlags): Promise<Finding> {
+  const { redisUrl, redisAllowDataLoss = false } = flags;
   if (redisUrl !== undefined) {
     // The URL is never shown, since it may hold a password.
     return attempt("Mend that, or leave out --redis-url to get a private Redis.", async () =>
-      ok(`Redis ${await examineRedisAt(redisUrl, redisAllowDataLoss)} answers at --redis-url, and is fit`),
+      ok(
+        `Redis ${await examineRedisAt(redisUrl, redisAllowDataLoss, flags)} answers at --redis-url, and is fit`,
+      ),
     );
   }
   const source = REDIS_SOURCES[process.platform] ?? "from your system's packages";

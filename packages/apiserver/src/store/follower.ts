@@ -5,7 +5,7 @@ import { Cache, type CacheOptions } from "./cache/cache";
 import { expired, storeUnavailable } from "./errors";
 import { Waker } from "./waker";
 
-const RETRY_MS = 50;
+const RETRY_MS = 100;
 
 interface Waiter {
   readonly revision: number;
@@ -53,6 +53,7 @@ export class Follower {
   /** Follows the log until the signal fires. Rejects only if the store has become one that it can't read. */
   async run(signal: AbortSignal): Promise<void> {
     const isStopped = () => signal.aborted;
+    let lastFailure = "";
     while (!isStopped()) {
       try {
         if (!this.isInStep) {
@@ -66,8 +67,9 @@ export class Follower {
         await this.advance(entries);
       } catch (error) {
         if (error instanceof UserError) throw error;
-        if (this.isInStep && !isStopped())
-          this.logger.error({ error: String(error) }, "lost the store; retrying");
+        const isNews = this.isInStep || String(error) !== lastFailure;
+        lastFailure = String(error);
+        if (isNews && !isStopped()) this.logger.error({ error: lastFailure }, "lost the store; retrying");
         this.isInStep = false;
         for (const { reject } of this.waiters.splice(0)) reject(storeUnavailable());
         await pause(RETRY_MS, signal);

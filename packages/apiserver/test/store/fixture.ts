@@ -15,8 +15,11 @@ export function afterTest(cleanUp) {
   cleanUps.push(cleanUp);
 }
 
-export async function openBackend({ url, prefix }, logBytesMax = 2 ** 20) {
-  const backend = await RedisBackend.connect({ url, prefix, allowDataLoss: false, logBytesMax }, logger);
+export async function openBackend({ url, prefix, password, minReplicas }, logBytesMax = 2 ** 20) {
+  const backend = await RedisBackend.connect(
+    { url, prefix, password, minReplicas, allowDataLoss: false, logBytesMax },
+    logger,
+  );
   afterTest(() => backend.close());
   return backend;
 }
@@ -32,7 +35,7 @@ export async function openStore(redis, { logBytesMax = 2 ** 20, backend = undefi
 }
 
 export async function rawConnection({ url }) {
-  const connection = await connectRedis(url, logger);
+  const connection = await connectRedis({ url }, logger);
   afterTest(() => connection.disconnect());
   return connection;
 }

@@ -4,6 +4,7 @@ test.each([
   ["redis://localhost", "localhost"],
   ["rediss://me:s%2Fcret@[::1]:7000/3", "[::1]:7000"],
   ["redis://:s@cret@localhost:7000/", "localhost:7000"],
+  ["redis+sentinel://:s@cret@a,b:1,[::1]/main/2", "a,b:1,[::1]"],
   ["unix:///a%20b/redis.sock", "/a b/redis.sock"],
 ])("%s is at %s", (url, place) => expect(readRedisUrl(url).place).toBe(place));
 
@@ -11,6 +12,9 @@ test.each([
   "localhost:6379",
   "redis://",
   "redis://localhost/first",
+  "redis+sentinel://a,b",
+  "redis+sentinel://a,,b/main",
+  "redis+sentinel://a:port/main",
   "unix://redis.sock",
   "unix://run/redis.sock",
   "unix:///redis.sock?db=1",

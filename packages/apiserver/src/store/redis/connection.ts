@@ -1,25 +1,34 @@
 import { type Logger, UserError } from "@reddwarf/daemon";
 import { Redis, type RedisOptions } from "ioredis";
+import type { RedisAccess } from "./access";
 import { readRedisUrl } from "./url";
 
 export const COMMAND_TIMEOUT_MS = 5000;
-const RECONNECT_MS = 100;
 
-/** Opens `redis://`, `rediss://` or `unix:///path`. Once open it reconnects for ever, and fails commands meanwhile. */
-export async function connectRedis(url: string, logger: Logger): Promise<Redis> {
+/**
+ * Opens `redis://`, `rediss://` or `unix:///path`. The connection never comes back by itself: what answers next
+ * at that address may have another history, and the store has to check that first.
+ */
+export async function connectRedis(
+  { url, password, tls }: RedisAccess,
+  logger: Logger,
+  overrides: Pick<RedisOptions, "connectTimeout" | "commandTimeout" | "enableReadyCheck"> = {},
+): Promise<Redis> {
   const { place, isSocket } = readRedisUrl(url);
   const options = {
     lazyConnect: true,
     protocol: 2,
     connectTimeout: COMMAND_TIMEOUT_MS,
     commandTimeout: COMMAND_TIMEOUT_MS,
-    retryStrategy: () => RECONNECT_MS,
-    // The store decides what is safe to send again.
+    retryStrategy: () => null,
+    // A server that hangs would never close its side.
+    disconnectTimeout: 0,
     enableOfflineQueue: false,
-    autoResendUnfulfilledCommands: false,
-    maxRetriesPerRequest: 0,
+    ...(tls && { tls: { secureContext: tls } }),
+    ...overrides,
   } satisfies RedisOptions;
   const redis = isSocket ? new Redis({ ...options, path: place }) : new Redis(url, options);
+  if (password) redis.options.password = password;
 
   let lastError: Error | undefined;
   redis.on("error", (error) => {
@@ -38,9 +47,4 @@ export async function connectRedis(url: string, logger: Logger): Promise<Redis> 
     );
   }
   return redis;
-}
-
-/** ioredis tells of a lost connection in terms of its own options. */
-export function throwPlainly(error: Error): never {
-  throw error.name === "MaxRetriesPerRequestError" ? new Error("the connection to Redis was lost") : error;
 }

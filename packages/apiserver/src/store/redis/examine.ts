@@ -2,18 +2,22 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { createLogger, errorCode, UserError } from "@reddwarf/daemon";
-import { connectRedis } from "./connection";
-import { checkFitness, checkVersion } from "./fitness";
+import { readRedisAccess, type RedisFlags } from "./access";
+import { checkVersion } from "./fitness";
+import { Primary } from "./primary";
 import { PROGRAMS } from "./private-redis";
 
 /** Resolves with its version. */
-export async function examineRedisAt(url: string, allowDataLoss: boolean): Promise<string> {
-  const redis = await connectRedis(url, createLogger("error"));
-  try {
-    return await checkFitness(redis, allowDataLoss);
-  } finally {
-    redis.disconnect();
-  }
+export async function examineRedisAt(
+  redisUrl: string,
+  allowDataLoss: boolean,
+  flags: Omit<RedisFlags, "redisUrl"> = {},
+): Promise<string> {
+  const access = await readRedisAccess({ ...flags, redisUrl });
+  const primary = new Primary({ ...access, allowDataLoss }, createLogger("error"));
+  const session = await primary.connect().finally(() => primary.close());
+  session.end("examined");
+  return session.version;
 }
 
 /** Resolves with the name and version of the program that `up` would start. */

@@ -2,17 +2,20 @@ import { createHash, randomBytes } from "node:crypto";
 import { type Logger, UserError } from "@reddwarf/daemon";
 import type { Redis } from "ioredis";
 import type { Backend, Batch, LogEntry, Position, Versioned, WriteResult } from "../backend";
+import type { RedisAccess } from "./access";
 import commitSource from "./commit.lua";
-import { COMMAND_TIMEOUT_MS, connectRedis, throwPlainly } from "./connection";
-import { checkFitness } from "./fitness";
+import { COMMAND_TIMEOUT_MS } from "./connection";
 import openSource from "./open.lua";
+import { Primary } from "./primary";
+import type { Session } from "./session";
 
 export const FORMAT_VERSION = "1";
 
-export interface RedisOptions {
-  readonly url: string;
+export interface RedisOptions extends RedisAccess {
   readonly prefix: string;
   readonly allowDataLoss: boolean;
+  /** How many replicas must have a commit before anyone learns of it. */
+  readonly minReplicas?: number;
   /** The log holds between half of this and all of it. */
   readonly logBytesMax: number;
 }
@@ -20,16 +23,18 @@ export interface RedisOptions {
 const COMMIT_DIGEST = createHash("sha1").update(commitSource).digest("hex");
 const PAGE_LENGTH = 1000;
 const LOG_WAIT_MS = COMMAND_TIMEOUT_MS / 2;
+const REPLICAS_WAIT_MS = 2000;
 const COLON = 0x3a;
 
 export class RedisBackend implements Backend {
   private readonly writer = randomBytes(6).toString("base64url");
-  private readonly keys: Record<"meta" | "objects" | "log" | "claims" | "receipt", string>;
+  private readonly keys: Record<"meta" | "objects" | "log" | "claims" | "receipt" | "barrier", string>;
+  /** The last one whose history `open` has checked. */
+  private checkedSession: Session | undefined;
 
   private constructor(
-    private readonly commands: Redis,
-    /** Spends its time blocked on the log. */
-    private readonly tail: Redis,
+    private readonly primary: Primary,
+    private session: Session,
     private readonly options: RedisOptions,
   ) {
     const key = (name: string) => `{${options.prefix}}:${name}`;
@@ -39,43 +44,54 @@ export class RedisBackend implements Backend {
       log: key("log"),
       claims: key("claims"),
       receipt: key(`receipt:${this.writer}`),
+      barrier: key("barrier"),
     };
   }
 
   static async connect(options: RedisOptions, logger: Logger): Promise<RedisBackend> {
-    const commands = await connectRedis(options.url, logger);
+    const primary = new Primary(options, logger);
     try {
-      await checkFitness(commands, options.allowDataLoss);
-      return new RedisBackend(commands, await connectRedis(options.url, logger), options);
+      const backend = new RedisBackend(primary, await primary.connect(), options);
+      await backend.awaitReplicas(backend.session.commands);
+      return backend;
     } catch (error) {
-      commands.disconnect();
-      throw error;
+      primary.close();
+      throw error instanceof TooFewReplicas ? new UserError(error.message) : error;
     }
   }
 
   get isConnected(): boolean {
-    return this.commands.status === "ready" && this.tail.status === "ready";
+    return this.session.isOpen && this.session === this.checkedSession;
   }
 
   async open(seen: Position): Promise<void> {
+    // What would stop a start is only an outage now: the next primary may be fit.
+    if (!this.session.isOpen)
+      this.session = await this.primary.connect().catch((cause: unknown) => {
+        throw new Error((cause as Error).message, { cause });
+      });
+    const { session } = this;
     const { meta, log } = this.keys;
-    const format = await this.commands.eval(
-      openSource,
-      2,
-      meta,
-      log,
-      FORMAT_VERSION,
-      seen.revision,
-      seen.batch,
-    );
-    if (format === FORMAT_VERSION) return;
-    throw new UserError(
-      `the store has format ${String(format)}, but this Reddwarf knows only ${FORMAT_VERSION}: upgrade it`,
-    );
+    // First, so that a deposed primary, which has no replicas, is never given a new epoch.
+    await this.awaitReplicas(session.commands);
+    const lineage = await this.lineage().catch(session.fail);
+    const args = [FORMAT_VERSION, seen.revision, seen.batch, lineage];
+    const format = await session.commands.eval(openSource, 2, meta, log, ...args).catch(session.fail);
+    if (format !== FORMAT_VERSION)
+      throw new UserError(
+        `the store has format ${String(format)}, but this Reddwarf knows only ${FORMAT_VERSION}: upgrade it`,
+      );
+    this.checkedSession = session;
   }
 
   async revision(): Promise<number> {
-    return Number(await this.commands.hget(this.keys.meta, "revision"));
+    const { commands, fail } = this.checked();
+    // That its replicas still follow it also shows that this is the primary.
+    const [revision] = await Promise.all([
+      commands.hget(this.keys.meta, "revision").catch(fail),
+      this.awaitReplicas(commands),
+    ]);
+    return Number(revision);
   }
 
   async commit({ sequence, seenRevision, writes }: Batch): Promise<WriteResult[]> {
@@ -89,20 +105,25 @@ export class RedisBackend implements Backend {
     for (const { op, key, expected, value, author, unchanged, take, free } of writes) {
       args.push(op, key, String(expected ?? ""), value, author, JSON.stringify({ unchanged, take, free }));
     }
-    const reply = await this.commands
+    const { commands, fail } = this.checked();
+    const reply = await commands
       .evalsha(COMMIT_DIGEST, 5, ...args)
       .catch((error: unknown) => {
         if (!String(error).includes("NOSCRIPT")) throw error;
-        return this.commands.eval(commitSource, 5, ...args);
+        return commands.eval(commitSource, 5, ...args);
       })
-      .catch(throwPlainly);
+      .catch(fail);
+    await this.awaitReplicas(commands);
     return (reply as string).split("\n").map(readResult);
   }
 
   async *scan(): AsyncIterable<[string, Versioned][]> {
+    const { commands, fail } = this.checked();
     let cursor = "0";
     do {
-      const [next, flat] = await this.commands.hscanBuffer(this.keys.objects, cursor, "COUNT", PAGE_LENGTH);
+      const [next, flat] = await commands
+        .hscanBuffer(this.keys.objects, cursor, "COUNT", PAGE_LENGTH)
+        .catch(fail);
       const page: [string, Versioned][] = [];
       for (let at = 0; at < flat.length; at += 2)
         page.push([String(flat[at]), readVersioned(flat[at + 1] as Buffer)]);
@@ -113,17 +134,54 @@ export class RedisBackend implements Backend {
 
   async readLog(after: number, wait: boolean): Promise<LogEntry[]> {
     const blocking = wait ? ["BLOCK", LOG_WAIT_MS] : [];
-    const reply = await this.tail
+    const { tail, fail } = this.checked();
+    const reply = await tail
       .callBuffer("XREAD", "COUNT", PAGE_LENGTH, ...blocking, "STREAMS", this.keys.log, after)
-      .catch(throwPlainly);
+      .catch(fail);
+    await this.awaitReplicas(tail);
     return (reply as [[stream: Buffer, entries: RawEntry[]]] | null)?.[0][1].map(readEntry) ?? [];
   }
 
   close(): void {
-    this.commands.disconnect();
-    this.tail.disconnect();
+    this.primary.close();
+    this.session.end("the store is closed");
+  }
+
+  private checked(): Session {
+    if (this.session !== this.checkedSession) throw new Error("the store's history has not been checked");
+    return this.session;
+  }
+
+  /**
+   * Resolves once enough replicas have all that the connection's earlier commands could see. WAIT only covers
+   * the connection's own writes, so a message goes first: that is replicated, but costs no fsync.
+   */
+  private async awaitReplicas(connection: Redis): Promise<void> {
+    const { session } = this;
+    const { minReplicas = 0 } = this.options;
+    if (minReplicas === 0) return;
+    const [, replicas] = await Promise.all([
+      connection.publish(this.keys.barrier, ""),
+      connection.wait(minReplicas, REPLICAS_WAIT_MS),
+    ]).catch(session.fail);
+    if (replicas >= minReplicas) return;
+    const shortage = new TooFewReplicas(
+      `${replicas} of Redis' replicas keep up, and --redis-min-replicas is ${minReplicas}`,
+    );
+    session.end(shortage.message);
+    throw shortage;
+  }
+
+  /** Names this primary's line of history, where it may have taken over from another. */
+  private async lineage(): Promise<string> {
+    const info = await this.session.commands.info("replication");
+    const wasPromoted = /^master_replid2:0*[1-9a-f]/m.test(info);
+    const isReplicated = wasPromoted || this.primary.canFailOver || Boolean(this.options.minReplicas);
+    return (isReplicated && /^master_replid:(\w+)/m.exec(info)?.[1]) || "";
   }
 }
+
+class TooFewReplicas extends Error {}
 
 function readResult(line: string): WriteResult {
   if (line === "stale") return { kind: "stale" };
