@@ -74,7 +74,8 @@ function meeting(claim: PersistentVolumeClaim, storage: Storage): Meet {
     claim,
     suitable.filter(({ spec }) => spec.claimRef),
   );
-  if (reserved) return only(reserved);
+  // As in Kubernetes. If the binder gives the claim its reserved volume after all, the pod starts over.
+  if (reserved) return (node) => only(reserved)(node) ?? provision(node);
   if (suitable.length === 0) return provision;
 
   const byPlace = indexByPlace(suitable);
