@@ -1,10 +1,16 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { createSecureContext } from "node:tls";
+import type { LiveConfig } from "./live-config";
+
+/** The extension of a kubeconfig's cluster whose `servers` are the further ones. kubectl keeps it, and ignores it. */
+const SERVERS_EXTENSION = "reddwarf.io/servers";
 
 /** Where an API server is, and how to trust it and be known to it. Certificates and keys are PEM. */
 export interface ClientConfig {
   readonly server: string;
+  /** Further servers of the same cluster, for when the one in use fails. */
+  readonly otherServers?: readonly string[];
   readonly ca?: string;
   readonly serverName?: string;
   readonly insecureSkipVerify?: boolean;
@@ -15,6 +21,8 @@ export interface ClientConfig {
   readonly namespace?: string;
   readonly cert?: string;
   readonly key?: string;
+  /** Where the servers, certificates and token come from instead, if they can change. */
+  readonly live?: LiveConfig;
 }
 
 export class KubeconfigError extends Error {
@@ -57,13 +65,13 @@ async function currentContext(kubeconfig: Section, directory: string): Promise<C
   const cluster = named("cluster", context.cluster);
   const user = context.user ? named("user", context.user) : {};
   const server = text(cluster.server);
-  if (!server || !/^https?:\/\//.test(server) || !URL.canParse(server))
-    throw new Error("its cluster's server is not an https:// URL");
+  if (!isServerUrl(server)) throw new Error("its cluster's server is not an https:// URL");
   if (user.exec ?? user["auth-provider"])
     throw new Error("credential plugins are not supported: give a token or a certificate");
   const tokenFile = text(user.token) ? undefined : text(user.tokenFile);
   return checkCredentials({
     server,
+    otherServers: otherServersOf(cluster),
     ca: await pem(cluster, "certificate-authority"),
     serverName: text(cluster["tls-server-name"]),
     insecureSkipVerify: cluster["insecure-skip-tls-verify"] === true,
@@ -73,6 +81,19 @@ async function currentContext(kubeconfig: Section, directory: string): Promise<C
     cert: await pem(user, "client-certificate"),
     key: await pem(user, "client-key"),
   });
+}
+
+function isServerUrl(value: unknown): value is string {
+  return typeof value === "string" && /^https?:\/\//.test(value) && URL.canParse(value);
+}
+
+function otherServersOf({ extensions }: Section): string[] | undefined {
+  const entries = Array.isArray(extensions) ? (extensions as (Section | null)[]) : [];
+  const entry = entries.find((candidate) => candidate?.name === SERVERS_EXTENSION);
+  if (!entry) return undefined;
+  const servers = (entry.extension as Section | undefined)?.servers;
+  if (Array.isArray(servers) && servers.every(isServerUrl)) return servers;
+  throw new Error(`the servers of its extension ${SERVERS_EXTENSION} are not a list of https:// URLs`);
 }
 
 function checkCredentials(config: ClientConfig): ClientConfig {
@@ -88,4 +109,37 @@ function checkCredentials(config: ClientConfig): ClientConfig {
     });
   }
   return config;
+}
+
+/** A kubeconfig that holds all that it needs, for `loadKubeconfig` and kubectl alike. */
+export function printKubeconfig(user: string, config: ClientConfig): string {
+  const { server, otherServers = [], ca = "", token, cert = "", key = "" } = config;
+  const base64 = (pem: string) => Buffer.from(pem).toString("base64");
+  // JSON is YAML.
+  const credentials = token
+    ? `token: ${JSON.stringify(token)}`
+    : `client-certificate-data: ${base64(cert)}\n      client-key-data: ${base64(key)}`;
+  const extensions = `
+      extensions:
+        - name: ${SERVERS_EXTENSION}
+          extension:
+            servers: ${JSON.stringify(otherServers)}`;
+  return `apiVersion: v1
+kind: Config
+current-context: reddwarf
+contexts:
+  - name: reddwarf
+    context:
+      cluster: reddwarf
+      user: ${user}
+clusters:
+  - name: reddwarf
+    cluster:
+      server: ${JSON.stringify(server)}
+      certificate-authority-data: ${base64(ca)}${otherServers.length > 0 ? extensions : ""}
+users:
+  - name: ${user}
+    user:
+      ${credentials}
+`;
 }

@@ -1,6 +1,6 @@
 import { connect, createServer } from "node:net";
 
-/** A TCP relay to a local port, which a test can pull out and plug in again. */
+/** A TCP relay to a local port or Unix socket, which a test can pull out and plug in again. */
 export async function cableTo(port) {
   const sockets = new Set();
   const cable = {
@@ -22,7 +22,7 @@ export async function cableTo(port) {
     if (!cable.isPlugged) return near.destroy();
     cable.open++;
     near.on("close", () => cable.open--);
-    const far = connect(port, "127.0.0.1");
+    const far = typeof port === "string" ? connect(port) : connect(port, "127.0.0.1");
     for (const [from, to] of [
       [near, far],
       [far, near],

@@ -38,7 +38,7 @@ export class TestCluster extends ClusterHandle {
   }
 
   /** Starts the API server again, or with another port a further one on the same store. */
-  async startApiserver(port = this.port): Promise<Program> {
+  async startApiserver(port = this.port, flags: readonly string[] = []): Promise<Program> {
     const store = ["--redis-url", this.redis.url, "--redis-prefix", this.redis.prefix];
     const program = this.spawn([
       ...built("apiserver"),
@@ -48,6 +48,7 @@ export class TestCluster extends ClusterHandle {
       String(port),
       ...store,
       ...this.flags,
+      ...flags,
     ]);
     await program.printed(/serving the API/);
     return program;

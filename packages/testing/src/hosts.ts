@@ -122,7 +122,8 @@ export class TestHosts extends ClusterHandle {
     writeFileSync(this.kubeconfig, inside.replace(`${this.control.address}:${API_PORT}`, door));
     // A further API server in that directory would put its own address in it.
     copyFileSync(join(this.dataDir("control"), "agent.kubeconfig"), join(this.directory, "agent.kubeconfig"));
-    this.config = await loadKubeconfig(this.kubeconfig);
+    // The hosts' own addresses lead elsewhere from here.
+    this.config = { ...(await loadKubeconfig(this.kubeconfig)), otherServers: undefined };
     this.client = new Client(this.config);
   }
 }
