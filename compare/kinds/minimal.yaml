@@ -174,3 +174,64 @@
   refused:
     [{ spec.request: eA== }, { spec.signerName: a }, { spec.usages: [fun] }, { spec.expirationSeconds: 1 }]
   updates: [{ spec.signerName: example.com/b }]
+
+- object:
+    kind: ValidatingWebhookConfiguration
+    webhooks: &webhooks
+      - name: a.example.com
+        clientConfig: { service: { namespace: $ns, name: none } }
+        sideEffects: None
+        admissionReviewVersions: [v1]
+        rules:
+          &rules [{ operations: [CREATE], apiGroups: [none.example.com], apiVersions: [v1], resources: [a] }]
+  accepted:
+    - { webhooks.0.clientConfig: { url: "https://127.0.0.1:1/a" } }
+    - { webhooks.0.clientConfig.service.path: /a/b/ }
+    - { webhooks.0.rules.0.resources: ["*", a/b] }
+  refused:
+    - { webhooks.0.name: a.b }
+    - { webhooks.0.clientConfig: {} }
+    - { webhooks.0.clientConfig: { url: "http://127.0.0.1:1/?a#b" } }
+    - { webhooks.0.clientConfig.service: { port: 0, path: a//B } }
+    - { webhooks.0.sideEffects: Some, webhooks.0.timeoutSeconds: 31, webhooks.0.failurePolicy: a }
+    - { webhooks.0.sideEffects: null, webhooks.0.matchPolicy: a, webhooks.0.admissionReviewVersions: null }
+    - { webhooks.0.admissionReviewVersions: [v9, v9] }
+    - { webhooks.0.rules: [{}] }
+    - { webhooks.0.rules.0.operations: ["*", GET], webhooks.0.rules.0.scope: a }
+    - { webhooks.0.rules.0.resources: ["a/*", a/b, "*", b] }
+    - { webhooks.0.objectSelector: { matchLabels: { a b: c } } }
+    - { webhooks.0.matchConditions: [{ name: a, expression: "1" }, { name: a, expression: params == 1 }, {}] }
+  updates: [{ webhooks.0.timeoutSeconds: 3 }]
+- object: { kind: MutatingWebhookConfiguration, webhooks: *webhooks }
+  refused: [{ webhooks.0.reinvocationPolicy: Always }]
+- object:
+    kind: ValidatingAdmissionPolicy
+    spec: { matchConstraints: { resourceRules: *rules }, validations: [{ expression: "true" }] }
+  accepted:
+    - { spec.validations: null, spec.auditAnnotations: [{ key: a, valueExpression: "'b'" }] }
+    - { spec.validations.0.expression: "true &&\ntrue" }
+  refused:
+    - { spec: {} }
+    - { spec.matchConstraints: {}, spec.paramKind: {} }
+    - { spec.paramKind: { apiVersion: a/b/c, kind: a b } }
+    - { spec.validations: [{}, { expression: params == 1, message: "a\nb", reason: Gone }] }
+    - { spec.validations.0.messageExpression: "authorizer.path('/').check('get').reason()" }
+    - { spec.validations.0.expression: request.none == 1 }
+    - { spec.variables: [{ name: a-b, expression: variables.c }, { name: c, expression: "1" }] }
+    - { spec.auditAnnotations: [{ key: a, valueExpression: "1" }, { key: a }] }
+- object: { kind: ValidatingAdmissionPolicyBinding, spec: { policyName: none, validationActions: [Deny] } }
+  accepted: [{ spec.matchResources: {} }]
+  refused:
+    - { spec: {} }
+    - { spec.validationActions: [Deny, Warn, Warn, Other] }
+    - { spec.paramRef: {} }
+    - { spec.paramRef: { name: a/b, selector: {}, parameterNotFoundAction: a } }
+- object:
+    kind: APIService
+    metadata: { name: v1.$name.example.com }
+    spec: { group: $name.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1 }
+  accepted: [{ spec.service: { namespace: a, name: b } }]
+  refused:
+    - { spec.version: "1", spec.groupPriorityMinimum: 0, spec.versionPriority: 1001 }
+    - { spec.caBundle: YQ==, spec.insecureSkipTLSVerify: true }
+    - { spec.service: { port: 0 }, spec.caBundle: YQ==, spec.insecureSkipTLSVerify: true }
