@@ -101,16 +101,9 @@ const negotiate: Step = async ({ server: { server, ca, insecureSkipVerify }, not
 export const DIFFERENCES: Record<string, Difference[]> = {
   "Not there": [
     {
-      row: [
-        "The groups `admissionregistration`, `apiextensions`, `apiregistration` and `flowcontrol`",
-        "served",
-        "not served",
-      ],
-      examples: ["admissionregistration", "apiextensions", "apiregistration", "flowcontrol.apiserver"].map(
-        (group) => get(`/apis/${group}.k8s.io`),
-      ),
-      covers:
-        /^discovery.*\nKubernetes .*body\.(admissionregistration|apiextensions|apiregistration|flowcontrol)/,
+      row: ["The group `flowcontrol`", "served", "not served"],
+      examples: [get("/apis/flowcontrol.apiserver.k8s.io")],
+      covers: /^discovery.*\nKubernetes .*body\.flowcontrol/,
     },
     {
       row: ["`proxy` of nodes, pods and Services", "served", "not served"],

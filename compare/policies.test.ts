@@ -101,10 +101,10 @@ compare(servers, "a policy's parameters", {
   "422 are missing": judges(bySecret, { ...ref(all), validationActions: ["Warn"] }),
   "201 may be missing": judges(bySecret, ref({ name: "none", parameterNotFoundAction: "Allow" })),
   "201 are null without a reference": judges({ ...bySecret, ...holding("params == null") }),
-  "422 are of no known kind": judges(
-    { ...bySecret, paramKind: { apiVersion: "example.com/v1", kind: "None" } },
-    ref(all),
-  ),
+  "422 are of no known kind": [
+    enforce({ ...bySecret, paramKind: { apiVersion: "example.com/v1", kind: "None" } }, ref(all)),
+    offer,
+  ],
   "201 are of a custom kind": [
     given(CRD),
     eventually(200, only([], get(nuts("v2")))),

@@ -52,6 +52,10 @@ const shown =
   async (session) => {
     await step(session);
     const { userInfo, ...request } = JSON.parse(/\{.*/s.exec(session.last.body.message)?.[0] ?? "{}");
+    // We keep no owners for the objects that are not stored, and only what names a token's account.
+    if (request.kind?.kind.match(/Scale|Binding|TokenRequest/))
+      for (const object of [request.object, request.oldObject]) delete object?.metadata.managedFields;
+    if (request.subResource === "token") delete request.object.metadata;
     session.notes.at(-1).request = masked({ ...request, groups: userInfo?.groups });
   };
 
@@ -183,7 +187,7 @@ const patches = (patch, settings = {}, step = create(map())) => [mutating([() =>
 const appending =
   (letter) =>
   ({ object }) =>
-    adding("/data/a", object.data.a + letter);
+    object && adding("/data/a", object.data.a + letter);
 const again = { reinvocationPolicy: "IfNeeded" };
 
 compare(servers, "a webhook patches", {

@@ -38,7 +38,7 @@ export function serviceAccount(store: Store): AdmissionPlugin {
       if (!creates(attempt, Pods) || isMirror(attempt.object)) return;
       const { spec } = attempt.object;
       const account = accountOf(attempt);
-      spec.serviceAccountName ??= DEFAULT_ACCOUNT;
+      spec.serviceAccount = spec.serviceAccountName ??= DEFAULT_ACCOUNT;
       spec.imagePullSecrets ??= account?.imagePullSecrets?.map((secret) => ({ ...secret }));
       if (spec.automountServiceAccountToken ?? account?.automountServiceAccountToken ?? true)
         mountToken(spec);

@@ -9,7 +9,7 @@ import { typeNameOf, type Value } from "./values";
 export { Budget, CelError, OverBudget } from "./budget";
 export { Authorizer, AUTHORIZER, RESOURCE_CHECK } from "./library/authorizer";
 export { type CelSchema, occurrencesMax, typeOfSchema } from "./schema";
-export { BOOL, DYN, objectOf, optionalOf, STRING, type Type } from "./types";
+export { BOOL, DYN, optionalOf, STRING, type Type } from "./types";
 export { LazyFields, type Value } from "./values";
 
 /** The most that one rule of a CRD may be estimated to cost, over all the places where it can apply. */

@@ -30,13 +30,6 @@ export const mapOf = (key: Type, value: Type, size?: number): Type => ({
 });
 export const optionalOf = (type: Type): Type => ({ name: "optional", params: [type] });
 
-export function objectOf(fields: Readonly<Record<string, Type>>): Type {
-  return {
-    name: "object",
-    fields: new Map(Object.entries(fields).map(([key, type]) => [key, { key, type }])),
-  };
-}
-
 /** What a list, a map or an optional holds. */
 export const contentOf = (type: Type | undefined): Type => type?.params?.at(-1) ?? DYN;
 

@@ -1,9 +1,9 @@
 import { BOOL, Budget, compile, DYN, optionalOf, OverBudget, typeOfSchema } from "../../src/cel/engine";
-import { FAILURES, MISTAKES, TRUTHS } from "./expressions";
+import { FAILURES, MISTAKES, NEWER_TRUTHS, TRUTHS } from "./expressions";
 
 const run = (source, self?) => compile(source, { self: DYN }, BOOL).run({ self }, new Budget());
 
-test.each(TRUTHS)("%s", (source) => expect(run(source)).toBe(true));
+test.each([...TRUTHS, ...NEWER_TRUTHS])("%s", (source) => expect(run(source)).toBe(true));
 
 test.each(FAILURES)("%s fails", (source, message) => {
   const program = compile(source, {}, BOOL);

@@ -27,9 +27,7 @@ optional.of(1).optFlatMap(x, [7][?x]) == optional.none() && [1, 2].last() == opt
 'abc'.matches('b') && !'abc'.matches('^b') && 'A'.matches('(?i)^[[:lower:]]\\z') && !'a\n'.matches('^a$')
 'a1b22'.find('[0-9]+') == '1' && 'a1b22'.findAll('[0-9]+') == ['1', '22'] && 'a1b2'.findAll('[0-9]', 1) == ['1']
 [1, 2].isSorted() && [1, 2].sum() == 3 && [1.5].sum() == 1.5 && [2, 1].min() == 1 && ['a', 'b'].max() == 'b'
-[1, 2, 1].indexOf(1) == 0 && [1, 2, 1].lastIndexOf(1) == 2 && [1, 2, 1].distinct() == [1, 2]
-[2, 1].sort() == [1, 2] && [1, 2].sortBy(x, -x) == [2, 1] && [1, 2].reverse() == [2, 1]
-[[1], [2]].flatten() == [1, 2] && [1, 2, 3].slice(1, 2) == [2] && lists.range(2) == [0, 1]
+[1, 2, 1].indexOf(1) == 0 && [1, 2, 1].lastIndexOf(1) == 2
 sets.contains([1, 2], [2]) && sets.equivalent([1, 1], [1]) && !sets.intersects([1], [2])
 duration('1h30m') == duration('5400s') && string(duration('-1.5s')) == '-1.5s' && duration('90m').getHours() == 1
 timestamp('2024-03-01T00:00:00Z') - duration('24h') == timestamp('2024-02-29T01:00:00+01:00')
@@ -52,6 +50,13 @@ semver('v1.02', true) == semver('1.2.0') && semver('1.0.0').compareTo(semver('1.
 `
   .trim()
   .split("\n");
+
+/** True as well, but Kubernetes 1.34 doesn't yet take new expressions with these functions. */
+export const NEWER_TRUTHS = [
+  "[2, 1].sort() == [1, 2] && [1, 2].sortBy(x, -x) == [2, 1] && [1, 2].reverse() == [2, 1]",
+  "[[1], [2]].flatten() == [1, 2] && [1, 2, 3].slice(1, 2) == [2] && lists.range(2) == [0, 1]",
+  "[1, 2, 1].distinct() == [1, 2]",
+];
 
 /** Each compiles, and fails with this message. */
 export const FAILURES = [

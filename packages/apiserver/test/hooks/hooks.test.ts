@@ -104,6 +104,20 @@ describe("webhooks", () => {
     });
   });
 
+  test("one that hangs is given only so many calls", async () => {
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    await install(
+      Validating,
+      webhook(() => released, { timeoutSeconds: 30 }),
+    );
+    const writes = Array.from({ length: 257 }, (_, index) => api.post(ConfigMaps, `a${index}`, {}));
+    expect((await Promise.race(writes)).code).toBe(429);
+    expect((await api.post(Secrets, "a", {})).code).toBe(201);
+    release();
+    expect((await Promise.all(writes)).filter(({ code }) => code === 201)).toHaveLength(256);
+  });
+
   test.each([Mutating, Validating])(
     "a $kind may write the same object, and others under the same quota",
     async (resource) => {

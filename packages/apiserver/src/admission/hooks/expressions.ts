@@ -115,7 +115,7 @@ export class Expression {
 /** A policy's variables. Each sees those before it, and is worked out at most once, when it is first read. */
 export class Variables {
   readonly expressions: readonly Expression[];
-  private readonly types: Record<string, Type> = Object.create(null) as Record<string, Type>;
+  private readonly fields = new Map<string, { key: string; type: Type }>();
 
   constructor(
     private readonly variables: readonly Variable[],
@@ -123,13 +123,13 @@ export class Variables {
   ) {
     this.expressions = variables.map(({ name, expression: source }) => {
       const expression = new Expression(source, this.addTo(declared));
-      this.types[name] = expression.type;
+      this.fields.set(name, { key: name, type: expression.type });
       return expression;
     });
   }
 
   addTo(declared: Declarations): Declarations {
-    return { ...declared, variables: loadedCel().objectOf(this.types) };
+    return { ...declared, variables: { name: "object", fields: this.fields } };
   }
 
   bind(given: Bindings, budget: Budget): Bindings {

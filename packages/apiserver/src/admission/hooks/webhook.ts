@@ -20,6 +20,9 @@ import { bindingsFor, compileConditions, conditionsHold, declarations, type Expr
 import { matchedVersion } from "./matching";
 import { type AdmissionRequest, admissionRequest, type Review, type Reviewed, type Version } from "./review";
 
+/** So that one which hangs can't take up all the requests that the server works on at once. */
+const CALLS_MAX = 256;
+
 interface Answer {
   readonly denial: Status | undefined;
   readonly patch: readonly Json[];
@@ -32,6 +35,7 @@ export type Call = () => Promise<Reviewed | undefined>;
 /** One webhook of a configuration. */
 export class Webhook {
   private readonly match: MatchResources;
+  private callsUnderWay = 0;
   private conditions: readonly Expression[] | undefined;
 
   constructor(
@@ -54,7 +58,12 @@ export class Webhook {
     const request = version && (await admissionRequest(review, version));
     if (!request || !(await this.meetsConditions(review, request))) return undefined;
     return async () => {
-      const answer = await this.ask(request);
+      if (this.callsUnderWay >= CALLS_MAX) {
+        const message = `admission webhook "${this.spec.name}" has ${CALLS_MAX} calls to answer; try again`;
+        throw new StatusError(429, "TooManyRequests", message, { retryAfterSeconds: 1 });
+      }
+      this.callsUnderWay++;
+      const answer = await this.ask(request).finally(() => this.callsUnderWay--);
       if (!answer) return undefined;
       for (const warning of answer.warnings) review.options.warnings.add(warning);
       if (answer.denial) throw this.refusal(answer.denial);

@@ -49,8 +49,10 @@ export function tokenRequestEndpoint({ store, hooks }: Services, key: TokenKey):
     // A token is issued even in a dry run, so a webhook must not be told that this is one.
     const options = { ...writeOptions(request, "CreateOptions"), dryRun: false };
     const sent = await readObject(request, TokenRequests, options);
-    const review = creationOf(route, { ...sent, spec: withDefaults(sent.spec) }, options);
-    const given = await hooks.review({ ...review, namespace: request.namespace, name: request.name });
+    validate(sent, withDefaults(sent.spec), request);
+    const named = { ...sent.metadata, name: request.name, namespace: request.namespace };
+    const asked = { ...sent, metadata: named, spec: withDefaults(sent.spec) };
+    const given = await hooks.review(creationOf(route, asked, options));
     await store.sync();
     const account = read(store, ServiceAccounts, request);
     const spec = withDefaults(given.spec);

@@ -67,7 +67,11 @@ export const operators = [
   define("_/_(double, double): double", ([left, right]: [number, number]) => left / right),
   define("_+_(string, string): string", ([left, right]: [string, string]) => left + right, JOINING),
   define("_+_(bytes, bytes): bytes", (parts: Uint8Array[]) => Buffer.concat(parts), JOINING),
-  define("_+_(list<T>, list<T>): list<T>", concatenate, { ...JOINING, estimate: () => 1 }),
+  define("_+_(list<T>, list<T>): list<T>", concatenate, {
+    cost: ([left = 0, right = 0]) => (left + right) / 2,
+    estimate: () => 1,
+    bound: likeAll,
+  }),
   define("@in(T, list<T>): bool", ([item, list]: [Value, List], budget) => contains(list, item, budget), {
     estimate: ([, list]) => list?.size ?? 0,
   }),

@@ -36,6 +36,8 @@ interface Bind extends PodBinding {
 
 type Route = Parameters<typeof creationOf<Binding>>[0];
 
+/** A batch must not become more calls than a webhook may be given. */
+const REVIEWS_AT_ONCE = 64;
 const OF_POD: Route = { resource: Pods, subresource: "binding", body: Bindings };
 
 /** The three ways to put a pod on a node: `pods/binding`, the older `bindings`, and our batches. */
@@ -98,7 +100,11 @@ export function bindingEndpoints(services: Services, podKind: Kind<Pod>): Endpoi
         throw error;
       }
     };
-    const failures = await Promise.all(bindingsIn((await requireBody(request)).value).map(attempt));
+    const bindings = bindingsIn((await requireBody(request)).value);
+    const atOnce = services.hooks.isIdle ? bindings.length : REVIEWS_AT_ONCE;
+    const failures = [];
+    for (let at = 0; at < bindings.length; at += atOnce)
+      failures.push(...(await Promise.all(bindings.slice(at, at + atOnce).map(attempt))));
     return {
       type: "json",
       code: 201,
