@@ -11,6 +11,7 @@ export * from "./job-indexes";
 export * from "./json";
 export * from "./label-selector";
 export * from "./local-volume";
+export * from "./merge-patch";
 export * from "./names";
 export * from "./node";
 export * from "./pod";

@@ -11,18 +11,26 @@ export interface NodeEvaluation {
   readonly scores: readonly { readonly plugin: string; readonly weight: number; readonly score: number }[];
 }
 
-export function evaluateNodes(placement: Placement): NodeEvaluation[] {
-  const { shape, snapshot, profile } = placement;
+/** Asks every filter, where the scheduler stops at the first that refuses. */
+export function refusalsFor(placement: Placement): (node: NodeInfo) => NodeEvaluation["refusals"] {
+  const { shape, profile } = placement;
   const filters: { plugin: Plugin; filter: Filter | undefined }[] = [
     ...profile.filters.map((plugin) => ({ plugin, filter: plugin.filterFor?.(shape, profile.args) })),
     ...placement.clusterFilters,
   ];
-  const evaluations = snapshot.nodes.map((node) => ({
-    node,
-    refusals: filters.flatMap(({ plugin, filter }) => {
+  return (node) =>
+    filters.flatMap(({ plugin, filter }) => {
       const refusal = filter?.(node) ?? FITS;
       return refusal.kind === "fits" ? [] : { plugin: plugin.name, refusal };
-    }),
+    });
+}
+
+export function evaluateNodes(placement: Placement): NodeEvaluation[] {
+  const { snapshot, profile } = placement;
+  const refusalsOn = refusalsFor(placement);
+  const evaluations = snapshot.nodes.map((node) => ({
+    node,
+    refusals: refusalsOn(node),
     scores: [] as NodeEvaluation["scores"][number][],
   }));
   const fitting = evaluations.filter(({ refusals }) => refusals.length === 0);

@@ -1,8 +1,7 @@
-import { isJsonObject, type Json, type JsonObject } from "@reddwarf/core";
+import { isJsonObject, type Json, type JsonObject, mergePatch } from "@reddwarf/core";
 import { badRequest } from "../rest/errors";
 import type { StructSchema } from "../schema/table";
 import { jsonPatch } from "./json-patch";
-import { mergePatch } from "./merge-patch";
 import { strategicMerge } from "./strategic-merge";
 
 export const PATCH_TYPES = {

@@ -1,4 +1,4 @@
-import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from "@reddwarf/core";
+import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from "./json";
 
 /** RFC 7386. */
 export function mergePatch(original: Json | undefined, patch: Json): Json {
