@@ -1,6 +1,7 @@
 // Every known difference. differences.test.ts checks that each still is one, and that docs/compatibility.md lists these.
 import { once } from "node:events";
 import { connect } from "node:tls";
+import { CUSTOM_DIFFERENCES } from "./custom-differences";
 import {
   CONTAINER,
   deployment,
@@ -385,6 +386,8 @@ export const DIFFERENCES: Record<string, Difference[]> = {
       ],
     },
   ],
+
+  "Custom resources": CUSTOM_DIFFERENCES,
 };
 
 const COVERS = Object.values(DIFFERENCES).flatMap((some) => some.flatMap(({ covers }) => covers ?? []));

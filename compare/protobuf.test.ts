@@ -3,6 +3,7 @@ import { rawRequest } from "@reddwarf/testing";
 import { decodeBody } from "../packages/apiserver/src/codec/decode";
 import { normalize } from "../packages/apiserver/src/schema/normalize";
 import { structNamed } from "../packages/apiserver/src/schema/table";
+import { objectOf, version, widgetsOf } from "./harness/custom";
 import { loadPeer } from "./harness/servers";
 
 const PROTOBUF = "application/vnd.kubernetes.protobuf";
@@ -23,6 +24,16 @@ describe("protobuf", () => {
     tolerations: [{ operator: "Exists", effect: "NoExecute", tolerationSeconds: -5 }],
   };
   const template = { metadata: { labels: { a: "" } }, spec: podSpec };
+  const schema = objectOf({
+    ratio: { type: "number", minimum: 0, maximum: 1.5, default: 0.5, enum: [0.5, 1] },
+    list: { type: "array", items: { type: "string" }, maxItems: 0, "x-kubernetes-list-type": "set" },
+    map: {
+      type: "object",
+      additionalProperties: { type: "string" },
+      "x-kubernetes-validations": [{ rule: "true" }],
+    },
+    closed: { type: "object", additionalProperties: false, not: { required: ["a"] } },
+  });
 
   test.each([
     {
@@ -36,6 +47,7 @@ describe("protobuf", () => {
       path: "apis/coordination.k8s.io/v1",
       spec: { renewTime: "2025-01-02T03:04:05.000678Z" },
     },
+    { ...widgetsOf("protobuf.example.com", [version(schema)]), path: "apis/apiextensions.k8s.io/v1" },
     { kind: "Secret", path: "api/v1", data: { a: "/wA=", empty: "" } },
     {
       kind: "LocalSubjectAccessReview",
@@ -44,7 +56,7 @@ describe("protobuf", () => {
     },
   ])("$kind", async ({ kind, path, ...content }) => {
     const peer = await loadPeer();
-    const url = `/${path}/namespaces/default/${kind.toLowerCase()}s?dryRun=All`;
+    const url = `/${path}${kind === "CustomResourceDefinition" ? "" : "/namespaces/default"}/${kind.toLowerCase()}s?dryRun=All`;
     const body = { metadata: kind.endsWith("Review") ? {} : { name: "protobuf" }, ...content };
     const struct = structNamed(kind);
     const [fromProtobuf, fromJson] = await Promise.all(

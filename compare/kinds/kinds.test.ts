@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { changed, kindOf, readYaml } from "../../packages/apiserver/test/kinds/samples";
 import { BUILT_IN_KINDS } from "../../packages/apiserver/src/kinds/built-in";
 import { type Cases, compare } from "../harness/cases";
+import { definition } from "../harness/custom";
 import { TABLE } from "../harness/objects";
 import { useServers } from "../harness/servers";
 import { apply, create, edit, get, given, merge, only, pathOf, remove } from "../harness/steps";
@@ -12,7 +13,10 @@ const servers = useServers({ controllers: false });
 const CASES = join(__dirname, "../../packages/apiserver/test/kinds/cases");
 
 test("every kind has a sample", () => {
-  const sampled = new Set([...MINIMAL.map(({ object }) => object), ...Object.values(FULL)].map(kindOf));
+  // A CRD has its cases in custom-definitions.test.ts.
+  const sampled = new Set(
+    [definition(), ...MINIMAL.map(({ object }) => object), ...Object.values(FULL)].map(kindOf),
+  );
   expect(BUILT_IN_KINDS.filter((kind) => !sampled.has(kind)).map(({ resource }) => resource)).toEqual([]);
 });
 

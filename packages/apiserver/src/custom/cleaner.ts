@@ -71,6 +71,8 @@ export class Cleaner {
   /** No create is committed after the CRD's mark, so a cache that shows the mark holds every object there will be. */
   private async clean(stored: StoredObject): Promise<void> {
     const { store } = this.services;
+    // Otherwise the objects may be those of a new CRD of the same name. The change has woken the next round.
+    if (store.get(stored.key) !== stored) return;
     const { metadata, spec } = fromStored(definitionKind, stored);
     // The objects are handled as they are stored, so that a webhook which is gone can't keep them.
     const kind: Kind = {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { validateCustomObject } from "../../src/custom/checks";
+import { Patterns } from "../../src/custom/checks/patterns";
 import { validateSchema } from "../../src/custom/checks/schema";
 import { compileJsonPath } from "../../src/custom/json-path";
 import { applyDefaults } from "../../src/custom/schema/defaults";
@@ -50,7 +51,7 @@ test.each([
     [`Invalid .items.${RULE}`],
   ],
 ])("a CRD with %s", (_name, spec, expected) => {
-  const causes = Field.collect((root) => validateSchema(objectOf({ spec }), false, root));
+  const causes = Field.collect((root) => validateSchema(objectOf({ spec }), false, new Patterns(), root));
   expect(causesOf(causes).map((cause) => cause.replace("properties[spec]", ""))).toEqual(expected);
 });
 

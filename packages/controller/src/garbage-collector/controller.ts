@@ -43,6 +43,7 @@ class Collector {
       metadata.uid,
       !isGone && isOfInterest(metadata) ? itemOf(resource, metadata) : undefined,
     );
+    if (isGone && this.graph.hasDependents(metadata.uid)) this.owners.noteDeleted(metadata.uid);
     if (isGone || (changed && metadata.deletionTimestamp)) this.doubt(metadata.uid);
   }
 
@@ -65,7 +66,7 @@ class Collector {
     if (item) this.queue.add(uid);
     for (const owner of previous?.owners ?? []) {
       if (this.graph.get(owner.uid)?.isDeleting) this.queue.add(owner.uid);
-      if (!this.graph.hasDependents(owner.uid)) this.owners.forget(owner.uid);
+      if (!this.graph.hasDependents(owner.uid)) this.owners.release(owner.uid);
     }
     return true;
   }

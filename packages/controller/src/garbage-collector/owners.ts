@@ -10,13 +10,15 @@ import type { OwnerState } from "./plan";
 export class Owners {
   /** By uid, then by the rest of the reference, which may be wrong in one dependent and right in another. */
   private readonly answers = new Map<string, Map<string, Promise<OwnerState>>>();
+  /** The uids of those that were seen to go. Nobody can be asked about them once their CRD has gone too. */
+  private readonly deleted = new Set<string>();
 
   constructor(private readonly context: Context) {}
 
   async stateOf(owner: OwnerReference, dependent: Item): Promise<OwnerState> {
     const { kinds, client } = this.context;
     const resource = kinds.resourceOf(owner);
-    if (!resource) return "alive";
+    if (!resource) return this.deleted.has(owner.uid) ? "gone" : "alive";
     if (resource.namespaced && !dependent.namespace) {
       this.warnOfScope(owner, dependent);
       return "alive";
@@ -35,7 +37,17 @@ export class Owners {
     });
   }
 
-  /** For when an owner may have changed, or has no more dependents. */
+  noteDeleted(uid: string): void {
+    this.deleted.add(uid);
+  }
+
+  /** For when an owner has no more dependents. */
+  release(uid: string): void {
+    this.forget(uid);
+    this.deleted.delete(uid);
+  }
+
+  /** For when an owner may have changed. */
   forget(uid: string): void {
     this.answers.delete(uid);
   }

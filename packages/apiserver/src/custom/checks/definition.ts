@@ -20,12 +20,14 @@ import { REVIEW_VERSIONS } from "../conversion";
 import { validateApproval } from "../definition/names";
 import { rootNode } from "../schema/node";
 import { checkName, validateNames } from "./names";
+import { Patterns } from "./patterns";
 import { resolvePath } from "./rule";
 import { validateSchema } from "./schema";
 
 type Version = CustomResourceDefinitionVersion;
 
 const COLUMN_FORMATS = ["byte", "date", "date-time", "double", "float", "int32", "int64", "password"];
+const VERSIONS_MAX = 100;
 const SELECTABLE_FIELDS_MAX = 8;
 const WARNING_LENGTH_MAX = 256;
 
@@ -74,6 +76,7 @@ const versionsOf = ({ spec }: CustomResourceDefinition) => (spec.versions as Ver
 
 function validateVersions(versions: readonly Version[], spec: Field): void {
   const list = spec.at("versions");
+  validateCount(versions, VERSIONS_MAX, list);
   const names = versions.map(({ name }) => name);
   if (new Set(names).size < names.length) list.invalid(names, "must contain unique version names");
   if (versions.filter(({ storage }) => storage).length !== 1)
@@ -101,10 +104,11 @@ function validateVersions(versions: readonly Version[], spec: Field): void {
       validate(first, spec.at(key === "schema" ? "validation" : key), versions);
     else eachItem(versions, list, (version, field) => validate(version, field.at(key), [version]));
   }
+  const patterns = new Patterns();
   eachPart("schema", ({ schema }, field, sharers) => {
     const hasStatus = sharers.some(({ subresources }) => subresources?.status);
     if (schema?.openAPIV3Schema)
-      validateSchema(schema.openAPIV3Schema, hasStatus, field.at("openAPIV3Schema"));
+      validateSchema(schema.openAPIV3Schema, hasStatus, patterns, field.at("openAPIV3Schema"));
   });
   eachPart("subresources", validateScale);
   eachPart("additionalPrinterColumns", validateColumns);

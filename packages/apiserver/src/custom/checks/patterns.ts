@@ -3,7 +3,7 @@ import { RE2JS } from "re2js";
 
 /** In states of the matcher. `.{1000}` has a thousand. */
 const PATTERN_SIZE_MAX = 10_000;
-const SCHEMA_SIZE_MAX = 500_000;
+const TOTAL_SIZE_MAX = 500_000;
 /** What all the matches of one request may take at worst, as characters times states. */
 const STEPS_MAX = 50_000_000;
 const TOKEN = /\\[pPx]\{\w*\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]?|\{(\d+)(?:,(\d*))?\}|./gs;
@@ -35,7 +35,7 @@ interface Compiled {
   readonly size: number;
 }
 
-/** The patterns of one schema. Each is compiled once. */
+/** The patterns of one CRD, or of one of its schemas. Each is compiled once. */
 export class Patterns {
   private readonly compiled = new Map<string, Compiled>();
   private totalSize = 0;
@@ -46,8 +46,8 @@ export class Patterns {
     const size = pattern.length > PATTERN_SIZE_MAX ? pattern.length : sizeOf(pattern);
     if (size > PATTERN_SIZE_MAX)
       return `would run too long: with its repeats written out it has more than ${PATTERN_SIZE_MAX} parts`;
-    if ((this.totalSize += size) > SCHEMA_SIZE_MAX)
-      return `the patterns of one schema may have ${SCHEMA_SIZE_MAX} parts together`;
+    if ((this.totalSize += size) > TOTAL_SIZE_MAX)
+      return `the patterns of one CRD may have ${TOTAL_SIZE_MAX} parts together`;
     try {
       this.compiled.set(pattern, { regex: RE2JS.compile(pattern), size });
       return undefined;

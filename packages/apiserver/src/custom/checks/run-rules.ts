@@ -65,14 +65,16 @@ export class RuleRunner {
     if (verdict instanceof CelError) {
       named(field).invalid(
         shown,
-        `${verdict.message} evaluating rule: ${(source.message ?? source.rule).trim()}`,
+        `${verdict.message} evaluating rule: ${(source.message ?? source.rule).trim().slice(0, MESSAGE_LENGTH_MAX)}`,
       );
       return;
     }
     const made = rule.message && this.evaluate(rule.message, variables);
     const isUsable =
       typeof made === "string" && made.trim() && made.length <= MESSAGE_LENGTH_MAX && !/[\r\n]/.test(made);
-    const message = (isUsable ? made : (source.message ?? `failed rule: ${source.rule.trim()}`)).trim();
+    const message = (isUsable ? made : (source.message ?? `failed rule: ${source.rule.trim()}`))
+      .trim()
+      .slice(0, MESSAGE_LENGTH_MAX);
     const at = named(resolvePath(node, source.fieldPath ?? "", field)?.field ?? field);
     if (source.reason === "FieldValueRequired") at.required(message);
     else if (source.reason === "FieldValueForbidden") at.forbidden(message);

@@ -6,7 +6,7 @@ import { rootNode, type SchemaNode } from "../schema/node";
 import { prune } from "../schema/prune";
 import { validateEmbedded } from "./embedded";
 import { validateKeywords } from "./keywords";
-import { Patterns } from "./patterns";
+import type { Patterns } from "./patterns";
 import { RuleRunner } from "./run-rules";
 import { RuleReview } from "./review-rules";
 import { validateStructure } from "./structure";
@@ -31,7 +31,12 @@ const NOT_AT_ROOT_WITH_STATUS = [
   ),
 ];
 
-export function validateSchema(schema: JSONSchemaProps, hasStatus: boolean, field: Field): void {
+export function validateSchema(
+  schema: JSONSchemaProps,
+  hasStatus: boolean,
+  patterns: Patterns,
+  field: Field,
+): void {
   const problemsBefore = field.problemCount;
   const barred = hasStatus && NOT_AT_ROOT_WITH_STATUS.find((key) => key in schema);
   if (barred)
@@ -40,7 +45,6 @@ export function validateSchema(schema: JSONSchemaProps, hasStatus: boolean, fiel
   if (!validateKeywords(schema, field)) return;
 
   const root = rootNode(schema);
-  const patterns = new Patterns();
   const structural = field.trial((at) => validateStructure(root, patterns, at));
   field.accept(structural);
   if (structural.length > 0) return;

@@ -11,7 +11,9 @@ import { validateNumber, validateString } from "./scalars";
 /** Kubernetes' name for no field in particular. */
 export const NO_FIELD = "<nil>";
 /** A schema with many alternatives could otherwise hold the server over a large object. */
-const VISITS_MAX = 5_000_000;
+const RUNNING_MS_MAX = 3000;
+const VISITS_BETWEEN_CLOCK_READS = 64;
+const CHOICES_SHOWN_MAX = 50;
 
 const branches = new WeakMap<JSONSchemaProps, SchemaNode>();
 const enums = new WeakMap<Json[], Set<Json>>();
@@ -19,7 +21,9 @@ const enums = new WeakMap<Json[], Set<Json>>();
 /** Checks the values of one request. */
 export class ValueValidator {
   private readonly matches: ReturnType<Patterns["matcher"]>;
+  private readonly deadlineMs = performance.now() + RUNNING_MS_MAX;
   private visits = 0;
+  private isOverdue = false;
 
   constructor(
     patterns: Patterns,
@@ -30,15 +34,15 @@ export class ValueValidator {
 
   /** What an update leaves as it was is not judged again, so that a stricter schema doesn't freeze old objects. */
   validate(node: SchemaNode, value: Json, old: Json | undefined, field: Field): void {
-    if (++this.visits === VISITS_MAX)
-      this.root.at(field.path).forbidden("the object takes too long to check against its schema");
-    if (this.visits >= VISITS_MAX || (old !== undefined && jsonEqual(value, old))) return;
+    if (!this.hasTimeFor(field) || (old !== undefined && jsonEqual(value, old))) return;
     const { schema } = node;
     validateType(schema, value, field);
     if (schema.enum && !isAmong(value, schema.enum))
       field.notSupported(
         value,
-        schema.enum.map((each) => (typeof each === "string" ? each : JSON.stringify(each))),
+        schema.enum
+          .slice(0, CHOICES_SHOWN_MAX)
+          .map((each) => (typeof each === "string" ? each : JSON.stringify(each))),
       );
     if (value === null) return;
     if (typeof value === "string") validateString(schema, value, field, this.matches);
@@ -47,6 +51,20 @@ export class ValueValidator {
     else if (isJsonObject(value)) this.validateObject(node, value, old, field);
     if (schema.allOf ?? schema.anyOf ?? schema.oneOf ?? schema.not)
       this.validateBranches(schema, value, field);
+  }
+
+  private hasTimeFor(field: Field): boolean {
+    if (
+      !this.isOverdue &&
+      ++this.visits % VISITS_BETWEEN_CLOCK_READS === 0 &&
+      performance.now() > this.deadlineMs
+    ) {
+      this.isOverdue = true;
+      this.root
+        .at(field.path)
+        .forbidden(`checking the object against its schema takes more than ${RUNNING_MS_MAX} ms`);
+    }
+    return !this.isOverdue;
   }
 
   private validateList(node: SchemaNode, list: Json[], old: Json | undefined, field: Field): void {

@@ -1,6 +1,6 @@
 import { cloneJson, getOwn, isJsonObject, type Json, setOwn, StatusError } from "@reddwarf/core";
 import { OBJECT_BYTES_MAX } from "../../store/store";
-import type { SchemaNode } from "./node";
+import { childOf, type SchemaNode } from "./node";
 
 const defaultBytes = new WeakMap<SchemaNode, number>();
 
@@ -25,15 +25,16 @@ export function applyDefaults(root: SchemaNode, object: unknown): void {
     return value;
   }
 
-  function fillBelow({ properties, entry, item }: SchemaNode, value: unknown): void {
+  function fillBelow(node: SchemaNode, value: unknown): void {
+    const { item } = node;
     if (Array.isArray(value) && item) {
       value.forEach((each: Json, index) => (value[index] = filled(item, each)));
     } else if (isJsonObject(value)) {
-      for (const [key, child] of properties) {
-        const result = child.hasDefaults ? filled(child, getOwn(value, key)) : undefined;
-        if (result !== undefined) setOwn(value, key, result);
+      const absent = node.defaulted.filter((key) => !Object.hasOwn(value, key));
+      for (const key of [...Object.keys(value), ...absent]) {
+        const child = childOf(node, key);
+        if (child?.hasDefaults) setOwn(value, key, filled(child, getOwn(value, key)));
       }
-      if (entry?.hasDefaults) for (const key in value) setOwn(value, key, filled(entry, value[key]));
     }
   }
 

@@ -6,6 +6,8 @@ export interface SchemaNode {
   readonly properties: ReadonlyMap<string, SchemaNode>;
   /** Of the values under keys that `properties` doesn't name. */
   readonly entry: SchemaNode | undefined;
+  /** The properties that have a default of their own. */
+  readonly defaulted: readonly string[];
   readonly item: SchemaNode | undefined;
   readonly keepsUnknown: boolean;
   /** Whether it is a whole object, which has `apiVersion`, `kind` and `metadata` without saying so. */
@@ -34,6 +36,7 @@ export function nodeOf(schema: JSONSchemaProps): SchemaNode {
     schema,
     properties,
     entry,
+    defaulted: [...properties].filter(([, child]) => child.schema.default !== undefined).map(([key]) => key),
     item,
     keepsUnknown: schema["x-kubernetes-preserve-unknown-fields"] ?? false,
     isResource: schema["x-kubernetes-embedded-resource"] ?? false,

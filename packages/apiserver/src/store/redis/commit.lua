@@ -30,12 +30,16 @@ local function revisionOf(stored)
   return stored and string.match(stored, '^%d+') or ''
 end
 
+-- Many writes of a batch rely on the same object, which may be as large as a CRD, so it is read once.
+local reliedOn = {}
+
 local function refusal(key, current, expected, conditions)
   if revisionOf(current) ~= expected then
     return 'stale'
   end
   for other, otherRevision in pairs(conditions.unchanged) do
-    if revisionOf(redis.call('HGET', objects, other)) ~= otherRevision then
+    reliedOn[other] = reliedOn[other] or revisionOf(redis.call('HGET', objects, other))
+    if reliedOn[other] ~= otherRevision then
       return 'stale'
     end
   end
@@ -53,6 +57,7 @@ local function commit(op, key, expected, value, author, conditions)
     return refused
   end
 
+  reliedOn[key] = nil
   revision = revision + 1
   -- Lua would print a large number with an exponent.
   local id = string.format('%.0f', revision)
