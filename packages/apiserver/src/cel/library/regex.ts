@@ -1,9 +1,9 @@
 import { RE2JS } from "re2js";
 import { type Budget, fail, traversal } from "../budget";
 import { define, likeFirst, type Traits } from "../overload";
+import { PATTERN_SIZE_MAX, patternSize } from "../pattern-size";
 import { List } from "../values";
 
-const PATTERN_LENGTH_MAX = 10_000;
 const CACHED_MAX = 256;
 /** How many steps of the matcher, at worst, make one unit of cost. */
 const STEPS_PER_COST = 50;
@@ -13,8 +13,8 @@ const cache = new Map<string, RE2JS>();
 function compiled(pattern: string, budget?: Budget): RE2JS {
   let regex = cache.get(pattern);
   if (regex) return regex;
-  if (pattern.length > PATTERN_LENGTH_MAX)
-    fail(`a regular expression has at most ${PATTERN_LENGTH_MAX} characters`);
+  if (patternSize(pattern) > PATTERN_SIZE_MAX)
+    fail(`a regular expression has at most ${PATTERN_SIZE_MAX} parts, with its repeats written out`);
   try {
     regex = RE2JS.compile(pattern);
   } catch (error) {

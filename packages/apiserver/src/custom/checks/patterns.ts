@@ -1,34 +1,11 @@
 // A schema's patterns are RE2, which takes time in proportion to the text and to the size of the pattern.
 import { RE2JS } from "re2js";
+import { PATTERN_SIZE_MAX, patternSize } from "../../cel/pattern-size";
+import type { Allowance } from "./allowance";
 
-/** In states of the matcher. `.{1000}` has a thousand. */
-const PATTERN_SIZE_MAX = 10_000;
-const TOTAL_SIZE_MAX = 500_000;
+const TOTAL_SIZE_MAX = 200_000;
 /** What all the matches of one request may take at worst, as characters times states. */
 const STEPS_MAX = 50_000_000;
-const TOKEN = /\\[pPx]\{\w*\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]?|\{(\d+)(?:,(\d*))?\}|./gs;
-
-/** Counted from the text, since compiling a pattern that repeats much is itself slow. */
-function sizeOf(pattern: string): number {
-  const outer: number[] = [];
-  let [size, last] = [0, 0];
-  for (const [token, least, most] of pattern.matchAll(TOKEN)) {
-    if (token === "(") {
-      outer.push(size);
-      size = last = 0;
-    } else if (token === ")") {
-      last = size + 1;
-      size = last + (outer.pop() ?? 0);
-    } else if (least) {
-      const times = Math.max(Number(least), Number(most ?? 0), 1);
-      size += last * (times - 1);
-      last *= times;
-    } else {
-      size += last = 1;
-    }
-  }
-  return outer.reduce((sum, each) => sum + each, size);
-}
 
 interface Compiled {
   readonly regex: RE2JS;
@@ -40,14 +17,18 @@ export class Patterns {
   private readonly compiled = new Map<string, Compiled>();
   private totalSize = 0;
 
+  /** Those of a stored CRD have been compiled before, and need no allowance. */
+  constructor(readonly allowance?: Allowance) {}
+
   /** Says why a pattern can't be used, if it can't. */
   problemWith(pattern: string): string | undefined {
     if (this.compiled.has(pattern)) return undefined;
-    const size = pattern.length > PATTERN_SIZE_MAX ? pattern.length : sizeOf(pattern);
+    const size = patternSize(pattern);
     if (size > PATTERN_SIZE_MAX)
       return `would run too long: with its repeats written out it has more than ${PATTERN_SIZE_MAX} parts`;
     if ((this.totalSize += size) > TOTAL_SIZE_MAX)
       return `the patterns of one CRD may have ${TOTAL_SIZE_MAX} parts together`;
+    if (this.allowance?.isSpent) return this.allowance.complaint;
     try {
       this.compiled.set(pattern, { regex: RE2JS.compile(pattern), size });
       return undefined;

@@ -2,7 +2,8 @@ import { CelError, occurrencesMax, RULE_ESTIMATE_MAX, SCHEMA_ESTIMATE_MAX } from
 import type { Field } from "../../validation/field";
 import { eachItem } from "../../validation/rules";
 import type { SchemaNode } from "../schema/node";
-import { resolvePath, type Rule, rulesOf } from "./rule";
+import type { Allowance } from "./allowance";
+import { compileRule, resolvePath, type Rule } from "./rule";
 
 const ADVICE =
   "try simplifying the rule, or adding maxItems, maxProperties, and maxLength where arrays, maps, and strings are declared";
@@ -18,6 +19,8 @@ interface Place {
 /** Judges the rules of one schema: that they compile, and what they can cost at worst. */
 export class RuleReview {
   private readonly costs: { readonly cost: number; readonly field: Field }[] = [];
+
+  constructor(private readonly allowance: Allowance | undefined) {}
 
   review(root: SchemaNode, field: Field): void {
     this.visit(root, field, { occurrences: 1, isInUnkeyedList: false });
@@ -36,9 +39,10 @@ export class RuleReview {
   private visit(node: SchemaNode, field: Field, place: Place): void {
     if (!node.hasRules) return;
     const { schema, item, entry } = node;
-    eachItem(rulesOf(node), field.at("x-kubernetes-validations"), (rule, at) =>
-      this.judge(node, rule, at, place),
-    );
+    eachItem(schema["x-kubernetes-validations"], field.at("x-kubernetes-validations"), (source, at) => {
+      if (this.allowance?.isSpent) at.at("rule").forbidden(this.allowance.complaint);
+      else this.judge(node, compileRule(node, source), at, place);
+    });
     const times = (count = Infinity) => (count === 0 ? 0 : place.occurrences && place.occurrences * count);
     for (const [key, child] of node.properties) this.visit(child, field.at("properties").key(key), place);
     if (entry)

@@ -23,7 +23,7 @@ export function rulesOf(node: SchemaNode): readonly Rule[] {
   return rules;
 }
 
-function compileRule({ schema, isResource }: SchemaNode, source: ValidationRule): Rule {
+export function compileRule({ schema, isResource }: SchemaNode, source: ValidationRule): Rule {
   const self = typeOfSchema(schema, isResource);
   if (!self)
     return {

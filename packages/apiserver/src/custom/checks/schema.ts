@@ -48,7 +48,7 @@ export function validateSchema(
   const structural = field.trial((at) => validateStructure(root, patterns, at));
   field.accept(structural);
   if (structural.length > 0) return;
-  const rules = field.trial((at) => new RuleReview().review(root, at));
+  const rules = field.trial((at) => new RuleReview(patterns.allowance).review(root, at));
   validateDefaults(root, field, {
     values: new ValueValidator(patterns, field.root),
     rules: rules.length === 0 ? new RuleRunner() : undefined,

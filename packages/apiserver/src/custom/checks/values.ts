@@ -3,6 +3,7 @@ import { isJsonObject, type Json, jsonEqual, type JsonObject, type JSONSchemaPro
 import type { Field } from "../../validation/field";
 import { childOf, nodeOf, type SchemaNode } from "../schema/node";
 import { identityOfItems } from "../schema/shape";
+import { Allowance } from "./allowance";
 import { earlierField, earlierItems } from "./earlier";
 import { validateEmbedded } from "./embedded";
 import type { Patterns } from "./patterns";
@@ -11,7 +12,7 @@ import { validateNumber, validateString } from "./scalars";
 /** Kubernetes' name for no field in particular. */
 export const NO_FIELD = "<nil>";
 /** A schema with many alternatives could otherwise hold the server over a large object. */
-const RUNNING_MS_MAX = 3000;
+const RUNNING_MS_MAX = 1500;
 const VISITS_BETWEEN_CLOCK_READS = 64;
 const CHOICES_SHOWN_MAX = 50;
 
@@ -21,7 +22,7 @@ const enums = new WeakMap<Json[], Set<Json>>();
 /** Checks the values of one request. */
 export class ValueValidator {
   private readonly matches: ReturnType<Patterns["matcher"]>;
-  private readonly deadlineMs = performance.now() + RUNNING_MS_MAX;
+  private readonly allowance = new Allowance(RUNNING_MS_MAX);
   private visits = 0;
   private isOverdue = false;
 
@@ -54,15 +55,9 @@ export class ValueValidator {
   }
 
   private hasTimeFor(field: Field): boolean {
-    if (
-      !this.isOverdue &&
-      ++this.visits % VISITS_BETWEEN_CLOCK_READS === 0 &&
-      performance.now() > this.deadlineMs
-    ) {
+    if (!this.isOverdue && ++this.visits % VISITS_BETWEEN_CLOCK_READS === 0 && this.allowance.isSpent) {
       this.isOverdue = true;
-      this.root
-        .at(field.path)
-        .forbidden(`checking the object against its schema takes more than ${RUNNING_MS_MAX} ms`);
+      this.root.at(field.path).forbidden(this.allowance.complaint);
     }
     return !this.isOverdue;
   }
