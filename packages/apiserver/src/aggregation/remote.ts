@@ -1,10 +1,9 @@
-import type { RequestOptions } from "node:https";
 import { type APIServiceCondition, type APIServiceSpec, apiVersionOf } from "@reddwarf/core";
 import type { KeyPair } from "@reddwarf/daemon";
 import { MASTERS_GROUP, type User } from "../auth/user";
 import type { Store } from "../store/store";
 import { describeFailure, fetchJson } from "../webhooks/caller";
-import { destinationOf, Unreachable } from "../webhooks/destination";
+import { type Destination, destinationOf, Unreachable } from "../webhooks/destination";
 import { identityHeaders } from "./headers";
 import { AVAILABLE } from "./kind";
 import { aggregatedResources } from "./resources";
@@ -33,13 +32,13 @@ export class Remote {
   }
 
   /** Throws Unreachable. */
-  async requestOptions(user: User): Promise<RequestOptions & { headers: Record<string, string | string[]> }> {
+  async requestOptions(user: User): Promise<Destination> {
     const { headers, ...destination } = destinationOf(this.store, this.spec);
     return {
       ...destination,
       ...(await this.identity()),
       rejectUnauthorized: !this.spec.insecureSkipTLSVerify,
-      headers: { ...(headers as Record<string, string>), ...identityHeaders(user) },
+      headers: { ...headers, ...identityHeaders(user) },
     };
   }
 

@@ -1,32 +1,12 @@
 // The methods whose arguments are not simply evaluated: comprehensions, and those that look into an optional.
-import type { ASTNode } from "@marcbachmann/cel-js";
 import { type CelError, fail } from "./budget";
 import { costOfAll, noOverload } from "./calls";
 import { sortedBy } from "./library/lists";
-import { type Code, CompileError, type Frame, holds, type Scope, verdictOf } from "./scope";
-import {
-  BOOL,
-  commonType,
-  contentOf,
-  DYN,
-  INT,
-  isAssignable,
-  listOf,
-  mapOf,
-  nameOf,
-  optionalOf,
-  type Type,
-} from "./types";
-import { BuiltMap, List, Mapping, Optional, type Value } from "./values";
-
-interface Call {
-  readonly node: ASTNode;
-  readonly name: string;
-  readonly target: Code;
-  readonly args: readonly ASTNode[];
-  readonly scope: Scope;
-  readonly compile: (node: ASTNode, scope: Scope) => Code;
-}
+import { bodiesOf, type Call } from "./macro-call";
+import { optionalMap, optionalOr } from "./optional-macros";
+import { type Code, CompileError, type Frame, holds, verdictOf } from "./scope";
+import { BOOL, contentOf, DYN, INT, isAssignable, listOf, mapOf, nameOf, type Type } from "./types";
+import { BuiltMap, List, Mapping, type Value } from "./values";
 
 interface Loop {
   /** The last argument. */
@@ -82,15 +62,6 @@ export function compileMacro(call: Call): Code | undefined {
     default:
       return undefined;
   }
-}
-
-/** Compiles the arguments after the first few, which name variables of these types. */
-function bodiesOf({ args, scope, compile }: Call, types: readonly Type[]): [Code, ...Code[]] {
-  const locals = args.slice(0, types.length).map((arg, index) => {
-    if (arg.op !== "id") throw new CompileError(arg, "argument must be a simple name");
-    return [arg.args, types[index] ?? DYN] as const;
-  });
-  return args.slice(types.length).map((arg) => compile(arg, scope.with(locals))) as [Code, ...Code[]];
 }
 
 function loop(call: Call, variableCount: number, bodyType = DYN): Loop {
@@ -190,39 +161,4 @@ function sortBy({ body, keyType, size, each, cost }: Loop): Code {
       frame.budget,
     );
   return { type: listOf(keyType, size), cost: cost(APPEND_COST), run };
-}
-
-function contentIn({ target }: Call, frame: Frame): Value | undefined {
-  const optional = target.run(frame);
-  frame.budget.charge(1);
-  return optional instanceof Optional ? optional.value : fail("no such overload");
-}
-
-function optionalMap(call: Call): Code {
-  const { node, name, target, scope } = call;
-  const [body] = bodiesOf(call, [contentOf(target.type)]);
-  const type = name === "optMap" ? optionalOf(body.type) : body.type;
-  if (![target.type, type].every((each) => isAssignable(optionalOf(DYN), each)))
-    throw noOverload(node, name, [target.type, body.type]);
-  const run = (frame: Frame) => {
-    const value = contentIn(call, frame);
-    if (value === undefined) return Optional.NONE;
-    frame.slots[scope.nextSlot] = value;
-    return name === "optMap" ? new Optional(body.run(frame)) : body.run(frame);
-  };
-  return { type, cost: target.cost + body.cost + 1, run };
-}
-
-function optionalOr(call: Call): Code {
-  const { node, name, target } = call;
-  const [other] = bodiesOf(call, []);
-  const type = commonType(name === "or" ? target.type : contentOf(target.type), other.type);
-  if (!type || !isAssignable(optionalOf(DYN), target.type))
-    throw noOverload(node, name, [target.type, other.type]);
-  const run = (frame: Frame) => {
-    const value = contentIn(call, frame);
-    if (value === undefined) return other.run(frame);
-    return name === "or" ? new Optional(value) : value;
-  };
-  return { type, cost: target.cost + other.cost + 1, run };
 }

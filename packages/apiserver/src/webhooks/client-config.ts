@@ -25,7 +25,10 @@ export function validateServiceReference(service: ServiceReference, field: Field
 
 function validateUrl(text: string, field: Field): void {
   const url = URL.canParse(text) && /^\w+:\/\/[^/]/.test(text) ? new URL(text) : undefined;
-  if (!url) return field.invalid(text, "must be a URL such as https://host/path");
+  if (!url) {
+    field.invalid(text, "must be a URL such as https://host/path");
+    return;
+  }
   if (url.protocol !== "https:") field.invalid(url.protocol.slice(0, -1), "the scheme must be https");
   if (url.username || url.password) field.invalid(url.username, "may not name a user");
   if (url.hash) field.invalid(url.hash.slice(1), "may not have a fragment");

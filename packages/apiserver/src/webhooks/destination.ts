@@ -29,6 +29,8 @@ export interface ServiceReference {
   readonly path?: string;
 }
 
+export type Destination = Omit<RequestOptions, "headers"> & { headers: Record<string, string | string[]> };
+
 /** A Service that leads nowhere. */
 export class Unreachable extends Error {
   constructor(
@@ -46,7 +48,7 @@ export function urlOf({ url = "", service }: ClientConfig): string {
 }
 
 /** Reads the cache, and so may lead to another of a Service's endpoints each time. */
-export function destinationOf(store: Store, config: ClientConfig): RequestOptions {
+export function destinationOf(store: Store, config: ClientConfig): Destination {
   const { service, caBundle } = config;
   const url = new URL(urlOf(config));
   const { hostname, port } = service ? endpointOf(store, service) : urlToHttpOptions(url);

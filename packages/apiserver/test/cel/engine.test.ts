@@ -72,6 +72,7 @@ test.each([
   ["self.all(x, x == 5)", array(integer), true],
   ["self.all(x, self.all(y, x == y))", array(integer), false],
   ["self.all(x, self.all(y, x == y))", array(integer, { maxItems: 1000 }), true],
+  ["self.all(x, isURL(x))", array(text, { maxItems: 100 }), true],
   ["self.all(x, x.contains('a string'))", array(text), false],
   ["self.all(x, x.contains('a string'))", array({ ...text, maxLength: 10 }, { maxItems: 25 }), true],
 ])("the estimate of %s over %j is within the limit: %s", (source, schema, fits) => {

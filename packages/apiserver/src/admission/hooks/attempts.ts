@@ -65,7 +65,10 @@ function conform({ kind, view, object: before }: Attempt, patched: JsonObject): 
 /** Makes the attempt's own object what the webhooks made of it. */
 export function takeBack({ object, view }: Attempt, review: Review): void {
   const mutated = review.object as ApiObject;
-  if (view) return view.takeBack(object, mutated);
+  if (view) {
+    view.takeBack(object, mutated);
+    return;
+  }
   const name = mutated.metadata.name || object.metadata.name;
   for (const key of Object.keys(object)) delete (object as unknown as JsonObject)[key];
   Object.assign(object, mutated, { metadata: { ...mutated.metadata, name } });

@@ -29,8 +29,8 @@ export const optionals = [
   define("optional<T>.value(): T", ([{ value }]: [Optional]) =>
     value === undefined ? fail("optional.none() dereference") : value,
   ),
-  define("optional:unwrap(list<optional<T>>): list<T>", unwrap, SCAN),
-  define("list<optional<T>>.unwrapOpt(): list<T>", unwrap, SCAN),
+  define("optional:unwrap(list<optional<T>>): list<T>", unwrap, { ...SCAN, estimate: () => 1 }),
+  define("list<optional<T>>.unwrapOpt(): list<T>", unwrap, { ...SCAN, estimate: () => 1 }),
   define("list<T>.first(): optional<T>", ([list]: [List]) => itemAt(list, 0)),
   define("list<T>.last(): optional<T>", ([list]: [List]) => itemAt(list, list.size - 1)),
 ];

@@ -10,9 +10,15 @@ export function parsedType(
 ): Overload[] {
   const read = ([text, flag]: [string, boolean?]) =>
     parse(text, flag) ?? fail(`${JSON.stringify(text.slice(0, 100))} is not a valid ${type}`);
+  // Kubernetes' estimate overlooks that `isURL` reads its argument, and we must not refuse more than it does.
+  const testing = type === "URL" ? { ...SCAN, estimate: () => 1 } : SCAN;
   return [
     ...define(`${type.toLowerCase()}(${params}): ${type}`, read, SCAN),
-    ...define(`is${type}(${params}): bool`, (args: [string, boolean?]) => parse(...args) !== undefined, SCAN),
+    ...define(
+      `is${type}(${params}): bool`,
+      (args: [string, boolean?]) => parse(...args) !== undefined,
+      testing,
+    ),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { type Budget, fail, traversal } from "../budget";
-import { type Atom, type Counted, List, Mapping, numberOf, typeNameOf, type Value } from "../values";
+import { Atom, type Counted, List, Mapping, numberOf, typeNameOf, type Value } from "../values";
 import { formatDuration, formatTimestamp } from "./time";
 
 const CLAUSE = /%(?:\.(\d{1,2}))?(.?)/gs;
@@ -49,6 +49,7 @@ function show(value: Value, isNested: boolean, budget: Budget): string {
   if (typeof value === "string") return literal(value);
   if (typeof value === "number" && isNested) return value.toFixed(6);
   if (typeof value !== "object" || !value) return String(value);
+  if (!(value instanceof Atom)) return fail(`the clause %s can't format a value of type ${value.typeName}`);
   switch (value.typeName) {
     case "timestamp":
       return literal(formatTimestamp(value as Counted), "timestamp(", ")");
@@ -56,7 +57,7 @@ function show(value: Value, isNested: boolean, budget: Budget): string {
       return literal(formatDuration(value as Counted), "duration(", ")");
     case "uint":
     case "type":
-      return String((value as Atom).identity);
+      return String(value.identity);
     default:
       return fail(`the clause %s can't format a value of type ${value.typeName}`);
   }

@@ -103,7 +103,10 @@ function validateWebhook(webhook: MutatingWebhook, field: Field): void {
 
 function validateReviewVersions(versions: readonly string[] | null, field: Field): void {
   const wanted = `must include one of ${REVIEW_VERSIONS.join(", ")}`;
-  if (!versions?.length) return field.required(wanted);
+  if (!versions?.length) {
+    field.required(wanted);
+    return;
+  }
   const isRepeat = repeatFinder();
   eachItem(versions, field, (version, at) => {
     if (isRepeat(version)) at.invalid(version, "duplicate version");
