@@ -5,6 +5,7 @@ import {
   daemonCommand,
   type DaemonFlags,
   dataDirFlag,
+  durationMs,
   flag,
   type Option,
   portNumber,
@@ -21,6 +22,8 @@ export interface ApiserverFlags {
   readonly tlsSan?: readonly string[];
   readonly tlsCert?: string;
   readonly tlsKey?: string;
+  /** In milliseconds. */
+  readonly certificateLifetime?: number;
   readonly tokenAuthFile?: string;
   readonly redisPrefix: string;
   readonly redisAllowDataLoss?: boolean;
@@ -46,6 +49,10 @@ export function apiserverFlags(): Option[] {
     ),
     flag("--tls-cert <file>", "serve with this certificate chain, not with one from the cluster's CA"),
     flag("--tls-key <file>", "the key of --tls-cert"),
+    flag(
+      "--certificate-lifetime <duration>",
+      "of the certificates that it issues (default: 8760h)",
+    ).argParser(lifetime),
     flag("--token-auth-file <file>", 'further bearer tokens, each on a line: token,user,uid,"group,group"'),
     flag("--redis-prefix <name>", "keeps this cluster's keys apart from others' in one Redis")
       .argParser((text) =>
@@ -90,6 +97,11 @@ export function apiserverCommand(): Command {
 function host(text: string): string {
   const name = text.trim().toLowerCase();
   return isIP(name) || !checkDnsSubdomain(name) ? name : refuseFlag("must be an IP address or a host name");
+}
+
+function lifetime(text: string): number {
+  const ms = durationMs(text);
+  return ms >= 10_000 && ms <= durationMs("87600h") ? ms : refuseFlag("must be from 10s to 87600h");
 }
 
 function serviceRange(text: string): string {

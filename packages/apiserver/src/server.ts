@@ -1,7 +1,7 @@
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import { qualifiedName } from "@reddwarf/core";
-import { type DaemonContext, ensureDataDir, type KeyPair, type RunningDaemon } from "@reddwarf/daemon";
+import { type DaemonContext, ensureDataDir, KnownServers, type RunningDaemon } from "@reddwarf/daemon";
 import { Hooks } from "./admission/hooks/hooks";
 import { admissionPlugins } from "./admission/plugins";
 import { Aggregator } from "./aggregation/aggregator";
@@ -10,7 +10,6 @@ import { Registrar } from "./aggregation/registrar";
 import { assembleAuth } from "./auth/assemble";
 import { Authorizer } from "./auth/authorizer";
 import { Signer } from "./auth/certificates/signer";
-import { API_SERVER } from "./auth/user";
 import type { ApiserverFlags } from "./command";
 import { Cleaner } from "./custom/cleaner";
 import { CustomKinds } from "./custom/registry";
@@ -19,15 +18,15 @@ import { FrontDoor } from "./http/front-door";
 import { Listener } from "./http/listener";
 import { Router } from "./http/router";
 import { BUILT_IN_KINDS } from "./kinds/built-in";
-import { apiServiceAddress } from "./kinds/core/service/pool";
 import { AgentConnector } from "./rest/agent-connector";
 import { allEndpoints } from "./rest/endpoints";
 import type { Services } from "./rest/services";
-import { certificateHosts, publishedAddress, serverUrl } from "./setup/addresses";
 import { ApiEndpoints } from "./setup/api-endpoints";
-import { Credentials, readOwnCertificate } from "./setup/credentials";
-import { type ClientConfigs, writeKubeconfigs } from "./setup/kubeconfigs";
+import { Credentials } from "./setup/credentials";
+import { currentIdentity } from "./setup/identity";
+import type { ClientConfigs } from "./setup/kubeconfigs";
 import { seed } from "./setup/seed";
+import { Upkeep } from "./setup/upkeep";
 import { readRedisAccess } from "./store/redis/access";
 import { RedisBackend } from "./store/redis/redis-backend";
 import { Store } from "./store/store";
@@ -114,26 +113,21 @@ async function serve(
   customKinds: CustomKinds,
   context: DaemonContext,
 ) {
-  const ownCertificate = await readOwnCertificate(options.tlsCert, options.tlsKey);
-  await ensureDataDir(join(options.dataDir, "pki"));
-  const credentials = await Credentials.open(options.dataDir);
-  const [identity, towardsAgents, auth, frontProxy] = await Promise.all([
-    ownCertificate ??
-      credentials.server([...certificateHosts(options), apiServiceAddress(options.serviceCidr)]),
-    credentials.client("apiserver-client", API_SERVER.username, API_SERVER.groups),
+  const { dataDir, certificateLifetime } = options;
+  await ensureDataDir(join(dataDir, "pki"));
+  const credentials = await Credentials.open(dataDir, "ca", certificateLifetime);
+  const [identity, auth, frontProxy, known] = await Promise.all([
+    currentIdentity(options, credentials),
     assembleAuth(services, credentials, options.tokenAuthFile),
     // An authority of its own, or any client of the cluster could claim an identity before an aggregated server.
-    Credentials.open(options.dataDir, "front-proxy-ca"),
+    Credentials.open(dataDir, "front-proxy-ca", certificateLifetime),
+    KnownServers.open(dataDir),
   ]);
 
-  const endpoints = [
-    ...allEndpoints(services, BUILT_IN_KINDS, new AgentConnector(towardsAgents)),
-    ...auth.endpoints,
-  ];
-  let towardsServers: Promise<KeyPair> | undefined;
-  const aggregator = new Aggregator(
-    services.store,
-    () => (towardsServers ??= frontProxy.client(FRONT_PROXY_NAME, FRONT_PROXY_NAME, [])),
+  const agents = new AgentConnector(identity.towardsAgents);
+  const endpoints = [...allEndpoints(services, BUILT_IN_KINDS, agents), ...auth.endpoints];
+  const aggregator = new Aggregator(services.store, () =>
+    frontProxy.client(FRONT_PROXY_NAME, FRONT_PROXY_NAME, []),
   );
   const catalog = new Catalog(endpoints, customKinds, services.store, aggregator);
   let app: Promise<RequestListener> | undefined;
@@ -152,30 +146,24 @@ async function serve(
   );
   const clientCa = credentials.authority.cert;
   const listener = await Listener.open(
-    { host: options.bind, port: options.port, identity, clientCa },
+    { host: options.bind, port: options.port, identity: identity.serving, clientCa },
     frontDoor.handle,
   );
 
-  void new Signer(services, credentials.authority).run(context);
+  void new Signer(services, credentials).run(context);
   void new Cleaner(services, customKinds).run(context);
 
-  const ip = publishedAddress(options);
-  const published = new ApiEndpoints(services, ip ? { ip, port: listener.port } : undefined);
+  const published = new ApiEndpoints(services);
   const registrar = new Registrar(services, aggregator, endpoints, {
     client: clientCa,
     frontProxy: frontProxy.authority.cert,
   });
+  const parts = { flags: options, credentials, store: services.store, listener, agents, published, known };
+  const upkeep = new Upkeep(parts, identity, context);
   // What fails here is tried again, and logged, by `run`.
-  await Promise.all([published.join(), registrar.register().catch(() => undefined)]);
+  await registrar.register().catch(() => undefined);
   void registrar.run(context);
 
-  const url = serverUrl(options, listener.port);
-  // Agents trust the cluster's CA for the API server's client certificate, whoever signed the serving one.
-  const ca = clientCa + (ownCertificate?.cert ?? "");
-  return {
-    listener,
-    published,
-    url,
-    configs: await writeKubeconfigs(options.dataDir, credentials, { server: url, ca }),
-  };
+  const configs = await upkeep.start();
+  return { listener, published, url: configs.admin.server, configs };
 }

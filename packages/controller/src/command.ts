@@ -6,10 +6,10 @@ import {
   defaultBrandFlag,
   durationMs,
   flag,
+  followKubeconfig,
   kubeconfigFlag,
   leaderElectFlag,
   type Option,
-  readKubeconfigFlag,
   refuseFlag,
   runDaemon,
   wholeNumber,
@@ -87,7 +87,7 @@ export function controllerCommand(): Command {
     .addOption(loadBalancerFlag())
     .action((flags: ControllerFlags) =>
       runDaemon(flags, async (context) => {
-        const config = await readKubeconfigFlag(flags.kubeconfig);
+        const config = await followKubeconfig(flags.kubeconfig, context);
         const { startController } = await import("./start");
         const { nodeMonitorGracePeriod: nodeMonitorGraceMs, eventTtl: eventTtlMs } = flags;
         const candidacy = flags.leaderElect && {};

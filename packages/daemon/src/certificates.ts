@@ -23,6 +23,9 @@ export interface CertificateRequest
   readonly lifetimeDays: number;
 }
 
+/** A new certificate is valid from a little earlier, for hosts whose clocks lag. */
+export const CLOCK_SKEW_MS = 5 * 60_000;
+
 // The X.509 library is slow to load, and most starts find their certificates on disk.
 const library = () => import("./x509");
 
@@ -64,4 +67,11 @@ export async function readKeyPair(path: string): Promise<KeyPair | undefined> {
 
 export function daysUntilExpiry(cert: string): number {
   return (Date.parse(new X509Certificate(cert).validTo) - Date.now()) / 86_400_000;
+}
+
+/** When two thirds of its life have passed. */
+export function renewalTimeMs(cert: string): number {
+  const { validFrom, validTo } = new X509Certificate(cert);
+  const endMs = Date.parse(validTo);
+  return endMs - Math.max(endMs - Date.parse(validFrom) - CLOCK_SKEW_MS, 0) / 3;
 }

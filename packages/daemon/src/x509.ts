@@ -2,11 +2,9 @@ import "reflect-metadata";
 import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
-import type { CertificateRequest, KeyPair, Subject } from "./certificates";
+import { type CertificateRequest, CLOCK_SKEW_MS, type KeyPair, type Subject } from "./certificates";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
-/** A new certificate is valid from a little earlier, for hosts whose clocks lag. */
-const CLOCK_SKEW_MS = 5 * 60_000;
 
 export async function issueKeyPair(request: CertificateRequest, issuer?: KeyPair): Promise<KeyPair> {
   const { keys, key } = await generateKeys();

@@ -7,7 +7,8 @@ import type { AgentFlags } from "./flags";
 import { claimAgentDirectory } from "./host/directory";
 import { clusterAuthority, nodeCredentials } from "./identity";
 import type { Dial } from "./images/registry/dial";
-import { nodeAddress } from "./node/address";
+import { addressChanged, nodeAddress } from "./node/address";
+import { ApiServers } from "./node/api-servers";
 import { describeNode } from "./node/description";
 import { keepNodeAlive } from "./node/heartbeat";
 import { registerNode } from "./node/registration";
@@ -38,23 +39,45 @@ export interface RunningAgent extends RunningDaemon {
 /** Resolves once the node is registered and its pods are adopted. Stopping the agent leaves them running. */
 export async function startAgent(options: AgentOptions, context: DaemonContext): Promise<RunningAgent> {
   const directory = await claimAgentDirectory(options.dataDir);
-  const failed = new AbortController();
-  try {
-    const signal = AbortSignal.any([context.signal, failed.signal]);
-    setMaxListeners(0, signal);
-    const agent = await start(options, directory.path, { ...context, signal });
-    return { ...agent, stopped: agent.stopped.finally(directory.release) };
-  } catch (error) {
-    failed.abort();
+  const startAgain = () => startTerm(options, directory.path, context);
+  const first = await startAgain().catch((error: unknown) => {
     directory.release();
     throw error;
+  });
+  async function run(): Promise<void> {
+    await first.stopped;
+    while (!context.signal.aborted) await (await startAgain().catch(ignoreIfStopped))?.stopped;
   }
+  function ignoreIfStopped(error: unknown): undefined {
+    if (!context.signal.aborted) throw error;
+  }
+  return { ...first, stopped: run().finally(directory.release) };
+}
+
+/** Much is built on the node's address and serving certificate, so when either is outdated all begins afresh. */
+async function startTerm(
+  options: AgentOptions,
+  directory: string,
+  context: DaemonContext,
+): Promise<RunningAgent> {
+  const term = new AbortController();
+  const signal = AbortSignal.any([context.signal, term.signal]);
+  setMaxListeners(0, signal);
+  const outdate = (cause: string) => {
+    if (!signal.aborted) context.logger.warn(`${cause}; the agent starts afresh, and its pods run on`);
+    term.abort();
+  };
+  return start(options, directory, { ...context, signal }, outdate).catch((error: unknown) => {
+    term.abort();
+    throw error;
+  });
 }
 
 async function start(
   options: AgentOptions,
   directory: string,
   context: DaemonContext,
+  outdate: (cause: string) => void,
 ): Promise<RunningAgent> {
   const { nodeName, podNetwork } = options;
   const { logger, metrics, signal } = context;
@@ -68,9 +91,11 @@ async function start(
   const brands = offeredBrands(options, runtime);
   await refuseOtherRuntimesPods(runtimeName, { directory, logger, signal });
 
-  const config = await nodeCredentials(options.config, { nodeName, directory }, context);
+  const servers = await ApiServers.open(options.config, directory, context);
+  const config = await nodeCredentials(servers.live.current, { nodeName, directory }, context);
   const api = connect(config, { source: { component: "reddwarf-agent", host: nodeName }, logger, signal });
-  const address = await nodeAddress(config.server, options.bind);
+  void servers.follow(api);
+  const address = await nodeAddress(config, options.bind);
   const server = await AgentServer.listen(
     {
       directory,
@@ -79,6 +104,7 @@ async function start(
       port: options.port ?? 0,
       clientCa: clusterAuthority(config),
       client: api.client,
+      onServerMoved: (url) => servers.learn([url]),
     },
     context,
   );
@@ -101,6 +127,11 @@ async function start(
   const provisioner = runProvisioner({ directory, runtime, logger }, { ...api, node });
   metrics.gauge("reddwarf_agent_pods", "Pods that this agent looks after.", () => pods.size);
   logger.info({ node: nodeName, runtime: runtimeName, brands, port: server.port }, "the node is ready");
+
+  void addressChanged(address, { config, bind: options.bind }, signal).then(() =>
+    outdate("the host's address has changed"),
+  );
+  void server.certificateDue().then(() => outdate("the agent's serving certificate is due"));
 
   const stopped = Promise.all([heartbeat, pods.stopped, provisioner, server.stopped]).then(() => undefined);
   return { nodeName, runtime: runtimeName, brands, stopped };

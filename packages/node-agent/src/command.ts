@@ -5,9 +5,9 @@ import {
   dataDirFlag,
   defaultBrandFlag,
   flag,
+  followKubeconfig,
   kubeconfigFlag,
   portNumber,
-  readKubeconfigFlag,
   runDaemon,
 } from "@reddwarf/daemon";
 import type { AgentOptions } from "./agent";
@@ -31,7 +31,7 @@ export function agentCommand(): Command {
   return command.action((flags: Flags) =>
     runDaemon(flags, async (context) => {
       const [config, { startAgent }] = await Promise.all([
-        readKubeconfigFlag(flags.kubeconfig),
+        followKubeconfig(flags.kubeconfig, context),
         import("./agent"),
       ]);
       return startAgent({ ...flags, config }, context);

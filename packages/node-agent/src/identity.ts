@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { backoffMs, Client, type ClientConfig, pause } from "@reddwarf/client";
+import { backoffMs, Client, type ClientConfig, LiveConfig, pause } from "@reddwarf/client";
 import {
   CertificateSigningRequests,
   findCondition,
@@ -17,13 +17,13 @@ import {
   type KeyPair,
   printKeyPair,
   readKeyPair,
+  renewalTimeMs,
   UserError,
   writeFileAtomically,
 } from "@reddwarf/daemon";
 import { persist } from "./node/persist";
 
-const RENEW_WITHIN_DAYS = 120;
-const RENEWAL_MS_MAX = 10_000;
+const RENEWAL_RETRY = { firstMs: 500, maxMs: 60_000 };
 const POLL = { firstMs: 10, maxMs: 2000 };
 /** By this many looks, about a second has passed, and nothing approves the request by itself. */
 const POLLS_BEFORE_NOTICE = 7;
@@ -38,41 +38,93 @@ type Context = Pick<DaemonContext, "logger" | "signal">;
 
 /**
  * The credentials under which the agent works: the given ones if they can run this node, as its own or an
- * admin's can. Any others serve only to obtain the node's certificate, which is kept for later starts.
+ * admin's can. Any others serve only to obtain the node's certificate, which is kept for later starts and renewed
+ * until the signal.
  */
 export function nodeCredentials(
   given: ClientConfig,
   node: Applicant,
   context: Context,
 ): Promise<ClientConfig> {
-  const { nodeName, directory } = node;
-  const path = join(directory, "client-certificate.pem");
-  const withPair = (pair: KeyPair): ClientConfig => ({ ...given, token: undefined, ...pair });
-
-  async function obtain(asker: ClientConfig, signal: AbortSignal): Promise<ClientConfig> {
-    const pair = await using(asker, signal, (client) =>
-      requestCertificate(client, nodeName, { ...context, signal }),
-    );
-    await writeFileAtomically(path, printKeyPair(pair));
-    return withPair(pair);
-  }
-
+  const { nodeName } = node;
+  const { signal } = context;
+  const canRun = (config: ClientConfig) => using(config, signal, (client) => canRunNode(client, nodeName));
   return persist(nodeName, context, async () => {
-    const { logger, signal } = context;
-    const kept = await readKeyPair(path);
-    const canRun = (config: ClientConfig) => using(config, signal, (client) => canRunNode(client, nodeName));
-    const [givenServes, keptServes] = await Promise.all([canRun(given), kept && canRun(withPair(kept))]);
+    const kept = await readKeyPair(certificatePath(node.directory));
+    const [givenServes, keptServes] = await Promise.all([
+      canRun(given),
+      kept && canRun(withPair(given, kept)),
+    ]);
     if (givenServes) return given;
-    if (!kept || !keptServes) return obtain(given, signal);
-    const current = withPair(kept);
-    if (daysUntilExpiry(kept.cert) > RENEW_WITHIN_DAYS) return current;
-    return obtain(current, AbortSignal.any([signal, AbortSignal.timeout(RENEWAL_MS_MAX)])).catch(
-      (error: unknown) => {
-        logger.warn({ error: String(error) }, "could not renew the node's certificate; using the old one");
-        return current;
-      },
-    );
+    if (!(kept && keptServes) && !given.cert && !given.token) throw new UserError(adviceToRejoin(node, kept));
+    let pair = kept && keptServes ? kept : await obtain(given, node, context);
+
+    const live = new LiveConfig(withPair(given, pair));
+    const unsubscribe = given.live?.subscribe(() => live.update(withPair(given, pair)));
+    void keepRenewed(given, pair, node, context, (renewed) =>
+      live.update(withPair(given, (pair = renewed))),
+    ).finally(unsubscribe);
+    return live.current;
   });
+}
+
+export function certificatePath(agentDirectory: string): string {
+  return join(agentDirectory, "client-certificate.pem");
+}
+
+function withPair(given: ClientConfig, pair: KeyPair): ClientConfig {
+  return {
+    ...(given.live?.current ?? given),
+    token: undefined,
+    tokenFile: undefined,
+    live: undefined,
+    ...pair,
+  };
+}
+
+function adviceToRejoin({ nodeName }: Applicant, kept: KeyPair | undefined): string {
+  const cause = kept && daysUntilExpiry(kept.cert) <= 0 ? "has expired" : "is missing, or not accepted";
+  return (
+    `the certificate of node ${nodeName} ${cause}: run "kubectl delete node ${nodeName}", ` +
+    'and join again with the command from "reddwarf token create"'
+  );
+}
+
+async function obtain(asker: ClientConfig, node: Applicant, context: Context): Promise<KeyPair> {
+  const pair = await using(asker, context.signal, (client) =>
+    requestCertificate(client, node.nodeName, context),
+  );
+  await writeFileAtomically(certificatePath(node.directory), printKeyPair(pair));
+  return pair;
+}
+
+async function keepRenewed(
+  given: ClientConfig,
+  first: KeyPair,
+  node: Applicant,
+  context: Context,
+  onRenewed: (pair: KeyPair) => void,
+): Promise<void> {
+  const { logger, signal } = context;
+  const isStopped = () => signal.aborted;
+  for (let pair = first, failures = 0; !isStopped();) {
+    const dueInMs = renewalTimeMs(pair.cert) - Date.now();
+    // In steps, since a timer knows nothing of a clock that is set or a host that sleeps.
+    await pause(Math.min(Math.max(dueInMs, backoffMs(RENEWAL_RETRY, failures)), RENEWAL_RETRY.maxMs), signal);
+    if (Date.now() < renewalTimeMs(pair.cert)) continue;
+    // An expired one can't ask for its successor.
+    const asker = daysUntilExpiry(pair.cert) > 0 ? withPair(given, pair) : given;
+    try {
+      onRenewed((pair = await obtain(asker, node, context)));
+      logger.info("renewed the node's certificate");
+      failures = 0;
+    } catch (error) {
+      if (isStopped()) return;
+      failures++;
+      if (!asker.cert && !asker.token) return logger.error(adviceToRejoin(node, pair));
+      logger.warn({ error: String(error) }, "could not renew the node's certificate; retrying");
+    }
+  }
 }
 
 async function using<T>(

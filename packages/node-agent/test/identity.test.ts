@@ -1,4 +1,5 @@
 import { X509Certificate } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadKubeconfig } from "@reddwarf/client";
@@ -14,6 +15,8 @@ import { freePort, rawRequest, TestCluster, until } from "@reddwarf/testing";
 import { nodeCredentials } from "../src/identity";
 
 let cluster: TestCluster;
+const stopping = new AbortController();
+setMaxListeners(0, stopping.signal);
 let bootstrap;
 let authority;
 beforeAll(async () => {
@@ -21,7 +24,10 @@ beforeAll(async () => {
   bootstrap = await loadKubeconfig(join(cluster.directory, "agent.kubeconfig"));
   authority = await readKeyPair(join(cluster.directory, "pki", "ca.pem"));
 });
-afterAll(() => cluster.stop());
+afterAll(() => {
+  stopping.abort();
+  return cluster.stop();
+});
 
 const directoryOf = (nodeName: string) => join(cluster.directory, nodeName, "agent");
 const fileOf = (nodeName: string) => join(directoryOf(nodeName), "client-certificate.pem");
@@ -29,7 +35,7 @@ const subjectOf = (cert) => new X509Certificate(cert).subject;
 
 function credentials(nodeName: string, given = bootstrap, warn = jest.fn()) {
   mkdirSync(directoryOf(nodeName), { recursive: true });
-  const context = { logger: { warn }, signal: new AbortController().signal };
+  const context = { logger: { warn, info() {} }, signal: stopping.signal };
   return nodeCredentials(given, { nodeName, directory: directoryOf(nodeName) }, context as never);
 }
 
@@ -64,13 +70,13 @@ test("a label that is for administrators stops the agent, and is named", async (
 test("the kept certificate is used again, even when the given credentials have stopped working", async () => {
   const first = await credentials("kept");
   const expired = { ...bootstrap, cert: undefined, key: undefined, token: "expired" };
-  expect(await credentials("kept")).toEqual(first);
-  expect(await credentials("kept", expired)).toEqual(first);
+  const same = { cert: first.cert, key: first.key, token: undefined };
+  expect(await credentials("kept")).toMatchObject(same);
+  expect(await credentials("kept", expired)).toMatchObject(same);
   await expect(credentials("stranger", expired)).rejects.toThrow(/refuses the node stranger: Unauthorized/);
 });
 
 test.each([
-  ["near-its-end", () => pairOf("near-its-end", 30)],
   ["expired", () => pairOf("expired", -0.001)],
   ["of-another-node", () => pairOf("former-name", 365)],
   [
@@ -90,6 +96,21 @@ test.each([
   expect(subjectOf(cert)).toContain(`CN=system:node:${name}`);
   expect(daysUntilExpiry(cert!)).toBeGreaterThan(360);
   expect((await readKeyPair(fileOf(name)))?.cert).toBe(cert);
+});
+
+test("a certificate near its end is replaced under the clients that use it", async () => {
+  const old = await pairOf("near-its-end", 4 / 86_400);
+  keep("near-its-end", old);
+  const { live } = await credentials("near-its-end");
+  await until(() => daysUntilExpiry(live!.current.cert!) > 360);
+  expect((await readKeyPair(fileOf("near-its-end")))?.cert).toBe(live!.current.cert);
+});
+
+test("a joined host that was off past its certificate's end is told what to do", async () => {
+  keep("late", await pairOf("late", -0.001));
+  await expect(credentials("late", { ...bootstrap, cert: undefined, key: undefined })).rejects.toThrow(
+    /node late has expired: run "kubectl delete node late", and join again/,
+  );
 });
 
 test("an admin's credentials, or the node's own, are used as they are", async () => {

@@ -5,8 +5,8 @@ import {
   type DaemonFlags,
   defaultBrandFlag,
   flag,
+  followKubeconfig,
   kubeconfigFlag,
-  readKubeconfigFlag,
   refuseFlag,
   runDaemon,
 } from "@reddwarf/daemon";
@@ -32,7 +32,7 @@ export function schedulerCommand(): Command {
     .action((flags: SchedulerFlags) =>
       runDaemon(flags, async (context) => {
         const { defaultBrand, schedulerName } = flags;
-        const config = await readKubeconfigFlag(flags.kubeconfig);
+        const config = await followKubeconfig(flags.kubeconfig, context);
         return (await import("./daemon")).startScheduler({ config, defaultBrand, schedulerName }, context);
       }),
     );

@@ -26,6 +26,7 @@ export class Listener {
   private constructor(
     private readonly server: Server,
     readonly port: number,
+    private readonly clientCa: string,
   ) {
     server.on("connection", (socket: Socket) => {
       this.sockets.add(socket);
@@ -57,7 +58,12 @@ export class Listener {
       (request: IncomingMessage, _socket, head: Buffer) =>
         void handle(new Exchange(request, responseToUpgrade(request), head)),
     );
-    return new Listener(server, await listen(server, host, port));
+    return new Listener(server, await listen(server, host, port), clientCa);
+  }
+
+  /** For the connections to come. */
+  serveWith(identity: KeyPair): void {
+    this.server.setSecureContext({ ...identity, ca: this.clientCa });
   }
 
   /** Lets the requests in flight finish, for a short while. */

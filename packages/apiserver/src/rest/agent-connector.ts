@@ -19,7 +19,7 @@ const REASONS: Readonly<Record<number, string>> = {
 
 /** Calls the kubelet routes of node agents, under the API server's own client certificate. */
 export class AgentConnector {
-  constructor(private readonly identity: KeyPair) {}
+  constructor(public identity: KeyPair) {}
 
   /** Resolves when the answer's headers have come. Its body may then go on for ever. */
   get(node: Node, path: string): Promise<IncomingMessage> {
@@ -29,6 +29,10 @@ export class AgentConnector {
   async getJson<T>(node: Node, path: string, timeoutMs: number): Promise<T> {
     const answer = await this.call(node, { path, signal: AbortSignal.timeout(timeoutMs) }, 200);
     return JSON.parse(await textOf(answer, JSON_BYTES_MAX)) as T;
+  }
+
+  async put(node: Node, path: string): Promise<void> {
+    (await this.call(node, { method: "PUT", path }, 204)).resume();
   }
 
   upgrade(node: Node, path: string, headers: Record<string, string>): Promise<Upgraded> {

@@ -32,11 +32,15 @@ export class ApiEndpoints {
   /** By server, the rounds in a row in which it has not answered. */
   private misses = new Map<string, number>();
 
-  constructor(
-    private readonly services: Services,
-    /** Absent if this server has no address that another host could use. */
-    private self: Server | undefined,
-  ) {}
+  /** Absent if this server has no address that another host could use. */
+  private self: Server | undefined;
+
+  constructor(private readonly services: Services) {}
+
+  /** The next round lists it. A former address drops off as a dead server's does. */
+  moveTo(self: Server): void {
+    this.self = self;
+  }
 
   /** Resolves after the signal, when this server has left the list. The last one stays on it, for its return. */
   async run(context: DaemonContext): Promise<void> {
@@ -56,7 +60,7 @@ export class ApiEndpoints {
     return this.write((listed) => [...listed.filter(isAlive), ...(this.self ? [this.self] : [])]);
   }
 
-  private get listed(): Server[] {
+  get listed(): Server[] {
     return serversOf(lookUp(this.services.store, EndpointsResource, REF));
   }
 

@@ -9,6 +9,7 @@ import { link, readFile, unlink } from "node:fs/promises";
 import { isIP } from "node:net";
 import { join } from "node:path";
 import { createSecureContext } from "node:tls";
+import { jsonEqual } from "@reddwarf/core";
 import {
   type CertificateRequest,
   createKeyPair,
@@ -19,23 +20,39 @@ import {
   printKeyPair,
   readFileIfPresent,
   readKeyPair,
+  renewalTimeMs,
   UserError,
   writeFileAtomically,
 } from "@reddwarf/daemon";
 
 const AUTHORITY_DAYS = 3650;
-export const CERTIFICATE_DAYS = 365;
-const RENEW_WITHIN_DAYS = 120;
+const DAY_MS = 86_400_000;
+const CERTIFICATE_LIFETIME_MS = 365 * DAY_MS;
+
+interface Issued {
+  readonly request: CertificateRequest;
+  readonly pair: KeyPair;
+  readonly renewAtMs: number;
+}
 
 /** The keys and certificates in a data directory. What is missing, outdated or near its end is made anew. */
 export class Credentials {
+  /** By file. */
+  private readonly issued = new Map<string, Issued>();
+
   private constructor(
     private readonly directory: string,
     readonly authority: KeyPair,
+    /** Of the certificates that it issues. */
+    readonly lifetimeDays: number,
   ) {}
 
   /** The directory must exist, with its `pki` folder. */
-  static async open(directory: string, authority = "ca"): Promise<Credentials> {
+  static async open(
+    directory: string,
+    authority = "ca",
+    lifetimeMs = CERTIFICATE_LIFETIME_MS,
+  ): Promise<Credentials> {
     const path = join(directory, "pki", `${authority}.pem`);
     const pem = await readOrCreate(path, async () =>
       printKeyPair(
@@ -46,7 +63,12 @@ export class Credentials {
         }),
       ),
     );
-    return new Credentials(directory, parseKeyPair(path, pem));
+    return new Credentials(directory, parseKeyPair(path, pem), lifetimeMs / DAY_MS);
+  }
+
+  /** Whether one of those that were asked for should be asked for again. */
+  get hasDue(): boolean {
+    return [...this.issued.values()].some(({ renewAtMs }) => Date.now() >= renewAtMs);
   }
 
   async adminToken(): Promise<string> {
@@ -77,7 +99,7 @@ export class Credentials {
       usage: "server",
       commonName: "reddwarf-apiserver",
       hosts,
-      lifetimeDays: CERTIFICATE_DAYS,
+      lifetimeDays: this.lifetimeDays,
     });
   }
 
@@ -86,11 +108,19 @@ export class Credentials {
       usage: "client",
       commonName: username,
       organizations: groups,
-      lifetimeDays: CERTIFICATE_DAYS,
+      lifetimeDays: this.lifetimeDays,
     });
   }
 
   private async issue(file: string, request: CertificateRequest): Promise<KeyPair> {
+    const last = this.issued.get(file);
+    if (last && Date.now() < last.renewAtMs && jsonEqual(last.request, request)) return last.pair;
+    const pair = await this.readOrRenew(file, request);
+    this.issued.set(file, { request, pair, renewAtMs: renewalTimeMs(pair.cert) });
+    return pair;
+  }
+
+  private async readOrRenew(file: string, request: CertificateRequest): Promise<KeyPair> {
     const path = join(this.directory, "pki", `${file}.pem`);
     const kept = await readKeyPair(path);
     if (kept && this.stillServes(kept, request)) return kept;
@@ -108,7 +138,8 @@ export class Credentials {
       certificate.subject === [...organizations.map((name) => `O=${name}`), `CN=${commonName}`].join("\n") &&
       hosts.every((host) => (isIP(host) ? certificate.checkIP(host) : certificate.checkHost(host))) &&
       certificate.verify(new X509Certificate(this.authority.cert).publicKey) &&
-      daysUntilExpiry(cert) > RENEW_WITHIN_DAYS
+      daysUntilExpiry(cert) <= this.lifetimeDays &&
+      Date.now() < renewalTimeMs(cert)
     );
   }
 }

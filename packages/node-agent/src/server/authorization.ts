@@ -52,6 +52,11 @@ export class Doorkeeper {
   }
 }
 
+/** No signing request is ever granted this group. */
+export function isApiServer(request: IncomingMessage): boolean {
+  return certifiedUser(request)?.groups?.includes("system:masters") ?? false;
+}
+
 function certifiedUser({ socket }: IncomingMessage): UserInfo | undefined {
   const peer = certifiedPeer(socket);
   const isValid = typeof peer === "object" && Date.now() < peer.expiresAtMs;

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer, type Server } from "node:https";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
-import { aborted, type Client } from "@reddwarf/client";
+import { aborted, type Client, pause } from "@reddwarf/client";
 import {
   createKeyPair,
   type DaemonContext,
@@ -15,7 +15,7 @@ import {
 import { readRecord, writeRecord } from "../host/records";
 import type { PodManager } from "../pods/manager";
 import { UsageMeter } from "../stats/meter";
-import { Doorkeeper, type NodeRight } from "./authorization";
+import { Doorkeeper, isApiServer, type NodeRight } from "./authorization";
 import { containerLogs } from "./container-logs";
 import { portForwardRoute } from "./port-forward";
 import { attachRoute, execRoute } from "./remote-command";
@@ -40,6 +40,7 @@ const KEEP_ALIVE_MS = 30_000;
 /** The API server takes 16 KiB of headers, and encoding a command afresh can make it three times as long. */
 const HEADER_BYTES_MAX = 64 * 1024;
 const CERTIFICATE_DAYS = 3650;
+const DAY_MS = 86_400_000;
 
 interface ServerOptions {
   readonly directory: string;
@@ -50,6 +51,8 @@ interface ServerOptions {
   readonly clientCa: string | undefined;
   /** For asking the API server about callers. */
   readonly client: Client;
+  /** An API server has called to say where it is now. */
+  readonly onServerMoved: (url: string) => void;
 }
 
 /** The agent's HTTPS port, which the API server calls. */
@@ -104,6 +107,20 @@ export class AgentServer {
     this.served = { pods, meter: new UsageMeter(this.options.nodeName, () => pods.list()) };
   }
 
+  /** Resolves when a new start would replace it, or the signal has fired. */
+  async certificateDue(): Promise<void> {
+    const { signal } = this.context;
+    while (!signal.aborted && isFresh(this.certificate)) await pause(DAY_MS, signal);
+  }
+
+  /** The API can't be asked about this caller, since the agent may have lost it. */
+  private noteMove(request: IncomingMessage, url: string): void {
+    if (!isApiServer(request)) throw new HttpError(403, "only an API server can say where it is");
+    if (!url.startsWith("https://") || !URL.canParse(url))
+      throw new HttpError(400, "url must be an https:// URL");
+    this.options.onServerMoved(new URL(url).href.replace(/\/$/, ""));
+  }
+
   private async answer(
     request: IncomingMessage,
     response: ServerResponse,
@@ -116,12 +133,17 @@ export class AgentServer {
     response.on("close", () => left.abort());
     const [path = "", search] = (request.url ?? "").split(/\?(.*)/s);
     try {
+      const query = new URLSearchParams(search);
+      if (request.method === "PUT" && path === "/apiServer") {
+        this.noteMove(request, query.get("url") ?? "");
+        response.writeHead(204).end();
+        return;
+      }
       const [, name = "", ...segments] = path.split("/");
       const { right = READ, route } = ROUTES.get(name) ?? {};
       await this.doorkeeper.admit(request, right);
       if (!route) throw new HttpError(404, `there is no route ${path}`);
       if (!this.served) throw new HttpError(503, "the agent is starting");
-      const query = new URLSearchParams(search);
       await route({
         ...this.served,
         request,
@@ -142,11 +164,13 @@ export class AgentServer {
   }
 }
 
+const isFresh = (cert: string) => daysUntilExpiry(cert) > CERTIFICATE_DAYS / 2;
+
 /** Signed by itself: the API server trusts the very certificate that the Node publishes. */
 async function servingKeyPair({ directory, nodeName }: ServerOptions): Promise<KeyPair> {
   const path = join(directory, "serving-certificate.json");
   const stored = readRecord(path) as KeyPair | undefined;
-  if (stored && daysUntilExpiry(stored.cert) > CERTIFICATE_DAYS / 2) return stored;
+  if (stored && isFresh(stored.cert)) return stored;
   const pair = await createKeyPair({
     usage: "server",
     commonName: "reddwarf-agent",

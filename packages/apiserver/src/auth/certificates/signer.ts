@@ -5,18 +5,12 @@ import {
   isNotFound,
   timestamp,
 } from "@reddwarf/core";
-import {
-  type DaemonContext,
-  type KeyPair,
-  type Logger,
-  readSigningRequest,
-  signClientRequest,
-} from "@reddwarf/daemon";
+import { type DaemonContext, type Logger, readSigningRequest, signClientRequest } from "@reddwarf/daemon";
 import { pemOf, signingRequestKind } from "../../kinds/certificates/signing-request";
 import { collectionOf, fromStored } from "../../kinds/storage";
 import { deleteObject } from "../../rest/delete";
 import { type Services, transact } from "../../rest/services";
-import { CERTIFICATE_DAYS } from "../../setup/credentials";
+import type { Credentials } from "../../setup/credentials";
 import { ownWriteOptions } from "../../setup/seed";
 import type { Watcher } from "../../store/cache/watcher";
 import { isPreapproved, obstacleToSigning, OUR_SIGNERS } from "./policy";
@@ -31,7 +25,7 @@ const RETRY_MS = 5000;
 export class Signer {
   constructor(
     private readonly services: Services,
-    private readonly authority: KeyPair,
+    private readonly credentials: Credentials,
   ) {}
 
   async run({ logger, signal }: DaemonContext): Promise<void> {
@@ -95,8 +89,9 @@ export class Signer {
     const obstacle = obstacleToSigning(spec, subject);
     if (obstacle)
       return { conditions: [...conditions, condition("Failed", "SignerValidationFailure", obstacle)] };
-    const lifetimeDays = Math.min((spec.expirationSeconds ?? Infinity) / DAY_SECONDS, CERTIFICATE_DAYS);
-    const certificate = await signClientRequest(pem, lifetimeDays, this.authority);
+    const { authority, lifetimeDays: daysMax } = this.credentials;
+    const lifetimeDays = Math.min((spec.expirationSeconds ?? Infinity) / DAY_SECONDS, daysMax);
+    const certificate = await signClientRequest(pem, lifetimeDays, authority);
     return { conditions, certificate: Buffer.from(certificate).toString("base64") };
   }
 }
