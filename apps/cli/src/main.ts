@@ -11,6 +11,7 @@ import { crdCommand } from "./crd/command";
 import { doctorCommand } from "./doctor/command";
 import { downCommand } from "./down";
 import { upCommand } from "./up";
+import { whyCommand } from "./why/command";
 import { zonecfgCommand } from "./zonecfg";
 
 await main(
@@ -19,6 +20,7 @@ await main(
     .addCommand(upCommand())
     .addCommand(downCommand())
     .addCommand(doctorCommand())
+    .addCommand(whyCommand())
     .addCommand(apiserverCommand())
     .addCommand(schedulerCommand())
     .addCommand(controllerCommand())

@@ -69,7 +69,7 @@ export function runEphemeralVolumes(context: ControllerContext): Promise<void> {
   return queue.stopped;
 }
 
-function claimsFor(pod: Pod): (Draft<PersistentVolumeClaim> & { metadata: { name: string } })[] {
+export function claimsFor(pod: Pod): (Draft<PersistentVolumeClaim> & { metadata: { name: string } })[] {
   const { namespace, name } = pod.metadata;
   return (pod.spec.volumes ?? []).flatMap((volume) => {
     const template = volume.ephemeral?.volumeClaimTemplate;

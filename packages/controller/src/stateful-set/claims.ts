@@ -82,7 +82,7 @@ function ownersBesides(claim: PersistentVolumeClaim, ours: readonly (Pod | State
   );
 }
 
-function claimFrom({ metadata, spec }: PersistentVolumeClaim, set: StatefulSet, podName: string) {
+export function claimFrom({ metadata, spec }: PersistentVolumeClaim, set: StatefulSet, podName: string) {
   const owner = ownerFor(set);
   return {
     metadata: {

@@ -1,0 +1,119 @@
+import {
+  type ApiObject,
+  controllerOf,
+  keyOf,
+  type Lease,
+  mergePatch,
+  type Json,
+  type Node,
+  type Pod,
+  type Resource,
+} from "@reddwarf/core";
+import { Placement } from "../placement";
+import { shapeOf } from "../pod-shape";
+import { Nominations } from "../preemption/nominations";
+import { type Profile, profileOf } from "../profile";
+import { type Resident, residentOf } from "../snapshot/resident";
+import { Snapshot } from "../snapshot/snapshot";
+import { SOURCES } from "../snapshot/sources";
+import type { Step } from "./explanation";
+
+/** How the scheduler is set up, which the API doesn't show. */
+export interface Settings {
+  readonly profiles: readonly Profile[];
+  readonly defaultBrand: string;
+}
+
+/** The kinds that the scheduler reads besides nodes and pods. */
+export const SURROUNDINGS = SOURCES.map(({ resource }) => resource);
+
+/** A node's agent checks a pod that names its node, and takes no notice of the rest. */
+const UNCHECKED_BY_AGENT = ["NodeUnschedulable", "TaintToleration", "PodTopologySpread", "InterPodAffinity"];
+const AGENT_PROFILE = profileOf("", { disabledFilters: UNCHECKED_BY_AGENT, preempts: false });
+
+/** The cluster as the scheduler would see it, made from lists. Changes to it stay in this process. */
+export class ClusterView {
+  readonly snapshot = new Snapshot();
+  readonly nodes = new Map<string, Node>();
+  /** The uids of pods that would come straight back to their node if they were evicted. */
+  readonly daemons = new Set<string>();
+  /** Those that a scheduler may hold. Undefined if they could not be read. */
+  leases: readonly Lease[] | undefined;
+  private readonly nominations = new Nominations(this.snapshot);
+  private readonly byName = new Map<string, Pod>();
+
+  constructor(
+    readonly settings: Settings,
+    nodes: readonly Node[],
+    readonly pods: readonly Pod[],
+  ) {
+    for (const node of nodes) this.setNode(node);
+    for (const pod of pods) this.addPod(pod);
+  }
+
+  /** Takes in an object of another kind that the scheduler reads. */
+  add(resource: Resource<unknown>, object: ApiObject): void {
+    const source = SOURCES.find((each) => each.resource === resource);
+    source?.store(this.snapshot, { type: "ADDED", object });
+  }
+
+  /** So that a pod doesn't stand in its own way. */
+  forget({ metadata: { uid } }: Pod): void {
+    this.nominations.remove(uid);
+    this.snapshot.removePod(uid);
+  }
+
+  profileFor({ spec }: Pod): Profile | undefined {
+    return this.settings.profiles.find(({ name }) => name === spec.schedulerName);
+  }
+
+  placementOf(pod: Pod): Placement {
+    const { profiles, defaultBrand } = this.settings;
+    const profile = isPreassigned(pod)
+      ? AGENT_PROFILE
+      : (this.profileFor(pod) ?? profiles[0] ?? profileOf(""));
+    const shape = shapeOf(pod, defaultBrand);
+    this.nominations.showTo(shape.priority);
+    return new Placement(shape, profile, this.snapshot);
+  }
+
+  /** Runs `trial` as if a step had been taken for a pod on a node, and leaves the view as it was. */
+  supposing<T>({ podPatch, nodePatch, evict = [] }: Step, pod: Pod, node: Node, trial: (pod: Pod) => T): T {
+    const evicted = evict.flatMap((ref) => this.residentNamed(keyOf(ref)) ?? []);
+    for (const { uid } of evicted) this.snapshot.removePod(uid);
+    if (nodePatch) this.setNode(patched(node, nodePatch));
+    try {
+      return trial(podPatch ? patched(pod, podPatch) : pod);
+    } finally {
+      if (nodePatch) this.setNode(node);
+      for (const resident of evicted) this.snapshot.addPod(resident);
+    }
+  }
+
+  addPod(pod: Pod): void {
+    const { metadata, spec, status } = pod;
+    this.byName.set(keyOf(metadata), pod);
+    if (controllerOf(pod)?.kind === "DaemonSet") this.daemons.add(metadata.uid);
+    if (spec.nodeName) this.snapshot.addPod(residentOf(pod, spec.nodeName));
+    else if (status.nominatedNodeName && !metadata.deletionTimestamp && this.profileFor(pod))
+      this.nominations.add(residentOf(pod, status.nominatedNodeName));
+  }
+
+  private residentNamed(key: string): Resident | undefined {
+    return this.snapshot.pods.get(this.byName.get(key)?.metadata.uid ?? "");
+  }
+
+  private setNode(node: Node): void {
+    this.nodes.set(node.metadata.name, node);
+    this.snapshot.setNode(node);
+  }
+}
+
+/** A pod that is yet to be made, and that will bypass the scheduler. */
+export function isPreassigned({ metadata, spec }: Pod): boolean {
+  return Boolean(spec.nodeName) && !metadata.resourceVersion;
+}
+
+export function patched<T extends object>(object: T, patch: object): T {
+  return mergePatch(object as Json, patch as Json) as T;
+}
