@@ -74,7 +74,7 @@ function deployment({ metadata, spec }: Deployment): Preview {
     metadata: { ...metadata, name: `${metadata.name}-${hash}` },
     spec: { ...spec, selector, template },
   };
-  return replicaSet(set as ReplicaSet);
+  return replicaSet({ ...set, status: { replicas: 0 } });
 }
 
 function replicationController(controller: ReplicationController): Preview {
