@@ -22,15 +22,17 @@ const aClass = (name, provisioner, volumeBindingMode) => [
 const CLASSES = new Map([
   aClass("local", LOCAL_PROVISIONER, "WaitForFirstConsumer"),
   aClass("hasty", LOCAL_PROVISIONER, "Immediate"),
+  aClass("patient", "example.com/disk", "WaitForFirstConsumer"),
   aClass("cloud", "example.com/disk", "Immediate"),
 ]);
 const hasNode = (name) => name === "here";
-const supplyOf = (volumes) => ({
+const supplyOf = (volumes, nodesUsing = []) => ({
   classes: { get: (name) => CLASSES.get(name), list: () => [...CLASSES.values()] },
   volume: (name) => volumes.find(({ metadata }) => metadata.name === name),
   reservedFor: ({ metadata }) => volumes.filter(({ spec }) => spec.claimRef?.name === metadata.name),
   unreserved: () => volumes.filter(({ spec }) => !spec.claimRef),
   hasNode,
+  nodesUsing: () => nodesUsing,
 });
 const told = ({ note }) => note && `${note.reason}: ${note.message}`;
 const local = { storageClassName: "local" };
@@ -85,6 +87,16 @@ test.each([
 
 test("a claim that is being deleted takes no volume", () => {
   expect(planClaim(aClaim("c", {}, { deletionTimestamp: "now" }), supplyOf([aVolume("v")]))).toEqual({});
+});
+
+test.each([
+  ["takes that node", local, [], ["gone", "here"], "here"],
+  ["waits for that node", local, [], ["gone"], undefined],
+  ["gets no empty volume while a free one fits", local, [aVolume("v", "2Gi", local)], ["here"], undefined],
+  ["is left to another provisioner", { storageClassName: "patient" }, [], ["here"], undefined],
+])("a claim whose pod already has a node %s", (_title, spec, volumes, nodes, selected) => {
+  const { write } = planClaim(aClaim("c", spec), supplyOf(volumes, nodes));
+  expect(write?.claim.metadata.annotations[SELECTED_NODE_ANNOTATION]).toBe(selected);
 });
 
 test("a claim whose selected node is gone goes back to the scheduler", () => {

@@ -1,9 +1,11 @@
 import {
   type ApiObject,
+  claimNamesOf,
   controllerReference,
   type Draft,
   findCondition,
   isPodFinished,
+  keyOf,
   type Pod,
   type PodTemplateSpec,
   type Resource,
@@ -11,6 +13,10 @@ import {
 import { soonestAfter } from "./pace";
 
 export const byNode = (pod: Pod) => pod.spec.nodeName || undefined;
+
+export function claimKeysOf(pod: Pod): string[] {
+  return claimNamesOf(pod).map((name) => keyOf({ namespace: pod.metadata.namespace, name }));
+}
 
 /** Whether it counts as a replica. */
 export function isPodActive(pod: Pod): boolean {

@@ -10,7 +10,6 @@ import {
   CLAIM_PROTECTION_FINALIZER,
   claimNamesOf,
   controllerOf,
-  keyOf,
   type PersistentVolumeClaim,
   PersistentVolumeClaims,
   PersistentVolumes,
@@ -20,6 +19,7 @@ import {
   type ResourceEvent,
   VOLUME_PROTECTION_FINALIZER,
 } from "@reddwarf/core";
+import { claimKeysOf } from "../shared/pods";
 
 /** Lets a deleted claim go once no pod on a node names it. */
 export function runClaimProtection(context: ControllerContext): Promise<void> {
@@ -70,10 +70,7 @@ function hasEnded({ metadata }: Pod): boolean {
 }
 
 function claimsLeftBy({ type, object: pod }: ResourceEvent<Pod>): string[] {
-  const { namespace } = pod.metadata;
-  return type === "DELETED" || hasEnded(pod)
-    ? claimNamesOf(pod).map((name) => keyOf({ namespace, name }))
-    : [];
+  return type === "DELETED" || hasEnded(pod) ? claimKeysOf(pod) : [];
 }
 
 function awaits({ metadata }: ApiObject, finalizer: string): boolean {

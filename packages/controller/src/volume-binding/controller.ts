@@ -1,6 +1,8 @@
 import { type ControllerContext, ignoreNotFound, runController, trigger } from "@reddwarf/client";
 import {
+  claimNamesOf,
   isClaimBound,
+  isPodFinished,
   keyOf,
   Nodes,
   type ObjectRef,
@@ -8,11 +10,14 @@ import {
   type PersistentVolumeClaim,
   PersistentVolumeClaims,
   PersistentVolumes,
+  Pods,
   provisioningNodeOfClaim,
   provisioningNodeOfVolume,
   type ResourceEvent,
   StorageClasses,
 } from "@reddwarf/core";
+import { byNamespace } from "../shared/ownership";
+import { byNode, claimKeysOf } from "../shared/pods";
 import { planClaim } from "./plan-claim";
 import type { Supply } from "./plan-provisioning";
 import { planVolume } from "./plan-volume";
@@ -34,12 +39,17 @@ export function runClaimBinding(context: ControllerContext): Promise<void> {
   const volumesOf = volumes.index(byClaim);
   const claimsOf = claims.index(byVolume);
   const claimsOn = claims.index(provisioningNodeOfClaim);
+  const podsIn = watchSet.watch(Pods).cache.index(byNamespace);
   const supply: Supply = {
     classes: watchSet.watch(StorageClasses).cache,
     volume: (name) => volumes.get(name),
     reservedFor: ({ metadata }) => volumesOf(keyOf(metadata)),
     unreserved: () => volumesOf(""),
     hasNode: (name) => nodes.get(name) !== undefined,
+    nodesUsing: ({ metadata: { namespace = "", name } }) =>
+      podsIn(namespace)
+        .filter((pod) => !isPodFinished(pod) && claimNamesOf(pod).includes(name))
+        .flatMap((pod) => byNode(pod) ?? []),
   };
   const claimsConcerned = ({ object: volume }: ResourceEvent<PersistentVolume>) => [
     ...keysOf(claimsOf(volume.metadata.name)),
@@ -53,7 +63,10 @@ export function runClaimBinding(context: ControllerContext): Promise<void> {
         trigger(PersistentVolumes, claimsConcerned),
         trigger(StorageClasses, () => keysOf(claimsOf(""))),
         trigger(Nodes, ({ type, object }) =>
-          type === "DELETED" ? keysOf(claimsOn(object.metadata.name)) : [],
+          type === "MODIFIED" ? [] : keysOf(type === "ADDED" ? claimsOf("") : claimsOn(object.metadata.name)),
+        ),
+        trigger(Pods, ({ object: pod, previous }) =>
+          pod.spec.nodeName && !previous?.spec.nodeName ? claimKeysOf(pod) : [],
         ),
       ],
       async reconcile(claim) {

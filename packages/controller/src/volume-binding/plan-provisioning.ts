@@ -1,4 +1,5 @@
 import {
+  bestVolumeFor,
   isDefaultStorageClass,
   isReservedFor,
   LOCAL_PROVISIONER,
@@ -29,6 +30,8 @@ export interface Supply {
   reservedFor(claim: PersistentVolumeClaim): PersistentVolume[];
   unreserved(): PersistentVolume[];
   hasNode(name: string): boolean;
+  /** Where the unfinished pods that use the claim are, of those that have a node. */
+  nodesUsing(claim: PersistentVolumeClaim): string[];
 }
 
 /** For a claim that no volume serves: asks for one, or says why none will come. */
@@ -44,10 +47,7 @@ export function planProvisioning(claim: PersistentVolumeClaim, supply: Supply): 
   const node = annotations[SELECTED_NODE_ANNOTATION];
   const refusal = provisioner === LOCAL_PROVISIONER && localRefusalOf(claim, storageClass);
   if (refusal) return fail(refusal);
-  if (waitsForConsumer(storageClass) && !node)
-    return {
-      note: normal("WaitForFirstConsumer", "waiting for first consumer to be created before binding"),
-    };
+  if (waitsForConsumer(storageClass) && !node) return planUnplaced(claim, storageClass, supply);
   if (provisioner === NO_PROVISIONER) return fail(`no volume fits, and the class "${name}" provisions none`);
   if (provisioner === LOCAL_PROVISIONER && node && !supply.hasNode(node)) {
     // The scheduler then picks another.
@@ -60,6 +60,19 @@ export function planProvisioning(claim: PersistentVolumeClaim, supply: Supply): 
     write: { claim: annotated(claim, marks) },
     note: normal("ExternalProvisioning", `waiting for the provisioner ${provisioner} to make a volume`),
   };
+}
+
+/** The scheduler selects the node, but never sees a pod that has one: by hand, or since before its claim had a class. */
+function planUnplaced(claim: PersistentVolumeClaim, { provisioner }: StorageClass, supply: Supply): Step {
+  const wait = (why: string) => ({ note: normal("WaitForFirstConsumer", why) });
+  const node = supply.nodesUsing(claim).find((name) => supply.hasNode(name));
+  if (!node) return wait("waiting for first consumer to be created before binding");
+  // A free volume may hold the data that the pod is meant to find.
+  if (provisioner === LOCAL_PROVISIONER && !bestVolumeFor(claim, supply.unreserved()))
+    return { write: { claim: annotated(claim, { [SELECTED_NODE_ANNOTATION]: node }) } };
+  return wait(
+    `its pod is already on the node "${node}", but only one that is being scheduled gets it a volume`,
+  );
 }
 
 function planWithoutClass(claim: PersistentVolumeClaim, supply: Supply): Step {

@@ -1,9 +1,11 @@
 import {
   Events,
   Namespaces,
+  Nodes,
   PersistentVolumeClaims,
   PersistentVolumes,
   Pods,
+  SELECTED_NODE_ANNOTATION,
   StorageClasses,
 } from "@reddwarf/core";
 import { until } from "@reddwarf/testing";
@@ -88,6 +90,25 @@ test("an ephemeral volume gets a claim, which goes with its pod even in the fore
   await api.client.delete(Pods, ref("job"), { propagationPolicy: "Foreground" });
   await untilGone(PersistentVolumeClaims, "job-scratch");
   await untilGone(Pods, "job");
+});
+
+test.each([
+  ["claim", "node", "pod"],
+  ["pod", "node", "claim"],
+  ["claim", "pod", "node"],
+])("a pod that skips the scheduler has its claim made on its node: %s, %s, %s", async (...order) => {
+  const nodeName = api.namespace;
+  const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+  const make = {
+    claim: () => create(PersistentVolumeClaims, "data", { spec: asking() }),
+    node: () => api.client.create(Nodes, { metadata: { name: nodeName } }),
+    pod: () =>
+      create(Pods, "user", { spec: { nodeName, containers: [{ name: "main", image: "any" }], volumes } }),
+  };
+  for (const each of order) await make[each]();
+  await untilMatches(PersistentVolumeClaims, "data", {
+    metadata: { annotations: { [SELECTED_NODE_ANNOTATION]: nodeName } },
+  });
 });
 
 test("the seeded class stays deleted after a restart, and a claim gets a default that comes later", async () => {
