@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { allContainers, type Pod, Pods } from "@reddwarf/core";
@@ -37,15 +37,17 @@ export function openEtcFiles({ directory, runtime }: ProvisionHost, api?: Provis
       return Promise.resolve({ mounts: [{ source, readOnly: false }], ...fullHostname(pod, domain) });
     },
     async attach(pod, { spec, recovered }) {
+      const host = spec.network.kind === "host" ? hostResolver() : hostResolverFromOutside();
       const texts = {
         hostname: `${spec.hostname}\n`,
         hosts: hostsFile(pod, spec, () => readIfPresent("/etc/hosts"), domain),
-        "resolv.conf": resolverFile(pod, await resolverFor(pod, spec)),
+        "resolv.conf": resolverFile(pod, await resolverFor(pod, spec, host)),
       };
       for (const name of FILES) {
         const path = join(parent, spec.uid, name);
+        const lacksClusterDns = name === "resolv.conf" && holds(path, resolverFile(pod, host));
         // Its containers may have changed it since.
-        if (recovered.length > 0 && existsSync(path)) continue;
+        if (recovered.length > 0 && existsSync(path) && !lacksClusterDns) continue;
         writeFileSync(path, texts[name]);
         chmodSync(path, 0o644);
       }
@@ -78,6 +80,12 @@ const NO_FILES: Provision = {
   releaseAllBut: () => Promise.resolve(),
 };
 
+/** A pod may have made the file huge, or a link. */
+function holds(path: string, text: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return stats?.isFile() === true && stats.size === Buffer.byteLength(text) && readIfPresent(path) === text;
+}
+
 function fullHostname(pod: Pod, domain: string): { hostname?: string } {
   const hostname = pod.spec.setHostnameAsFQDN && fullNameOf(pod, domain);
   if (!hostname) return {};
@@ -92,10 +100,9 @@ function fullHostname(pod: Pod, domain: string): { hostname?: string } {
 function resolvers(
   domain: string,
   api?: ProvisionApi,
-): (pod: Pod, sandbox: SandboxSpec) => Promise<Resolver> {
+): (pod: Pod, sandbox: SandboxSpec, host: Resolver) => Promise<Resolver> {
   const dns = api?.podNetwork === "bridge" ? new ClusterDns(api) : undefined;
-  return async (pod, { network }) => {
-    const host = network.kind === "host" ? hostResolver() : hostResolverFromOutside();
+  return async (pod, { network }, host) => {
     if (!dns || !wantsClusterDns(pod) || network.kind === "loopback") return host;
     const state = await dns.start();
     if ("address" in state) return clusterResolver(pod, { ...state, domain }, host);

@@ -94,8 +94,18 @@ describeWith([...HOSTS_NEED, "/usr/bin/busybox"], "cluster DNS under runc", () =
       const { items } = await cluster.client.list(Events, { fieldSelector: "involvedObject.name=db" });
       expect(items.map(({ reason }) => reason)).toContain("MissingClusterDNS");
     });
+    await run("meanwhile");
     await squatter.stop("SIGKILL");
     await run("later");
     await untilPrints("db", "getent hosts web", web);
+  });
+
+  test("the next agent gives cluster DNS to a pod that started without, and keeps what a pod has written", async () => {
+    expect(await inPod("meanwhile", "cat /etc/resolv.conf")).not.toContain("k.test");
+    await inPod("later", "echo nameserver 127.0.0.9 >/etc/resolv.conf");
+    await cluster.agents.get("a").stop("SIGKILL");
+    await cluster.startAgent("a");
+    await untilPrints("meanwhile", "grep k.test /etc/resolv.conf && getent hosts web", web);
+    expect(await until(() => inPod("later", "cat /etc/resolv.conf"))).toBe("nameserver 127.0.0.9\n");
   });
 });
