@@ -291,11 +291,14 @@ describeWith([...HOSTS_NEED, "conntrack"], "three hosts", () => {
         return items.length === 3 && (await readyPods()).length === 3 && items.every(isRight);
       });
 
-    /** Resolves with who answered, and with the codes of the failures. */
+    /**
+     * Resolves with who answered, and with the codes of the failures. The requests overlap, so a pod that is stopped
+     * while it still gets some is sure to lose one.
+     */
     async function underLoad(work) {
       const loads = [
-        outside.spawn(appCommand("load", { url: shop.httpAt(a) })),
-        b.spawn(appCommand("load", { url: shop.http })),
+        outside.spawn(appCommand("load", { url: `${shop.httpAt(a)}/slow` })),
+        b.spawn(appCommand("load", { url: `${shop.http}/slow` })),
       ];
       await Promise.all(loads.map((load) => load.printed(/asking/)));
       await work();

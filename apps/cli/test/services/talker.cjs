@@ -6,6 +6,7 @@ const https = require("node:https");
 const { hostname } = require("node:os");
 const { text } = require("node:stream/consumers");
 
+const SLOW_MS = 150;
 const TOKEN_DIRECTORY = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 function get(url, options, library = http) {
@@ -46,26 +47,31 @@ function serve() {
     const question = new URL(url, "http://app").searchParams.get("ask");
     if (question) response.end(JSON.stringify(await ask(JSON.parse(question))));
     else if (url === "/api") response.end(await askTheApi());
-    else response.end(`${hostname()} ${socket.remoteAddress}`);
+    else
+      setTimeout(() => response.end(`${hostname()} ${socket.remoteAddress}`), url === "/slow" ? SLOW_MS : 0);
   });
   const datagrams = createSocket("udp4", (_, { address, port }) => {
     datagrams.send(`${hostname()} ${address}`, port, address);
   });
   datagrams.bind(8080, () => server.listen(8080, "0.0.0.0"));
-  // It doesn't drain: whatever still arrives is lost.
+  // It doesn't drain: what it is working on, and whatever still arrives, is lost.
   process.on("SIGTERM", () => process.exit(0));
 }
 
-/** Asks until SIGTERM, and then prints how often each pod answered and each failure came. */
+/** Asks until SIGTERM without waiting for answers, and then prints how often each pod answered and each failure came. */
 async function load(question) {
   const counts = {};
   let isStopped = false;
   process.on("SIGTERM", () => (isStopped = true));
   console.error("asking");
+  const asked = [];
   while (!isStopped) {
-    const [name] = (await ask(question))[0].split(" ");
+    asked.push(ask(question));
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+  for (const [answer] of await Promise.all(asked)) {
+    const [name] = answer.split(" ");
     counts[name] = (counts[name] ?? 0) + 1;
-    await new Promise((resolve) => setTimeout(resolve, 2));
   }
   return counts;
 }
