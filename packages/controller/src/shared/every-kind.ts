@@ -37,6 +37,8 @@ const IGNORED = ["events", "events.events.k8s.io"];
 const DEFINING = ["customresourcedefinitions.apiextensions.k8s.io", "apiservices.apiregistration.k8s.io"];
 /** A kind that can't be listed must not hold up the others for ever. */
 const FIRST_LIST_MS_MAX = 30_000;
+/** The news that a CRD is gone can overtake the deletions of its objects. */
+const LAST_EVENTS_MS = 1000;
 
 const keyOfKind = ({ group, kind }: Pick<Resource, "group" | "kind">) => `${group}/${kind}`;
 const groupOf = (apiVersion: string) => apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
@@ -120,16 +122,28 @@ export class EveryKind {
     }
 
     const stopping = new AbortController();
-    this.followed.set(key, { resource, stop: () => stopping.abort() });
+    let isDropped = false;
+    const stop = () => {
+      isDropped = true;
+      setTimeout(() => stopping.abort(), LAST_EVENTS_MS).unref();
+    };
+    const applyWhileDue = (event: ResourceEvent<ApiObject>) => {
+      if (!isDropped || event.type === "DELETED") apply(event);
+    };
+    this.followed.set(key, { resource, stop });
     const pick = ({ metadata }: ApiObject) =>
       this.observers.some(({ wants }) => wants?.(metadata)) ? metadata : undefined;
     return new Promise((resolve) => {
       const replace = (wanted: StoredMeta[]) => {
         if (isDefining) this.start();
-        for (const observer of this.observers) observer.onList(resource, wanted);
+        if (!isDropped) for (const observer of this.observers) observer.onList(resource, wanted);
         resolve();
       };
-      void watchSet.feed(resource, { metadataOnly: true, signal: stopping.signal }, { pick, replace, apply });
+      void watchSet.feed(
+        resource,
+        { metadataOnly: true, signal: stopping.signal },
+        { pick, replace, apply: applyWhileDue },
+      );
     });
   }
 }
