@@ -64,21 +64,28 @@ async function readFile(path: string): Promise<Manifest[]> {
   }
 }
 
-function objectsIn(value: Json): JsonObject[] {
+type Document = JsonObject & { readonly kind: string };
+
+function objectsIn(value: Json): Document[] {
   if (Array.isArray(value)) return value.flatMap(objectsIn);
   if (!isJsonObject(value) || typeof value.kind !== "string")
     throw new DecodeError("each document must be an object with a kind");
   const { kind, apiVersion = null, items } = value;
-  if (!kind.endsWith("List") || !Array.isArray(items)) return [value];
+  if (!kind.endsWith("List") || !Array.isArray(items)) return [{ ...value, kind }];
   // The API leaves these out of the items of its lists.
   const typed = (item: Json) =>
     isJsonObject(item) ? { apiVersion, kind: kind.slice(0, -4), ...item } : item;
   return items.map(typed).flatMap(objectsIn);
 }
 
-function manifestOf(document: JsonObject, path: string): Manifest | undefined {
-  const resource = KNOWN.find(({ kind }) => kind === document.kind);
-  if (!resource || isOfOtherGroup(document, resource)) return undefined;
+function manifestOf(document: Document, path: string): Manifest | undefined {
+  // A kind in the wrong case is refused below, and not passed over.
+  const resource = KNOWN.find(({ kind }) => kind.toLowerCase() === document.kind.toLowerCase());
+  if (!resource || isOfOtherGroup(document, resource)) {
+    if (JSON.stringify(document.spec ?? {}).includes('"containers":['))
+      warn(`${path}: the pods of the kind ${JSON.stringify(document.kind)} are not counted`);
+    return undefined;
+  }
   const { name, generateName } = isJsonObject(document.metadata) ? document.metadata : ({} as JsonObject);
   const called = [name, generateName].find((text) => typeof text === "string" && text !== "");
   if (typeof called !== "string") throw new DecodeError(`a ${resource.kind} has no metadata.name`);

@@ -27,8 +27,9 @@ export interface Mend {
 
 const NAMES_MAX = 4;
 
-export function evicting(pods: readonly Resident[], purpose: string, { placement }: Misfit): Mend[] {
-  if (pods.length === 0) return [];
+export function evicting(residents: readonly Resident[], purpose: string, { placement }: Misfit): Mend[] {
+  if (residents.length === 0) return [];
+  const pods = residents.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
   const costOf = ({ state, priority }: Resident) =>
     state === "terminating" ? 0 : priority > placement.shape.priority ? 4 : 2;
   const cost = pods.reduce((sum, pod) => sum + costOf(pod), 0);

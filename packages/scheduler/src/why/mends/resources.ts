@@ -91,7 +91,13 @@ function inTheWay(lacking: readonly string[], { view, placement, info }: Misfit)
   const isLeaving = ({ state }: Resident) => Number(state === "terminating");
   const movable = [...info.load.pods]
     .filter(({ uid }) => !view.daemons.has(uid))
-    .sort((a, b) => isLeaving(a) - isLeaving(b) || b.priority - a.priority || sizeOf(a) - sizeOf(b));
+    .sort(
+      (a, b) =>
+        isLeaving(a) - isLeaving(b) ||
+        b.priority - a.priority ||
+        sizeOf(a) - sizeOf(b) ||
+        (a.name < b.name ? -1 : 1),
+    );
   for (const { uid } of movable) snapshot.removePod(uid);
   const victims = (fits() ? movable : []).filter((pod) => {
     snapshot.addPod(pod);
