@@ -3,6 +3,7 @@ import { getOwn } from "@reddwarf/core";
 import { FIELDS, FIELDS_OF_ANY_KIND } from "./field-descriptions";
 
 const TYPES: Record<string, string> = {
+  APIService: "Says which server serves a version of an API group.",
   Binding: "Assigns a pod to a node.",
   CertificateSigningRequest: "Asks a signer for an X.509 certificate.",
   ClusterRole: "A set of permissions that can be granted in any namespace, or across the cluster.",
@@ -31,6 +32,7 @@ const TYPES: Record<string, string> = {
   Lease: "A claim that lapses unless it is renewed: a node's heartbeat, or a leader's lock.",
   LimitRange: "Defaults and bounds for the resources of each pod, container or claim in a namespace.",
   LocalSubjectAccessReview: "Asks whether a user may do something in one namespace.",
+  MutatingWebhookConfiguration: "Names servers that may change or refuse writes before they are validated.",
   Namespace: "A scope for names, permissions and quotas. Deleting it deletes what it holds.",
   NetworkPolicy: "Says which connections some pods may make and accept.",
   Node: "A machine that runs pods.",
@@ -63,6 +65,9 @@ const TYPES: Record<string, string> = {
   SubjectAccessReview: "Asks whether a user may do something.",
   TokenRequest: "Asks for a ServiceAccount token that expires.",
   TokenReview: "Asks whose a token is.",
+  ValidatingAdmissionPolicy: "Rules, in CEL, that writes must meet wherever a binding puts them in force.",
+  ValidatingAdmissionPolicyBinding: "Puts a ValidatingAdmissionPolicy in force, and gives it its parameters.",
+  ValidatingWebhookConfiguration: "Names servers that may refuse writes.",
   VolumeAttachment: "Records that a volume is to be attached to a node.",
   VolumeAttributesClass: "Settings of a volume that can change after it is made.",
 
