@@ -1,5 +1,5 @@
 import { findTool } from "../host/programs";
-import { dladm } from "../runtimes/zones/commands";
+import { dladm, route } from "../runtimes/zones/commands";
 import { linesOf } from "../runtimes/zones/commands/run";
 import type { ZoneSettings } from "../runtimes/zones/flags";
 import { attempt, type Finding, ok, problem, warning } from "./finding";
@@ -12,11 +12,21 @@ export async function stateOfService(name: string): Promise<string> {
 
 export async function examineLinks({ physicalLink, etherstubName }: ZoneSettings): Promise<Finding[]> {
   const mend = "See whether this works: dladm show-link";
-  if (physicalLink) return [await attempt(mend, () => examinePhysicalLink(physicalLink))];
+  if (physicalLink) {
+    return [
+      await attempt(mend, () => examinePhysicalLink(physicalLink)),
+      warning(
+        "Services and host ports are not served on a physical link",
+        "To have them, leave out --physical-link.",
+      ),
+    ];
+  }
   return [
     await attempt(mend, () => examineEtherstub(etherstubName)),
     await attempt("See whether this works: ipadm show-prop ipv4", examineForwarding),
     await examineIpFilter(),
+    await attempt("See whether this works: netstat -rnv -f inet", examineRoutes),
+    await attempt("See whether this works: ipadm show-prop ipv4", examineHostModel),
   ];
 }
 
@@ -42,6 +52,21 @@ async function examineEtherstub(name: string): Promise<Finding> {
 async function examineForwarding(): Promise<Finding> {
   const [value] = await linesOf(["ipadm", "show-prop", "-c", "-o", "current", "-p", "forwarding", "ipv4"]);
   return ok(value === "on" ? "IPv4 forwarding is on" : "the agent will turn on IPv4 forwarding");
+}
+
+async function examineRoutes(): Promise<Finding> {
+  if ((await route.list()).length > 0) return ok("the routing table can be read, for routes to other nodes");
+  return warning("netstat shows no route that the agent can read", "See: netstat -rnv -f inet");
+}
+
+/** The Services' addresses are on the gateway's link, and packets for an external IP come in on another. */
+async function examineHostModel(): Promise<Finding> {
+  const [model] = await linesOf(["ipadm", "show-prop", "-c", "-o", "current", "-p", "hostmodel", "ipv4"]);
+  if (model !== "strong") return ok("the host accepts a Service's address on any link");
+  return warning(
+    "the strong host model may keep outside clients from a Service's external IPs",
+    "Run: ipadm set-prop -p hostmodel=weak ipv4",
+  );
 }
 
 async function examineIpFilter(): Promise<Finding> {

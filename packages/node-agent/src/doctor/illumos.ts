@@ -10,7 +10,19 @@ import { attempt, type Finding, isProblem, ok, problem, warning } from "./findin
 import { examineLinks, stateOfService } from "./illumos-network";
 import { examineStorage } from "./illumos-storage";
 
-const COMMANDS = ["zonename", "zoneadm", "zonecfg", "zlogin", "zfs", "dladm", "ipadm", "kstat", "svcprop"];
+const COMMANDS = [
+  "zonename",
+  "zoneadm",
+  "zonecfg",
+  "zlogin",
+  "zfs",
+  "dladm",
+  "ipadm",
+  "route",
+  "netstat",
+  "kstat",
+  "svcprop",
+];
 
 /** The stock brands that most hosts will want, and what each is for. */
 const USES = { lx: "Linux images", sparse: "zones with SMF", bhyve: "virtual machines" };

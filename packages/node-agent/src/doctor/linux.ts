@@ -19,6 +19,7 @@ export async function examineLinux(dataDir: string, flags: AgentFlags): Promise<
   return [
     examinePrivileges(),
     ...(await Promise.all(Object.entries(tools).map(([name, from]) => examineTool(name, from)))),
+    ...(flags.podNetwork === "bridge" ? [examineConntrack()] : []),
     await attempt("Mount the cpu, memory and pids controllers under /sys/fs/cgroup.", examineCgroups),
     examineOverlay(dataDir),
     ...(dataDir.includes(",")
@@ -37,6 +38,14 @@ function examinePrivileges(): Finding {
   return problem(
     `root lacks ${lacking.join(" and ")} here`,
     `In a container, make it privileged; ${otherwise}`,
+  );
+}
+
+function examineConntrack(): Finding {
+  if (findTool("conntrack")) return ok("conntrack is installed, for UDP Services");
+  return warning(
+    "conntrack is not installed, so a UDP client of a Service may keep a backend that is gone",
+    "Install the package conntrack.",
   );
 }
 

@@ -4,7 +4,7 @@ import { formatIpv4, hostPortsOf, Ipv4Range, type Pod, Pods } from "@reddwarf/co
 import { UserError } from "@reddwarf/daemon";
 import type { Provision, ProvisionApi, ProvisionHost } from "../pods/provisions";
 import { WaitingError } from "../pods/state";
-import type { Sandbox, SandboxNetwork } from "../runtimes/runtime";
+import type { Runtime, Sandbox, SandboxNetwork } from "../runtimes/runtime";
 import type { Traffic } from "../services/traffic";
 import { gatewayOf, Leases } from "./leases";
 import { type Links, NO_LINKS } from "./links";
@@ -26,7 +26,25 @@ export async function openAddresses(host: ProvisionHost, api?: ProvisionApi): Pr
     );
   }
   if (api.podNetwork === "bridge" && runtime.features.has("network")) await addresses.serve(api);
+  const why = runtime.name === "simulated" ? undefined : whyUnrouted(runtime, api);
+  if (why) {
+    const { relayNodePorts, warnOfServices } = await import("../services/unrouted");
+    warnOfServices(api, why);
+    if (runtime.name === "process") relayNodePorts(api);
+  }
   return addresses;
+}
+
+function whyUnrouted({ name }: Runtime, { podNetwork, dns }: ProvisionApi): string | undefined {
+  if (name === "process") {
+    return (
+      "under --runtime process pods share the host's network, so its cluster IP and its name lead nowhere. " +
+      "TCP node ports answer on 127.0.0.1, and kubectl port-forward works"
+    );
+  }
+  if (podNetwork === "loopback") return "under --pod-network loopback pods have no address";
+  if (name === "zones" && dns.physicalLink) return "under --physical-link pods' traffic bypasses the host";
+  return undefined;
 }
 
 class Addresses implements Provision {

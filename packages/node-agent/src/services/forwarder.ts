@@ -50,6 +50,8 @@ export interface Forwarder {
   route(peers: readonly Peer[]): Promise<ReadonlyMap<string, string>>;
   /** Asked now and then. False if someone has undone the work, as a firewall's reload does. */
   isIntact(): Promise<boolean>;
+  /** Why not, by `frontendKey`, for the frontends that it can't serve at present. */
+  readonly problems?: ReadonlyMap<string, string>;
 }
 
 /** Such as `tcp/10.96.0.1/443` and `udp/node/30053`. */

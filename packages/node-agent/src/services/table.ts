@@ -32,6 +32,10 @@ export class FrontendTable {
     return this.served;
   }
 
+  ownerOf(key: string): string | undefined {
+    return this.claims.get(key)?.[0]?.name;
+  }
+
   /** Replaces all that an owner asks for. Where it asks for one twice, the first counts. */
   set(owner: Owner, frontends: readonly Frontend[]): Clash[] {
     this.remove(owner.name);

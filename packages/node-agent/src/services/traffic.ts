@@ -122,6 +122,7 @@ export class Traffic {
     if (this.served !== range) await forwarder.reset({ range, peers, frontends: wishes.table.frontends });
     else if (changes.size > 0) await forwarder.update(changes);
     if (needsRoutes) await this.route(peers);
+    wishes.report(forwarder.problems);
     this.served = range;
     this.progress.applied = heard;
     this.rounds.emit("done");
@@ -135,7 +136,9 @@ export class Traffic {
     if (!this.served) this.schedule();
     if (!this.served || (!context.hasPods() && wishes.table.frontends.size <= 1)) return;
     await this.doors.update(new Map());
-    if (await this.forwarder.isIntact()) return peers.length > 0 ? this.route(peers) : undefined;
+    const isIntact = await this.forwarder.isIntact();
+    wishes.report(this.forwarder.problems);
+    if (isIntact) return peers.length > 0 ? this.route(peers) : undefined;
     context.logger.warn({}, "the host's forwarding rules were changed by someone else; restoring them");
     this.served = undefined;
     this.schedule();

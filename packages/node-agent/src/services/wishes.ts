@@ -38,6 +38,8 @@ export class Wishes {
   private readonly apiDoor: ApiDoor;
   /** The table's owners that are to be looked at again: a kind, a space and a key. */
   private readonly outdated = new Set<string>();
+  private reported: ReadonlyMap<string, string> = new Map();
+  private lacksApiDoor = false;
 
   constructor(
     private readonly context: WishContext,
@@ -74,7 +76,19 @@ export class Wishes {
     this.outdate(Services, API_SERVICE);
   }
 
+  /** Tells the owners of the frontends that the host can't serve, once for each cause. */
+  report(problems: ReadonlyMap<string, string> = new Map()): void {
+    for (const [key, why] of problems) {
+      const owner = this.table.ownerOf(key);
+      if (!owner || this.reported.get(key) === why) continue;
+      const message = `The node ${this.context.node.name} can't serve ${key}: ${why}`;
+      this.warn(owner, why.includes("in use") ? "PortInUse" : "NotRouted", message);
+    }
+    this.reported = problems;
+  }
+
   async refresh(range: Ipv4Range): Promise<void> {
+    if (this.lacksApiDoor) this.outdated.add(`${Services.kind} ${API_SERVICE}`);
     for (const owner of this.outdated) {
       this.outdated.delete(owner);
       await this.refreshOwner(owner, range).catch((error: unknown) => {
@@ -89,7 +103,17 @@ export class Wishes {
     if (!object) this.table.remove(owner);
     else if (resource === Pods) this.claim(owner, object, this.ofPod(object as Pod));
     else if (key !== API_SERVICE) this.claim(owner, object, this.ofService(object as Service));
-    else this.claim(owner, object, await this.apiDoor.complete(this.ofService(object as Service), range));
+    else this.claim(owner, object, await this.ofApi(object as Service, range));
+  }
+
+  /** A relay that can't be opened must not hold up the other Services. It is tried again with the next change. */
+  private async ofApi(service: Service, range: Ipv4Range): Promise<readonly Frontend[]> {
+    const frontends = this.ofService(service);
+    const completed = await this.apiDoor.complete(frontends, range).catch((error: unknown) => {
+      if (!this.lacksApiDoor) this.context.logger.warn({ error: String(error) }, "pods can't reach the API");
+    });
+    this.lacksApiDoor = !completed;
+    return completed ?? frontends;
   }
 
   private ofService(service: Service): Frontend[] {
@@ -110,11 +134,17 @@ export class Wishes {
     ];
     for (const { frontend, winner, loser } of clashes) {
       const { address = "the node's port", port, protocol } = frontend;
-      const { resource, object } = this.find(loser);
-      const message = `${winner} has ${address} ${port}/${protocol}, so this is not served there`;
-      if (object)
-        this.context.events.record(resource, object, { type: "Warning", reason: "PortInUse", message });
+      this.warn(
+        loser,
+        "PortInUse",
+        `${winner} has ${address} ${port}/${protocol}, so this is not served there`,
+      );
     }
+  }
+
+  private warn(owner: string, reason: string, message: string): void {
+    const { resource, object } = this.find(owner);
+    if (object) this.context.events.record(resource, object, { type: "Warning", reason, message });
   }
 
   private outdate({ kind }: Resource, key: string | undefined): void {

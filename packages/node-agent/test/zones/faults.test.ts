@@ -8,20 +8,23 @@ import {
   describeWith,
   TestCluster,
   TestRegistry,
+  until,
 } from "@reddwarf/testing";
 import { ILLUMOS } from "@reddwarf/testing/illumos";
 import fc from "fast-check";
 import { IDLE, mainOf } from "../test-node";
-import { FaultyNode } from "./faulty-node";
+import { addPeer, FaultyNode } from "./faulty-node";
 
 const { FAULTS_ONLY, FAULTS_SEED = "1" } = process.env;
 const TIMEOUT_MS = FAULTS_ONLY ? 3_600_000 : 180_000;
 
-const READS = /^(zoneadm list|zfs list|dladm show|ipadm show|ipnat -l|svcprop|zonecfg .* info)/;
+const READS = /^(zoneadm list|zfs list|dladm show|ipadm show|ipnat -l|netstat|svcprop|zonecfg .* info)/;
 /** These have a middle, so that failing there is not the same as failing at the end. */
 const COMPOUND = /^(zoneadm|zonecfg .* -f|zfs (create|clone|destroy)|ipnat)/;
 /** How often these come depends on timing. */
 const POLLS = /^(svcprop|zoneadm list -p)/;
+/** The network is looked over every five seconds, which is no part of a pod's life. */
+const NETWORK_CHECKS = /^(ipadm show-addr|ipnat -l)/;
 
 function faultsFor(shape) {
   if (READS.test(shape)) return ["fail", "kill"];
@@ -49,6 +52,7 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
   let count = 0;
   beforeAll(async () => {
     [cluster, registry] = await Promise.all([TestCluster.start(), TestRegistry.start()]);
+    await addPeer(cluster.client);
   });
   afterAll(() => Promise.all([cluster.stop(), registry.stop()]));
 
@@ -108,11 +112,12 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
         await node?.stop();
         node = await FaultyNode.on(cluster, `node-${++count}`, brand === "bhyve" ? ["reddwarf"] : [brand]);
         await node.startAgent();
+        await node.networkSettled();
         const before = await node.belongings();
         const steps = await node.stepsOf(() => live(node, brand, spec));
         wanted = [...before, ...node.host.inventory().filter((thing) => thing.includes("/images/"))].sort();
         await node.settlesAt(wanted);
-        return steps;
+        return steps.filter(({ shape }) => !NETWORK_CHECKS.test(shape));
       }
       async function attempt({ step, fault }) {
         await node.forgetImages();
@@ -141,14 +146,14 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
   );
 
   test(
-    "the agent's first start sets the host up",
+    "the agent's first start sets the host up, with its routes and its Services' addresses",
     async () => {
       async function onNewHost(work) {
         const node = await FaultyNode.on(cluster, `node-${++count}`, ["reddwarf"]);
         return work(node).finally(() => node.stop());
       }
       const [steps, wanted] = await onNewHost(async (node) => [
-        await node.stepsOf(() => node.startAgent()),
+        await node.stepsOf(() => node.startAgent().then(() => node.networkSettled())),
         node.host.inventory(),
       ]);
       await tryAll(runsFor(steps), ({ step, fault }) =>
@@ -156,7 +161,7 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
           const spoiled = node.spoil(step, fault);
           await (fault === "kill" ? (node.agent = node.spawnAgent()) : node.startAgent());
           await spoiled;
-          expect(node.host.inventory()).toEqual(wanted);
+          await until(() => expect(node.host.inventory()).toEqual(wanted));
         }),
       );
     },

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { Nodes } from "@reddwarf/core";
+import { Nodes, Services } from "@reddwarf/core";
 import { findProgram, until } from "@reddwarf/testing";
 import { IllumosHost } from "@reddwarf/testing/illumos";
 import { ZonesNode } from "./zones-node";
@@ -15,6 +15,7 @@ const STRANGERS = `
   dladm create-vnic -l stranger0 rw000000000000_2
   svcadm enable -s network/ipfilter
   echo 'map e1000g0 10.99.0.0/24 -> 0/32' | ipnat -f -
+  route -n add -net 10.99.1.0/24 192.0.2.20
   zonecfg -z rw-stranger 'create -t bhyve; set zonepath=/zones/rw-stranger
     add net; set physical=rw000000000000_2; end
     add device; set match=/dev/zvol/rdsk/rpool/zones/rw-stranger.clones/disk; end
@@ -23,6 +24,16 @@ const STRANGERS = `
   zoneadm -z rw-stranger install
   zoneadm -z rw-stranger boot
   zonecfg -z rw-unmarked 'create -t lx; set zonepath=/zones/rw-unmarked'`;
+
+/** Another node and a Service, so that an agent has routes and addresses to make. */
+export async function addPeer(client) {
+  const status = { addresses: [{ type: "InternalIP", address: "192.0.2.20" }] };
+  await client.create(Nodes, { metadata: { name: "peer" }, spec: { podCIDR: "10.88.1.0/24" }, status });
+  await client.create(Services, {
+    metadata: { namespace: "default", name: "web" },
+    spec: { ports: [{ port: 80 }] },
+  });
+}
 
 /** A call without what differs from one pod to the next. */
 export function shapeOf({ line }) {
@@ -50,6 +61,11 @@ export class FaultyNode extends ZonesNode {
     const install = ["brand", "install", ...brands, "--busybox", findProgram("busybox")];
     expect(await node.reddwarf(...install)).toMatchObject({ code: 0 });
     return node;
+  }
+
+  /** The route to the peer comes last. */
+  networkSettled() {
+    return until(() => expect(this.host.inventory()).toContain("route 10.88.1.0/24 192.0.2.20"));
   }
 
   /** Spoils the step's call when it comes. Resolves once it has, and a killed agent's successor is ready. */

@@ -4,7 +4,8 @@ import { ILLUMOS } from "@reddwarf/testing/illumos";
 import { IDLE, mainOf, shell } from "../test-node";
 import { ZonesNode } from "./zones-node";
 
-const FOREIGN_RULE = "map e1000g0 172.31.0.0/24 -> 0/32";
+/** One of the two that the agent wants. */
+const FOREIGN_RULE = "map e1000g0 from 10.88.0.0/24 to any -> 0/32 portmap tcp/udp 10000:60000";
 
 describeWith(ILLUMOS, "an illumos host", () => {
   let node, before;
@@ -51,7 +52,7 @@ describeWith(ILLUMOS, "an illumos host", () => {
     await node.startAgent();
     await until(() => expect(things(/dropped|^vnic .*_\d+$/)).toEqual([`vnic ${net.properties.physical}`]));
     expect([boots(), mainOf(await node.find("kept")).restartCount]).toEqual([bootsBefore, 0]);
-    expect(things(/^nat /)).toHaveLength(3);
+    expect(things(/^nat /)).toHaveLength(2);
 
     await node.agent.stop("SIGKILL");
     await node.host.reboot();
@@ -59,7 +60,7 @@ describeWith(ILLUMOS, "an illumos host", () => {
     await node.startAgent();
     const pod = await node.until("kept", (pod) => mainOf(pod).restartCount === 1 && isPodReady(pod));
     expect(pod.status.podIP).toBe(status.podIP);
-    expect(things(/^nat /)).toHaveLength(3);
+    expect(things(/^nat /)).toHaveLength(2);
   }, 120_000);
 
   test("reddwarf down leaves the network as it was, other owners' rules included", async () => {

@@ -5,6 +5,7 @@ import type { Command } from "./machine";
 import { dladm } from "./network/dladm";
 import { ipadm } from "./network/ipadm";
 import { ipnat } from "./network/ipnat";
+import { netstat, route } from "./network/route";
 import { routeadm, svcadm, svcprop, svcs } from "./services";
 import { zpool } from "./zfs/reports";
 import { zfs } from "./zfs/zfs";
@@ -28,7 +29,7 @@ const umount: Command = async ({ global, mounts }, { args }) => {
 
 export const COMMANDS: Readonly<Record<string, Command>> = {
   ...{ zonecfg, zoneadm, zlogin, zfs, zpool, mount, umount, kstat },
-  ...{ dladm, ipadm, ipnat, routeadm, svcadm, svcprop, svcs },
+  ...{ dladm, ipadm, ipnat, netstat, route, routeadm, svcadm, svcprop, svcs },
   zonename: (_, call) => call.print("global"),
   pagesize: (_, call) => call.print(String(PAGE_BYTES)),
 };

@@ -33,16 +33,28 @@ export class GlobalZone {
   private readonly waiting: ((output: string, code: number) => void)[] = [];
   private output = "";
 
-  private constructor(readonly hasOwnNetwork: boolean) {
+  private constructor(
+    readonly hasOwnNetwork: boolean,
+    joined?: string,
+  ) {
     const busybox = findProgram("busybox") ?? "busybox";
     const script = fileURLToPath(new URL("files/global-zone.sh", import.meta.url));
     const shared = [tmpdir(), REPOSITORY, dirname(process.execPath)].filter(
       (path) => !isWithin(path, "/usr"),
     );
-    const namespaces = ["--mount", "--uts", ...(hasOwnNetwork ? ["--net"] : [])];
+    const namespaces = ["--mount", "--uts", ...(hasOwnNetwork && !joined ? ["--net"] : [])];
     this.shell = spawn(
-      "unshare",
-      [...namespaces, busybox, "sh", script, this.directory, busybox, ...shared],
+      joined ? "nsenter" : "unshare",
+      [
+        ...(joined ? [`--net=${joined}`, "unshare"] : []),
+        ...namespaces,
+        busybox,
+        "sh",
+        script,
+        this.directory,
+        busybox,
+        ...shared,
+      ],
       {
         env: { PATH },
         detached: true,
@@ -52,8 +64,9 @@ export class GlobalZone {
     this.closed = once(this.shell, "close");
   }
 
-  static async start(hasOwnNetwork: boolean): Promise<GlobalZone> {
-    const zone = new GlobalZone(hasOwnNetwork);
+  /** `joined` is the file of a network namespace to be in. */
+  static async start(hasOwnNetwork: boolean, joined?: string): Promise<GlobalZone> {
+    const zone = new GlobalZone(hasOwnNetwork, joined);
     const { stdout, stderr } = zone.shell;
     let complaint = "";
     stderr.on("data", (text: Buffer) => (complaint += text.toString()));

@@ -1,4 +1,5 @@
 import { findProgram } from "../host";
+import type { TestHost } from "../network";
 import { type Finished, Program, type ProgramOptions } from "../program";
 import { COMMANDS } from "./commands";
 import { GlobalZone, PATH, TOOLS } from "./global-zone";
@@ -20,6 +21,8 @@ export interface IllumosOptions {
   readonly brands?: readonly string[];
   /** Gives the global zone a network namespace in which links carry packets. It can't reach this machine then. */
   readonly ownNetwork?: boolean;
+  /** As `ownNetwork`, in the namespace of this host of a TestNetwork, whose link is then e1000g0. It needs nft. */
+  readonly on?: TestHost;
 }
 
 /** A simulated OmniOS host with the pool `rpool` and the link `e1000g0`. README.md says how far it goes. */
@@ -32,24 +35,26 @@ export class IllumosHost {
 
   static async start({
     brands = ["lx", "sparse", "bhyve"],
-    ownNetwork = false,
+    on,
+    ownNetwork = on !== undefined,
   }: IllumosOptions = {}): Promise<IllumosHost> {
-    const machine = new Machine(await GlobalZone.start(ownNetwork));
+    const machine = new Machine(await GlobalZone.start(ownNetwork, on?.namespace));
     const { global, pool, network } = machine;
     await global.sh`
       for name in ${Object.keys(COMMANDS)}; do rm -f /usr/bin/$name; ln -sf ../lib/simulator/client.pl /usr/sbin/$name; done
-      for name in kstat svcprop svcs zonename pagesize; do ln -s ../sbin/$name /usr/bin; done
+      for name in kstat netstat svcprop svcs zonename pagesize; do ln -s ../sbin/$name /usr/bin; done
       cp ${findProgram("ksh93") ?? "ksh93"} ${TOOLS}/ksh93
       ln -sf ../lib/simulator/ksh93 /usr/bin/ksh
       for path in bin/sh sbin/sh; do ln -sf ../lib/simulator/sh.sh /usr/$path; done
       ln -sf ../lib/simulator/init.sh /usr/sbin/init
       mkdir -p /usr/gnu/bin /lib/inet; ln -s ../../sbin/chroot /usr/gnu/bin
-      for path in /lib/inet/ipmgmtd /sbin/ifconfig /sbin/route; do ln -sf ${TOOLS}/interfaces.sh $path; done
+      for path in /lib/inet/ipmgmtd /sbin/ifconfig ${TOOLS}/route.sh; do ln -sf ${TOOLS}/interfaces.sh $path; done
+      ln -sf ${TOOLS}/client.pl /sbin/route
       ln -sf ../lib/simulator/su.pl /usr/bin/su
       ln -sf "$(realpath /usr/bin/awk)" /usr/bin/awk`;
     for (const brand of ["ipkg", ...brands]) await installStockBrand(machine, brand);
     await pool.settle(await pool.create(POOL, "filesystem", [["mountpoint", `/${POOL}`]]));
-    await network.setAddress(UPLINK, "add", UPLINK_ADDRESS);
+    await (on ? network.join(on.address) : network.setAddress(UPLINK, "add", UPLINK_ADDRESS));
     return new IllumosHost(machine);
   }
 
@@ -105,6 +110,7 @@ export class IllumosHost {
       ...[...network.interfaces.keys()].map((name) => `interface ${name}`),
       ...[...network.addresses].map(([name, { cidr }]) => `address ${name} ${cidr}`),
       ...network.natRules.map((rule) => `nat ${rule}`),
+      ...[...network.routes].map((route) => `route ${route}`),
       ...[...mounts.keys()].map((path) => `mount ${path}`),
     ].sort();
   }

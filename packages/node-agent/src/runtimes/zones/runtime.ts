@@ -7,7 +7,7 @@ import { openSandboxes, type SandboxDriver } from "../supervised/sandbox";
 import { systemOf, usableBrands } from "./brand/installed";
 import { CommandError, persistently, zoneadm } from "./commands";
 import { openHost, type ZonesHost } from "./host";
-import { ZoneLinks } from "./links";
+import { ZoneLinks } from "./network/links";
 import { MachineSandbox } from "./machine";
 import { ZoneSandbox } from "./sandbox";
 import { ZoneUsage } from "./usage";

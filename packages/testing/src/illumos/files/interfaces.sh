@@ -1,6 +1,7 @@
 #!/usr/lib/simulator/busybox sh
 # ipmgmtd, ifconfig and route, as far as a zone without SMF needs them to get on the network.
 name=${0##*/} door=/etc/svc/volatile/ipmgmt_door
+name=${name%.sh}
 fail() { echo "$name: $1" >&2; exit 1; }
 ip() { /usr/lib/simulator/busybox ip "$@"; }
 

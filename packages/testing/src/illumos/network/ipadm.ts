@@ -57,6 +57,8 @@ async function createAddress(network: Network, object: string, options: Options)
   if (network.addresses.has(object)) throw refusal("Address object already exists");
   if ([...network.addresses.values()].some(({ cidr }) => cidr.startsWith(`${address}/`)))
     throw refusal("Can't assign requested address");
+  const siblings = [...network.addresses.keys()].filter((other) => other.startsWith(`${name}/`));
+  if (siblings.length >= network.addressesPerInterface) throw refusal("Insufficient memory");
   const cidr = `${address}/${String(length)}`;
   network.addresses.set(object, { cidr, isTemporary: options.has("t") });
   await network.setAddress(name, "add", cidr);
@@ -87,14 +89,23 @@ function showAddresses({ addresses }: Network, name: string, options: Options, c
   printColumns(call, options, rows);
 }
 
-function setProperty({ forwarding }: Network, protocol: string, options: Options): void {
+async function setProperty(network: Network, protocol: string, options: Options): Promise<void> {
+  const { forwarding } = network;
+  const count = Number(/^_addrs_per_if=(\d+)$/.exec(options.get("p") ?? "")?.[1]);
+  if (protocol === "ip" && options.has("t") && count >= 1 && count <= 8192) {
+    network.addressesPerInterface = count;
+    return;
+  }
   const value = /^forwarding=(on|off)$/.exec(options.get("p") ?? "")?.[1];
   if (protocol !== "ipv4" || !value) throw new NotSimulated("a property other than IPv4's forwarding");
   forwarding.current = value;
   if (!options.has("t")) forwarding.persistent = value;
+  await network.enforce();
 }
 
 function showProperty({ forwarding }: Network, protocol: string, options: Options, call: Call): void {
+  if (protocol === "ipv4" && options.get("p") === "hostmodel")
+    return printColumns(call, options, [{ current: "weak" }]);
   if (protocol !== "ipv4" || options.get("p") !== "forwarding")
     throw new NotSimulated("a property other than IPv4's forwarding");
   printColumns(call, options, [forwarding]);

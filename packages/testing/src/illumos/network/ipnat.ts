@@ -3,7 +3,7 @@ import { Failure, getopt, NotSimulated } from "../call";
 import type { Command } from "../machine";
 
 const NET = String.raw`[\d.]+(?:/\d+)?`;
-const MATCH = `(?:${NET}|from ${NET} (?:! ?)?to ${NET})`;
+const MATCH = `(?:${NET}|from ${NET} (?:! ?)?to (?:${NET}|any))`;
 const MAP = new RegExp(
   String.raw`^map \w+ ${MATCH} -> ${NET}(?: portmap (?:tcp|udp|tcp/udp) (?:\d+:\d+|auto))?$`,
 );
@@ -53,6 +53,7 @@ export const ipnat: Command = async ({ network }, call) => {
     else network.natRules.push(rule);
     call.midway();
   }
+  if (options.has("C") || file !== undefined) await network.enforce();
   if (options.has("l"))
     call.print("List of active MAP/Redirect filters:", ...network.natRules, "", "List of active sessions:");
 };

@@ -4,6 +4,10 @@ import type { Properties } from "../zones/config";
 export const UPLINK = "e1000g0";
 export const UPLINK_ADDRESS = "192.0.2.10/24";
 
+const ADDRESSES_PER_INTERFACE = 256;
+/** A TestHost's link. */
+const JOINED_DEVICE = "eth0";
+
 export interface Link {
   readonly name: string;
   readonly kind: "phys" | "etherstub" | "vnic";
@@ -39,11 +43,42 @@ export class Network {
     [`${UPLINK}/v4`, { cidr: UPLINK_ADDRESS, isTemporary: false }],
   ]);
   natRules: string[] = [];
+  /** Each is a range, a space and a gateway. */
+  readonly routes = new Set<string>();
+  addressesPerInterface = ADDRESSES_PER_INTERFACE;
   forwarding = { current: "off", persistent: "off" };
   ipfilter = { current: false, persistent: false };
   private lastDevice = 0;
+  private isJoined = false;
 
   constructor(private readonly global: GlobalZone) {}
+
+  /** Takes the link of the TestHost in whose namespace this is for the uplink. */
+  async join(address: string): Promise<void> {
+    this.isJoined = true;
+    this.addresses.set(`${UPLINK}/v4`, { cidr: `${address}/24`, isTemporary: false });
+    await this.enforce();
+  }
+
+  /** On a TestNetwork, has Linux forward and translate as the settings and the `map` rules say. */
+  async enforce(): Promise<void> {
+    if (!this.isJoined) return;
+    const rules = this.natRules.flatMap((rule) => {
+      const [, link, from, to = "any"] =
+        /^map (\w+) (?:from )?(\S+) (?:to (\S+) )?-> 0.0.0.0\/32/.exec(rule) ?? [];
+      const match = `ip saddr ${String(from)} ip daddr ${to.replace("any", "0.0.0.0/0")}`;
+      return link === UPLINK ? `oifname ${JOINED_DEVICE} ${match} masquerade;` : [];
+    });
+    const chain = `chain out { type nat hook postrouting priority 100; ${[...new Set(rules)].join(" ")} }`;
+    await this.global.sh`
+      echo ${this.forwarding.current === "on" ? 1 : 0} >/proc/sys/net/ipv4/ip_forward
+      printf '%s\n' 'table ip ipnat' 'delete table ip ipnat' 'table ip ipnat {' ${chain} '}' | nft -f -`;
+  }
+
+  async setRoute(verb: "append" | "del", range: string, gateway: string): Promise<void> {
+    if (this.global.hasOwnNetwork) await this.global.sh`/bin/ip route ${verb} ${range} via ${gateway}`;
+    this.routes[verb === "del" ? "delete" : "add"](`${range} ${gateway}`);
+  }
 
   async setAddress(name: string, verb: "add" | "del", cidr: string): Promise<void> {
     const link = this.links.get(name);
@@ -74,6 +109,7 @@ export class Network {
 
   /** What a restart of the host does. */
   async reset(): Promise<void> {
+    for (const route of this.routes) await this.setRoute("del", ...(route.split(" ") as [string, string]));
     for (const link of [...this.links.values()].filter(({ isTemporary }) => isTemporary))
       await this.unplug(link);
     for (const objects of [this.links, this.interfaces, this.addresses]) {
@@ -82,6 +118,8 @@ export class Network {
     this.natRules = [];
     this.forwarding.current = this.forwarding.persistent;
     this.ipfilter.current = this.ipfilter.persistent;
+    this.addressesPerInterface = ADDRESSES_PER_INTERFACE;
+    await this.enforce();
   }
 
   private async plug(link: Link): Promise<string> {

@@ -3,6 +3,7 @@ export * as dladm from "./dladm";
 export * as ipadm from "./ipadm";
 export * as ipnat from "./ipnat";
 export * as kstat from "./kstat";
+export * as route from "./route";
 export { CommandError, persistently } from "./run";
 export * as smf from "./smf";
 export * as zfs from "./zfs";

@@ -8,6 +8,8 @@ export interface Address {
   readonly cidr: string;
 }
 
+export const addressIn = (cidr: string) => cidr.replace(/\/.*/, "");
+
 export function interfaces(): Promise<string[]> {
   return linesOf(["ipadm", "show-if", "-p", "-o", "ifname"]);
 }
@@ -34,6 +36,11 @@ export function removeAddress(object: string): Promise<void> {
 /** With its addresses. */
 export function removeInterface(link: string): Promise<void> {
   return runUnless(async () => !(await interfaces()).includes(link), ["ipadm", "delete-if", link]);
+}
+
+/** On each interface. */
+export async function allowMostAddresses(): Promise<void> {
+  await run(["ipadm", "set-prop", "-t", "-p", "_addrs_per_if=8192", "ip"]);
 }
 
 export async function enableForwarding(): Promise<void> {

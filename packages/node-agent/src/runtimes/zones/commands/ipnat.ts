@@ -8,6 +8,15 @@ export async function rules(): Promise<string[]> {
   return lines.slice(1, end < 0 ? undefined : end);
 }
 
+/** The same for one of our rules as it is written and as it is rendered. */
+export function gistOf(rule: string): string {
+  return rule
+    .trim()
+    .replace(/\s+/g, " ")
+    .replace(/ 0\.0\.0\.0\//g, " 0/")
+    .replace(" 0/0 ", " any ");
+}
+
 /** A rule that is there already is a failure. */
 export async function add(added: readonly string[]): Promise<void> {
   const command = ["ipnat", "-f", "-"];

@@ -1,18 +1,14 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { formatIpv4, Ipv4Range } from "@reddwarf/core";
 import { UserError } from "@reddwarf/daemon";
-import { readRecord, writeRecord } from "../../host/records";
-import { gatewayOf, slotOf } from "../../network/leases";
-import type { Links } from "../../network/links";
-import { dladm, ipadm, ipnat, persistently, smf } from "./commands";
-import type { ZonesHost } from "./host";
-
-/** What this agent has made, or was about to. */
-interface Made {
-  readonly etherstub?: string;
-  readonly rules: readonly string[];
-}
+import { gatewayOf, slotOf } from "../../../network/leases";
+import type { ForwarderContext, Links } from "../../../network/links";
+import type { Forwarder } from "../../../services/forwarder";
+import { dladm, ipadm, ipnat, persistently, smf } from "../commands";
+import type { ZonesHost } from "../host";
+import { ProxyForwarder } from "./forwarder";
+import { Ledger } from "./ledger";
+import { natRules, setNatRules, waysOut } from "./nat";
+import { setRoutes } from "./routes";
 
 /**
  * An etherstub with a gateway and NAT, or else a physical link, whose network must have the gateway. A pod's VNIC
@@ -21,12 +17,12 @@ interface Made {
 export class ZoneLinks implements Links {
   private readonly prefix: string;
   private readonly gateway: string;
-  private readonly record: string;
+  private readonly ledger: Ledger;
 
   constructor(private readonly host: ZonesHost) {
     this.prefix = `rw${host.owner}_`;
     this.gateway = `${this.prefix}gw0`;
-    this.record = join(host.directory, "links.json");
+    this.ledger = new Ledger(host.directory);
   }
 
   nameFor(address: number): string {
@@ -49,18 +45,22 @@ export class ZoneLinks implements Links {
 
   tearDown(): Promise<void> {
     return persistently(async () => {
-      const { made } = this;
-      if (!made) return;
-      if (made.rules.length > 0) await ipnat.remove(made.rules);
+      if (!this.ledger.exists) return;
+      const vnics = await dladm.vnics();
+      this.forgetIfRestarted(vnics);
       await this.removeGateway();
-      const isUsed = (await dladm.vnics()).some(({ over }) => over === made.etherstub);
-      if (made.etherstub && !isUsed) await dladm.removeEtherstub(made.etherstub);
-      rmSync(this.record);
+      const { etherstub } = this.ledger.made;
+      const isUsed = vnics.some(({ name, over }) => over === etherstub && name !== this.gateway);
+      if (etherstub && !isUsed) await dladm.removeEtherstub(etherstub);
+      this.ledger.remove();
     });
   }
 
-  private get made(): Made | undefined {
-    return readRecord(this.record) as Made | undefined;
+  /** On a physical link, what a pod sends to a Service goes to the router and not through this host. */
+  forwarder(context: ForwarderContext): Forwarder | undefined {
+    return this.host.settings.physicalLink
+      ? undefined
+      : new ProxyForwarder(this.gateway, this.ledger, context);
   }
 
   private async usePhysical(name: string): Promise<void> {
@@ -79,11 +79,11 @@ export class ZoneLinks implements Links {
       object: `${this.gateway}/v4`,
       cidr: `${formatIpv4(gatewayOf(range))}/${range.prefixLength}`,
     };
-    const others = addresses.filter(({ object }) => object !== gateway.object);
+    const others = addresses.filter(({ object }) => !object.startsWith(`${this.gateway}/`));
     refuseOverlap(others, range);
 
-    const made = { rules: [], ...this.made, ...(!kind && { etherstub: etherstubName }) };
-    writeRecord(this.record, made);
+    this.forgetIfRestarted(vnics);
+    if (!kind) this.ledger.note({ etherstub: etherstubName });
     const isMoved = vnics.some(({ name, over }) => name === this.gateway && over !== etherstubName);
     const isRenumbered = addresses.some(
       ({ object, cidr }) => object === gateway.object && cidr !== gateway.cidr,
@@ -94,41 +94,31 @@ export class ZoneLinks implements Links {
     await ipadm.ensureInterface(this.gateway);
     await ipadm.ensureAddress(gateway);
     await ipadm.enableForwarding();
-
-    const stubs = links.filter((link) => link.kind === "etherstub").map(({ name }) => name);
-    const inner = vnics.filter(({ over }) => stubs.includes(over)).map(({ name }) => name);
-    const waysOut = links.filter(
-      ({ name }) => !inner.includes(name) && others.some(({ object }) => object.startsWith(`${name}/`)),
-    );
-    await this.translate(
-      made,
-      waysOut.flatMap(({ name }) => natRules(name, range)),
-    );
+    await this.translate(natRules(await waysOut(), range, this.ledger.made.spared));
   }
 
-  /** ipnat renders rules its own way, so ours are known from the record, and are put in afresh. */
-  private async translate(made: Made, rules: readonly string[]): Promise<void> {
-    const all = [...new Set([...made.rules, ...rules])];
-    if (all.length === 0) return;
-    writeRecord(this.record, { ...made, rules: all });
+  private async translate(rules: readonly string[]): Promise<void> {
+    if (rules.length + this.ledger.made.rules.length === 0) return;
     // The service flushes all rules as it starts, and someone may have loaded theirs without it.
     const loaded = await ipnat.rules().catch(() => []);
     if (loaded.length === 0) await smf.enable("network/ipfilter");
-    await ipnat.remove(all);
-    if (rules.length > 0) await ipnat.add(rules);
-    writeRecord(this.record, { ...made, rules });
+    await setNatRules(this.ledger, rules);
   }
 
+  /** Our rules and routes never outlive the gateway. Any that look like them without it are someone else's. */
+  private forgetIfRestarted(vnics: readonly dladm.Vnic[]): void {
+    if (!vnics.some(({ name }) => name === this.gateway)) this.ledger.note({ rules: [], routes: [] });
+  }
+
+  /** The Services' addresses go with its interface. */
   private async removeGateway(): Promise<void> {
+    const { rules } = this.ledger.made;
+    if (rules.length > 0) await ipnat.remove(rules.toReversed());
+    this.ledger.note({ rules: [] });
+    await setRoutes(this.ledger, []);
     await ipadm.removeInterface(this.gateway);
     await dladm.removeVnic(this.gateway);
   }
-}
-
-/** The second is for what has no ports, such as ping. */
-function natRules(link: string, range: Ipv4Range): string[] {
-  const rule = `map ${link} ${range.toString()} -> 0/32`;
-  return [`${rule} portmap tcp/udp 10000:60000`, rule];
 }
 
 function refuseOverlap(addresses: readonly ipadm.Address[], range: Ipv4Range): void {
