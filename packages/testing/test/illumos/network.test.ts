@@ -53,6 +53,16 @@ describeWith(ILLUMOS, "the simulator's network", () => {
     expect(await sh(`${rule} -f -; ipnat -C`)).toBe("1 entries flushed from NAT list\n");
   });
 
+  test("route changes one route at a time, and netstat lists it with its mask", async () => {
+    const route = (verb, gateway = "192.0.2.11") => `route -n ${verb} -net 10.88.1.0/24 ${gateway}`;
+    expect(await sh(`${route("add")}; netstat -rnv -f inet`)).toMatch(
+      /^10\.88\.1\.0 +255\.255\.255\.0 +192\.0\.2\.11 .* UG /m,
+    );
+    expect(await sh(`${route("add")} || echo $?`)).toContain("entry exists\n17");
+    expect(await sh(`${route("add", "198.51.100.1")} || :`)).toContain("Network is unreachable");
+    expect(await sh(`${route("delete")}; ${route("delete")} || echo $?`)).toContain("not in table\n3");
+  });
+
   test("the global zone reaches a zone through the etherstub", async () => {
     await sh("dladm create-vnic -t -l stub0 web0");
     await shared.bootLx("web", "add net; set physical=web0; set allowed-address=10.88.0.7/24; end");

@@ -7,6 +7,7 @@ export const UPLINK_ADDRESS = "192.0.2.10/24";
 const ADDRESSES_PER_INTERFACE = 256;
 /** A TestHost's link. */
 const JOINED_DEVICE = "eth0";
+const BRIDGE_NETFILTER = "/proc/sys/net/bridge/bridge-nf-call-iptables";
 
 export interface Link {
   readonly name: string;
@@ -57,6 +58,8 @@ export class Network {
   async join(address: string): Promise<void> {
     this.isJoined = true;
     this.addresses.set(`${UPLINK}/v4`, { cidr: `${address}/24`, isTemporary: false });
+    // Or Linux would settle a connection's translation while it is still on the etherstub.
+    await this.global.sh`[ ! -e ${BRIDGE_NETFILTER} ] || echo 0 >${BRIDGE_NETFILTER}`;
     await this.enforce();
   }
 
