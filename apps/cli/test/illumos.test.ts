@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { built, describeWith, findProgram, Program, REPOSITORY } from "@reddwarf/testing";
 import { ILLUMOS, IllumosHost } from "@reddwarf/testing/illumos";
 
-const READS = /^(zonename|zoneadm list|zfs list|(dladm|ipadm) show-|svcprop|kstat)/;
+const READS = /^(zonename|zoneadm list|zfs list|(dladm|ipadm) show-|ipnat -l|netstat|svcprop|kstat)/;
 
 describeWith([...ILLUMOS, "redis-server", "curl"], "on simulated illumos", () => {
   let host;

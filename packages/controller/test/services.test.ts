@@ -39,6 +39,13 @@ const opsOf = (steps) => steps.map(({ op }) => op);
 
 describe("slices", () => {
   const publishing = { publishNotReadyAddresses: true };
+  test("leave out a pod on the loopback, which the API would refuse", () => {
+    const pod = podAt(1);
+    const onLoopback = { ...pod, status: { ...pod.status, podIP: "127.0.0.1" } };
+    const [{ endpoints }] = slicesFor(aService(), [onLoopback, podAt(2)]);
+    expect(endpoints.map(({ addresses }) => addresses)).toEqual([["10.0.0.2"]]);
+  });
+
   test.each([
     ["a ready pod", {}, {}, ["ready serving"]],
     ["an unready pod", {}, { ready: false }, [""]],

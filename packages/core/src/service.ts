@@ -1,5 +1,6 @@
 import { keyOf } from "./api/object";
-import type { Endpoint, EndpointSlice, Service, ServicePort } from "./api/types.generated";
+import type { Endpoint, EndpointSlice, Pod, Service, ServicePort } from "./api/types.generated";
+import { isSidecar } from "./pod";
 
 /** On an EndpointSlice: the name of its Service. */
 export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
@@ -66,4 +67,15 @@ function backendOf(
 
 function fitness({ ready, serving }: ServiceBackend): number {
   return 2 * Number(ready) + Number(serving);
+}
+
+/** Undefined if the pod has no port of that name. */
+export function targetPortOf(
+  { port, targetPort = port, protocol = "TCP" }: ServicePort,
+  { spec }: Pod,
+): number | undefined {
+  if (typeof targetPort === "number") return targetPort;
+  return [...spec.containers, ...(spec.initContainers?.filter(isSidecar) ?? [])]
+    .flatMap(({ ports = [] }) => ports)
+    .find((each) => each.name === targetPort && (each.protocol ?? "TCP") === protocol)?.containerPort;
 }

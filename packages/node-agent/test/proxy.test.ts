@@ -128,12 +128,16 @@ const NOBODY = { address: "127.77.0.3", port: PORT };
     expect(await held.reduce((sum, { length }) => sum + length, 0)).toBe(sent * chunk.length);
   });
 
-  test("a connection outlives its endpoint and its Service", async () => {
+  test("a connection outlives its endpoint and its listener, but not its address", async () => {
     await serve({ backends: [await echoing()] });
     const socket = call();
     await echo(socket, "before");
     await serve();
     expect([await echo(socket, "after"), await ask()]).toEqual(["after", "ECONNREFUSED"]);
+    proxy.hangUp(NODE);
+    await echo(socket, "still");
+    proxy.hangUp(SERVICE);
+    await expect(text(socket)).rejects.toMatchObject({ code: "ECONNRESET" });
   });
 
   test("resets connections past the limit, until one has ended", async () => {

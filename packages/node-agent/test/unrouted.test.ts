@@ -1,8 +1,8 @@
 import { createServer } from "node:http";
-import { EndpointSlices, Events, Nodes, Services } from "@reddwarf/core";
+import { Events, Services } from "@reddwarf/core";
 import { listen } from "@reddwarf/daemon";
 import { until } from "@reddwarf/testing";
-import { TestNode } from "./test-node";
+import { IDLE, shell, TestNode } from "./test-node";
 
 describe("under the process runtime", () => {
   let node, service;
@@ -12,7 +12,11 @@ describe("under the process runtime", () => {
 
   beforeAll(async () => {
     node = await TestNode.start(["--runtime", "process"]);
-    service = await create("web", { type: "NodePort" });
+    service = await create("web", {
+      type: "NodePort",
+      selector: { app: "web" },
+      ports: [{ port: 80, targetPort: "http" }],
+    });
   }, 60_000);
   afterAll(() => node.stop());
 
@@ -22,22 +26,22 @@ describe("under the process runtime", () => {
     await create("last", {});
     for (const name of ["web", "last"]) await node.event(name, /NotRouted: .*under --runtime process/);
     const { items } = await node.client.list(Events, { fieldSelector: "reason=NotRouted" });
-    expect(items.map(({ involvedObject, count }) => `${involvedObject.name} ${count}`).sort()).toEqual(["last 1", "web 1"]);
+    expect(items.map(({ involvedObject, count }) => `${involvedObject.name} ${count}`).sort()).toEqual([
+      "last 1",
+      "web 1",
+    ]);
   });
 
   test("a node port answers on the loopback while it has a backend", async () => {
-    const server = createServer((_, response) => response.setHeader("connection", "close").end("hello")).unref();
+    const server = createServer((_, response) =>
+      response.setHeader("connection", "close").end("hello"),
+    ).unref();
     const port = await listen(server, "127.0.0.1", 0);
-    const { status } = await node.client.get(Nodes, { name: node.name });
-    await node.client.create(EndpointSlices, {
-      metadata: { ...ref("web"), labels: { "kubernetes.io/service-name": "web" } },
-      addressType: "IPv4",
-      ports: [{ name: "", port }],
-      endpoints: [{ addresses: [status.addresses[0].address] }],
-    });
+    const container = shell(IDLE, { ports: [{ name: "http", containerPort: port }] });
+    await node.create("web", { containers: [container] }, { labels: { app: "web" } });
     const get = async () => (await fetch(`http://127.0.0.1:${service.spec.ports[0].nodePort}`)).text();
     await until(async () => expect(await get()).toBe("hello"));
-    await node.client.delete(EndpointSlices, ref("web"));
+    await node.delete("web");
     await until(() => expect(get()).rejects.toThrow());
     server.close();
   });

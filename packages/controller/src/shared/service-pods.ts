@@ -4,10 +4,9 @@ import {
   type EndpointAddress,
   type EndpointPort,
   isPodFinished,
-  isSidecar,
   type Pod,
   type Service,
-  type ServicePort,
+  targetPortOf,
 } from "@reddwarf/core";
 
 const HEADLESS_LABEL = "service.kubernetes.io/headless";
@@ -26,7 +25,8 @@ export function addressOf(pod: Pod, service: Service): EndpointAddress | undefin
   const { metadata, spec, status } = pod;
   const ips = status.podIPs?.map((each) => each.ip) ?? [status.podIP];
   const ip = ips.find((each) => each && familyOf(each) === serviceFamilyOf(service));
-  if (!ip || isPodFinished(pod)) return undefined;
+  // A pod on the network of a node at 127.0.0.1 has that address, which no endpoint may.
+  if (!ip || ip.startsWith("127.") || isPodFinished(pod)) return undefined;
   return {
     ip,
     hostname: spec.subdomain === service.metadata.name ? spec.hostname : undefined,
@@ -39,19 +39,9 @@ export function addressOf(pod: Pod, service: Service): EndpointAddress | undefin
 export function portsOf(pod: Pod, service: Service): EndpointPort[] {
   return (service.spec.ports ?? []).flatMap((servicePort) => {
     const { name, protocol = "TCP", appProtocol } = servicePort;
-    const port = targetOf(servicePort, pod);
+    const port = targetPortOf(servicePort, pod);
     return port ? [{ name, port, protocol, appProtocol }] : [];
   });
-}
-
-function targetOf(
-  { port, targetPort = port, protocol = "TCP" }: ServicePort,
-  { spec }: Pod,
-): number | undefined {
-  if (typeof targetPort === "number") return targetPort;
-  return [...spec.containers, ...(spec.initContainers?.filter(isSidecar) ?? [])]
-    .flatMap(({ ports = [] }) => ports)
-    .find((each) => each.name === targetPort && (each.protocol ?? "TCP") === protocol)?.containerPort;
 }
 
 export function portKey({

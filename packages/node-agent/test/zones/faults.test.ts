@@ -25,6 +25,7 @@ const COMPOUND = /^(zoneadm|zonecfg .* -f|zfs (create|clone|destroy)|ipnat)/;
 const POLLS = /^(svcprop|zoneadm list -p)/;
 /** The network is looked over every five seconds, which is no part of a pod's life. */
 const NETWORK_CHECKS = /^(ipadm show-addr|ipnat -l)/;
+const NETWORK = /^(etherstub|vnic|interface|address|nat|route) /;
 
 function faultsFor(shape) {
   if (READS.test(shape)) return ["fail", "kill"];
@@ -68,6 +69,11 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
       if (FAULTS_ONLY) process.stderr.write(failure ? `FAILED ${failure}\n` : `ok ${run.title}\n`);
     }
     if (failures.length > 0) throw new Error(failures.join("\n\n"));
+  }
+
+  async function onNewHost(work) {
+    const node = await FaultyNode.on(cluster, `node-${++count}`, ["reddwarf"]);
+    return work(node).finally(() => node.stop());
   }
 
   async function specFor(brand) {
@@ -148,10 +154,6 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
   test(
     "the agent's first start sets the host up, with its routes and its Services' addresses",
     async () => {
-      async function onNewHost(work) {
-        const node = await FaultyNode.on(cluster, `node-${++count}`, ["reddwarf"]);
-        return work(node).finally(() => node.stop());
-      }
       const [steps, wanted] = await onNewHost(async (node) => [
         await node.stepsOf(() => node.startAgent().then(() => node.networkSettled())),
         node.host.inventory(),
@@ -162,6 +164,35 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
           await (fault === "kill" ? (node.agent = node.spawnAgent()) : node.startAgent());
           await spoiled;
           await until(() => expect(node.host.inventory()).toEqual(wanted));
+        }),
+      );
+    },
+    TIMEOUT_MS,
+  );
+
+  (FAULTS_ONLY ? test : test.skip)(
+    "reddwarf down takes the network down",
+    async () => {
+      const networkOf = ({ host }) => host.inventory().filter((thing) => NETWORK.test(thing));
+      const withNetwork = (work) =>
+        onNewHost(async (node) => {
+          const before = networkOf(node);
+          await node.startAgent();
+          await node.networkSettled();
+          await node.agent.stop();
+          const result = await work(node, () => node.reddwarf("down", "--data-dir", node.dataDir));
+          expect(networkOf(node)).toEqual(before);
+          return result;
+        });
+      const steps = await withNetwork((node, down) => node.stepsOf(down));
+      const changes = steps.filter(
+        ({ shape }) => /^(route|ipnat|ipadm|dladm)/.test(shape) && !READS.test(shape),
+      );
+      const runs = runsFor(changes).filter(({ fault }) => fault !== "kill" && fault !== "hang");
+      await tryAll(runs, ({ step, fault }) =>
+        withNetwork(async (node, down) => {
+          const [, { code }] = await Promise.all([node.spoil(step, fault), down()]);
+          expect(code).toBe(0);
         }),
       );
     },

@@ -60,6 +60,11 @@ export class ServiceProxy {
     return problems;
   }
 
+  /** For an address that the host is about to give up, after which its callers could not be told. */
+  hangUp(address: string): void {
+    this.tcp.end(address);
+  }
+
   private async listen(key: string, door: Door): Promise<void> {
     const balancer = new Balancer(door.frontend, (client) => this.isInsider(client));
     const close = await (door.frontend.protocol === "TCP" ? this.tcp : this.udp).listen(door, balancer);
@@ -77,7 +82,7 @@ export class ServiceProxy {
 
   private stop(): void {
     for (const key of this.open.keys()) this.close(key);
-    this.tcp.endAll();
+    this.tcp.end();
   }
 
   private complain(): void {

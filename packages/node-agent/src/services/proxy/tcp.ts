@@ -33,8 +33,9 @@ export class TcpConnections {
     return () => server.close();
   }
 
-  endAll(): void {
-    for (const caller of this.callers) abort(caller);
+  /** Those that were made to this address, or else all. */
+  end(address?: string): void {
+    for (const caller of this.callers) if (!address || caller.localAddress === address) abort(caller);
   }
 
   private accept(caller: Socket, balancer: Balancer): void {

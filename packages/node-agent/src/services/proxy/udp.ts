@@ -18,6 +18,7 @@ class Flow {
   private readonly timer: NodeJS.Timeout;
   /** Until the socket is connected. */
   private early: Buffer[] | undefined = [];
+  private hasEnded = false;
 
   constructor(
     readonly backend: Backend,
@@ -40,6 +41,7 @@ class Flow {
   }
 
   send(datagram: Buffer): void {
+    if (this.hasEnded) return;
     this.timer.refresh();
     if ((this.early?.length ?? this.socket.getSendQueueCount()) >= QUEUED_MAX) return;
     if (this.early) this.early.push(datagram);
@@ -47,8 +49,9 @@ class Flow {
   }
 
   end(): void {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
     clearTimeout(this.timer);
-    this.socket.removeAllListeners().on("error", () => undefined);
     this.socket.close();
     this.on.end();
   }

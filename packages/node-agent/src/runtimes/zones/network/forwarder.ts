@@ -33,7 +33,7 @@ export class ProxyForwarder implements Forwarder {
     private readonly context: ForwarderContext,
   ) {
     this.proxy = new ServiceProxy(context);
-    this.addresses = new ServiceAddresses(gatewayLink);
+    this.addresses = new ServiceAddresses(gatewayLink, (address) => this.proxy.hangUp(address));
   }
 
   /** Listeners and connections that are right already stay. */

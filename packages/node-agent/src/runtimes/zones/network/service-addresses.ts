@@ -13,7 +13,10 @@ export class ServiceAddresses {
   private held = new Set<string>();
   private hasMadeRoom = false;
 
-  constructor(private readonly link: string) {}
+  constructor(
+    private readonly link: string,
+    private readonly beforeRemoval: (address: string) => void,
+  ) {}
 
   get ofNode(): string[] {
     const addresses = this.others.map(({ cidr }) => ipadm.addressIn(cidr));
@@ -35,6 +38,7 @@ export class ServiceAddresses {
   async hold(addresses: ReadonlySet<string>): Promise<Map<string, string>> {
     for (const address of this.held) {
       if (addresses.has(address)) continue;
+      this.beforeRemoval(address);
       await ipadm.removeAddress(this.objectFor(address));
       this.held.delete(address);
     }
