@@ -1,5 +1,7 @@
 // Every agent that a test starts inherits this, so none makes a bridge on the host by mistake.
 process.env.REDDWARF_POD_NETWORK = "loopback";
+// Nor does any read the settings of a cluster that this host runs.
+process.env.REDDWARF_SETTINGS = "/dev/null";
 
 export default {
   testMatch: ["<rootDir>/{apps,packages}/*/test/**/*.test.ts"],

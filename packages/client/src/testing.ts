@@ -32,10 +32,11 @@ export async function startTestCluster(options: TestClusterOptions = {}): Promis
   const { kinds = [], program: [command, ...args] = ["reddwarf"], flags = [] } = options;
   const directory = await mkdtemp(join(tmpdir(), "reddwarf-test-"));
   const own = ["--data-dir", directory, "--port", String(await freePort()), "--runtime", "simulated"];
-  // A variable such as REDDWARF_REDIS_URL could point the test at a cluster that matters.
+  // The settings file, or a variable such as REDDWARF_REDIS_URL, could point the test at a cluster that matters.
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !name.startsWith("REDDWARF_")),
   );
+  env.REDDWARF_SETTINGS = "/dev/null";
   const up = spawn(command, [...args, "up", ...own, ...flags], { env, stdio: ["ignore", "pipe", "pipe"] });
   const kill = () => up.kill();
   process.once("exit", kill);

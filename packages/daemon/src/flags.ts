@@ -8,21 +8,22 @@ import {
   parseBrandList,
   parseDurationMs,
 } from "@reddwarf/core";
-import { InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, type Option } from "commander";
 import { UserError } from "./user-error";
+import { Flag, parseSwitch } from "./variable";
 
-/** A flag that can also be given as `REDDWARF_<FLAG>`. An empty variable counts as unset. */
+/** A flag that can also be given as `REDDWARF_<FLAG>`, or in the settings file. An empty variable counts as unset. */
 export function flag(syntax: string, description: string): Option {
-  const option = new Option(syntax, description);
-  const variable = `REDDWARF_${option.name().toUpperCase().replaceAll("-", "_")}`;
+  const option = new Flag(syntax, description);
+  const { variable } = option;
   const value = process.env[variable];
   if (option.required) option.argParser(notEmpty);
   if (value === undefined) return option.env(variable);
   if (option.required) return value === "" ? option : option.env(variable);
 
   // commander takes any value of a switch's variable, even "false", as turning it on.
-  if (/^(0|false|no|off|)$/i.test(value.trim())) return option;
-  if (/^(1|true|yes|on)$/i.test(value.trim())) return option.env(variable);
+  if (value.trim() === "" || parseSwitch(value) === false) return option;
+  if (parseSwitch(value)) return option.env(variable);
   return option.env(variable).argParser(() => {
     throw new UserError(`${variable} must be true or false, but is ${JSON.stringify(value)}`);
   });

@@ -12,5 +12,6 @@ export * from "./listen";
 export * from "./main";
 export * from "./metrics";
 export * from "./peer-certificate";
+export { takeSettings } from "./settings/flag";
 export * from "./user-error";
 export * from "./unix-socket";
