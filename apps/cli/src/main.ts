@@ -8,6 +8,7 @@ import { agentCommand } from "@reddwarf/node-agent/command";
 import { imageCommand } from "@reddwarf/node-agent/image-command";
 import { schedulerCommand } from "@reddwarf/scheduler/command";
 import { crdCommand } from "./crd/command";
+import { backupCommand, restoreCommand, secretsCommand } from "./data/commands";
 import { doctorCommand } from "./doctor/command";
 import { downCommand } from "./down";
 import { upCommand } from "./up";
@@ -26,6 +27,9 @@ await main(
     .addCommand(controllerCommand())
     .addCommand(agentCommand())
     .addCommand(hostOperatorCommand())
+    .addCommand(backupCommand())
+    .addCommand(restoreCommand())
+    .addCommand(secretsCommand())
     .addCommand(crdCommand())
     .addCommand(imageCommand())
     .addCommand(brandCommand())

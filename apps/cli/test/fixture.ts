@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { built, findProgram, freePort, Program, run, scratchDirectory } from "@reddwarf/testing";
 
@@ -39,4 +39,12 @@ export async function aHost(directoryName = "data", program = built("cli")) {
       rmSync(scratch, { recursive: true, force: true });
     },
   };
+}
+
+/** Everything that the private Redis has on disk, as one text. */
+export function redisFilesOf(dataDir) {
+  const directory = join(dataDir, "redis", "appendonlydir");
+  return readdirSync(directory)
+    .map((name) => readFileSync(join(directory, name), "latin1"))
+    .join("");
 }

@@ -37,23 +37,10 @@ export interface ApiserverFlags {
   readonly maxRequestsInflight: number;
 }
 
-/** The flags that `reddwarf up` takes too. */
-export function apiserverFlags(): Option[] {
+/** Where the store and its keys are, short of `--redis-url`, whose default differs among the commands. */
+export function storeFlags(): Option[] {
   return [
     dataDirFlag(),
-    flag("--port <port>", "the API's port, or 0 for a free one").argParser(portNumber).default(6443),
-    flag("--bind <address>", "the address to listen on").argParser(host).default("127.0.0.1"),
-    flag("--advertise-address <address>", "the address that the kubeconfigs name").argParser(host),
-    flag("--tls-san <names>", "further names or addresses for the certificate").argParser(
-      (text, earlier: string[] | undefined) => [...(earlier ?? []), ...text.split(",").map(host)],
-    ),
-    flag("--tls-cert <file>", "serve with this certificate chain, not with one from the cluster's CA"),
-    flag("--tls-key <file>", "the key of --tls-cert"),
-    flag(
-      "--certificate-lifetime <duration>",
-      "of the certificates that it issues (default: 8760h)",
-    ).argParser(lifetime),
-    flag("--token-auth-file <file>", 'further bearer tokens, each on a line: token,user,uid,"group,group"'),
     flag("--redis-prefix <name>", "keeps this cluster's keys apart from others' in one Redis")
       .argParser((text) =>
         /^[\w.-]{1,64}$/.test(text) ? text : refuseFlag("must be up to 64 letters, digits, '.', '_' and '-'"),
@@ -68,6 +55,26 @@ export function apiserverFlags(): Option[] {
     flag("--redis-ca <file>", "trust Redis' certificate by this CA"),
     flag("--redis-cert <file>", "show Redis this client certificate"),
     flag("--redis-key <file>", "the key of --redis-cert"),
+  ];
+}
+
+/** The flags that `reddwarf up` takes too. */
+export function apiserverFlags(): Option[] {
+  return [
+    ...storeFlags(),
+    flag("--port <port>", "the API's port, or 0 for a free one").argParser(portNumber).default(6443),
+    flag("--bind <address>", "the address to listen on").argParser(host).default("127.0.0.1"),
+    flag("--advertise-address <address>", "the address that the kubeconfigs name").argParser(host),
+    flag("--tls-san <names>", "further names or addresses for the certificate").argParser(
+      (text, earlier: string[] | undefined) => [...(earlier ?? []), ...text.split(",").map(host)],
+    ),
+    flag("--tls-cert <file>", "serve with this certificate chain, not with one from the cluster's CA"),
+    flag("--tls-key <file>", "the key of --tls-cert"),
+    flag(
+      "--certificate-lifetime <duration>",
+      "of the certificates that it issues (default: 8760h)",
+    ).argParser(lifetime),
+    flag("--token-auth-file <file>", 'further bearer tokens, each on a line: token,user,uid,"group,group"'),
     flag("--service-cidr <range>", "where Services get their addresses")
       .argParser(serviceRange)
       .default("10.96.0.0/16"),

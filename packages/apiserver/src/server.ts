@@ -1,6 +1,5 @@
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
-import { qualifiedName } from "@reddwarf/core";
 import { type DaemonContext, ensureDataDir, KnownServers, type RunningDaemon } from "@reddwarf/daemon";
 import { Hooks } from "./admission/hooks/hooks";
 import { admissionPlugins } from "./admission/plugins";
@@ -18,6 +17,7 @@ import { FrontDoor } from "./http/front-door";
 import { Listener } from "./http/listener";
 import { Router } from "./http/router";
 import { BUILT_IN_KINDS } from "./kinds/built-in";
+import { traitsOf } from "./kinds/traits";
 import { AgentConnector } from "./rest/agent-connector";
 import { allEndpoints } from "./rest/endpoints";
 import type { Services } from "./rest/services";
@@ -27,8 +27,8 @@ import { currentIdentity } from "./setup/identity";
 import type { ClientConfigs } from "./setup/kubeconfigs";
 import { seed } from "./setup/seed";
 import { Upkeep } from "./setup/upkeep";
-import { readRedisAccess } from "./store/redis/access";
-import { RedisBackend } from "./store/redis/redis-backend";
+import { connectStore } from "./store/connect";
+import { SealedBackend } from "./store/sealing/sealed-backend";
 import { Store } from "./store/store";
 
 export type ApiserverOptions = ApiserverFlags & { readonly redisUrl: string };
@@ -87,21 +87,9 @@ export async function startApiserver(
 }
 
 async function openStore(options: ApiserverOptions, { logger }: DaemonContext): Promise<Store> {
-  const { redisPrefix: prefix, redisMinReplicas: minReplicas, watchLogBytes: logBytesMax } = options;
-  const { redisAllowDataLoss: allowDataLoss = false } = options;
-  const access = await readRedisAccess(options);
-  const backend = await RedisBackend.connect(
-    { ...access, prefix, allowDataLoss, minReplicas, logBytesMax },
-    logger,
-  );
-  const kinds = new Map(
-    BUILT_IN_KINDS.map((kind) => [qualifiedName(kind.resource), kind.viewOf?.stored ?? kind]),
-  );
-  return Store.open(
-    backend,
-    { logBytesMax, traitsOf: (collection) => kinds.get(collection) ?? {} },
-    logger,
-  ).catch((error: unknown) => {
+  const { backend, vault } = await connectStore(options, logger);
+  const cache = { logBytesMax: options.watchLogBytes, traitsOf };
+  return Store.open(new SealedBackend(backend, vault), cache, logger).catch((error: unknown) => {
     backend.close();
     throw error;
   });

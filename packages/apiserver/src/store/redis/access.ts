@@ -17,6 +17,8 @@ export interface RedisAccess {
   /** In place of one in the URL. */
   readonly password?: string;
   readonly tls?: SecureContext;
+  /** What CLIENT LIST shows. */
+  readonly clientName?: string;
 }
 
 export async function readRedisAccess(flags: RedisFlags): Promise<RedisAccess> {

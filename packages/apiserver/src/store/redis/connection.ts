@@ -10,7 +10,7 @@ export const COMMAND_TIMEOUT_MS = 5000;
  * at that address may have another history, and the store has to check that first.
  */
 export async function connectRedis(
-  { url, password, tls }: RedisAccess,
+  { url, password, tls, clientName }: RedisAccess,
   logger: Logger,
   overrides: Pick<RedisOptions, "connectTimeout" | "commandTimeout" | "enableReadyCheck"> = {},
 ): Promise<Redis> {
@@ -18,6 +18,7 @@ export async function connectRedis(
   const options = {
     lazyConnect: true,
     protocol: 2,
+    connectionName: clientName,
     connectTimeout: COMMAND_TIMEOUT_MS,
     commandTimeout: COMMAND_TIMEOUT_MS,
     retryStrategy: () => null,

@@ -7,6 +7,7 @@ import { pathToFileURL } from "node:url";
 import { aborted, pause } from "@reddwarf/client";
 import {
   askToStop,
+  connectIfListening,
   type DaemonContext,
   errorCode,
   type Logger,
@@ -54,7 +55,7 @@ export async function startPrivateRedis(
     await server.exited;
   }
   return {
-    url: `unix://${pathToFileURL(unixsocket).pathname}`,
+    url: urlOf(unixsocket),
     stopped: supervise(await launch(args, logger)),
   };
 }
@@ -63,6 +64,13 @@ export async function stopPrivateRedis(dataDir: string): Promise<void> {
   await askToStop(await socketOf(dataDir), "SHUTDOWN FORCE\r\nQUIT\r\n");
 }
 
+/** Its URL, if it is running. */
+export async function runningPrivateRedis(dataDir: string): Promise<string | undefined> {
+  const socket = await socketOf(dataDir);
+  return (await connectIfListening(socket))?.destroy() && urlOf(socket);
+}
+
+const urlOf = (socket: string) => `unix://${pathToFileURL(socket).pathname}`;
 const socketOf = (dataDir: string) => socketPath(dataDir, "redis.sock");
 
 async function launch(args: readonly string[], logger: Logger): Promise<Server> {

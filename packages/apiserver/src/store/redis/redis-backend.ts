@@ -5,11 +5,14 @@ import type { Backend, Batch, LogEntry, Position, Versioned, WriteResult } from 
 import type { RedisAccess } from "./access";
 import commitSource from "./commit.lua";
 import { COMMAND_TIMEOUT_MS } from "./connection";
+import epochSource from "./epoch.lua";
+import { type Keys, keysOf } from "./keys";
 import openSource from "./open.lua";
 import { Primary } from "./primary";
 import type { Session } from "./session";
 
-export const FORMAT_VERSION = "1";
+export const FORMAT_VERSION = "2";
+const KNOWN_FORMATS = ["1", FORMAT_VERSION];
 
 export interface RedisOptions extends RedisAccess {
   readonly prefix: string;
@@ -24,11 +27,12 @@ const COMMIT_DIGEST = createHash("sha1").update(commitSource).digest("hex");
 const PAGE_LENGTH = 1000;
 const LOG_WAIT_MS = COMMAND_TIMEOUT_MS / 2;
 const REPLICAS_WAIT_MS = 2000;
+const CONNECTIONS_OF_ONE = 2;
 const COLON = 0x3a;
 
 export class RedisBackend implements Backend {
   private readonly writer = randomBytes(6).toString("base64url");
-  private readonly keys: Record<"meta" | "objects" | "log" | "claims" | "receipt" | "barrier", string>;
+  private readonly keys: Keys;
   /** The last one whose history `open` has checked. */
   private checkedSession: Session | undefined;
 
@@ -37,19 +41,11 @@ export class RedisBackend implements Backend {
     private session: Session,
     private readonly options: RedisOptions,
   ) {
-    const key = (name: string) => `{${options.prefix}}:${name}`;
-    this.keys = {
-      meta: key("meta"),
-      objects: key("objects"),
-      log: key("log"),
-      claims: key("claims"),
-      receipt: key(`receipt:${this.writer}`),
-      barrier: key("barrier"),
-    };
+    this.keys = keysOf(options.prefix);
   }
 
   static async connect(options: RedisOptions, logger: Logger): Promise<RedisBackend> {
-    const primary = new Primary(options, logger);
+    const primary = new Primary({ ...options, clientName: clientNameOf(options.prefix) }, logger);
     try {
       const backend = new RedisBackend(primary, await primary.connect(), options);
       await backend.awaitReplicas(backend.session.commands);
@@ -74,14 +70,41 @@ export class RedisBackend implements Backend {
     const { meta, log } = this.keys;
     // First, so that a deposed primary, which has no replicas, is never given a new epoch.
     await this.awaitReplicas(session.commands);
+    const isWiped = seen.revision > 0 && !(await session.commands.exists(meta).catch(session.fail));
+    // To begin afresh would tell every agent to stop its pods.
+    if (isWiped && !this.options.allowDataLoss)
+      throw new Error("Redis has been emptied: restore a backup, or restart the API server to begin afresh");
     const lineage = await this.lineage().catch(session.fail);
     const args = [FORMAT_VERSION, seen.revision, seen.batch, lineage];
-    const format = await session.commands.eval(openSource, 2, meta, log, ...args).catch(session.fail);
-    if (format !== FORMAT_VERSION)
-      throw new UserError(
-        `the store has format ${String(format)}, but this Reddwarf knows only ${FORMAT_VERSION}: upgrade it`,
-      );
+    const format = await session.commands
+      .eval(epochSource + openSource, 2, meta, log, ...args)
+      .catch(session.fail);
+    if (format !== FORMAT_VERSION) throw unknownFormat(format);
     this.checkedSession = session;
+  }
+
+  /** In place of `open`, for one who must not change the store. Resolves with whether there is one. */
+  async inspect(): Promise<boolean> {
+    const { session } = this;
+    const format = await session.commands.hget(this.keys.meta, "format").catch(session.fail);
+    if (format !== null && !KNOWN_FORMATS.includes(format)) throw unknownFormat(format);
+    this.checkedSession = session;
+    return format !== null;
+  }
+
+  /** For what is no commit: the keys for Secrets, and restores. */
+  async direct<T>(use: (redis: Redis, keys: Keys) => Promise<T>): Promise<T> {
+    const { commands, fail } = this.checked();
+    const result = await use(commands, this.keys).catch(fail);
+    await this.awaitReplicas(commands);
+    return result;
+  }
+
+  /** Whether an API server is connected to this store. */
+  async hasOtherClients(): Promise<boolean> {
+    const clients = String(await this.direct((redis) => redis.client("LIST"))).split("\n");
+    const named = clients.filter((client) => client.includes(` name=${clientNameOf(this.options.prefix)} `));
+    return named.length > CONNECTIONS_OF_ONE;
   }
 
   async revision(): Promise<number> {
@@ -96,7 +119,7 @@ export class RedisBackend implements Backend {
 
   async commit({ sequence, seenRevision, writes }: Batch): Promise<WriteResult[]> {
     const { meta, objects, log, claims, receipt } = this.keys;
-    const args = [meta, objects, log, claims, receipt];
+    const args = [meta, objects, log, claims, receipt(this.writer)];
     args.push(
       ...[`${this.writer}.${sequence}`, sequence, seenRevision, Date.now(), this.options.logBytesMax / 2].map(
         String,
@@ -117,12 +140,12 @@ export class RedisBackend implements Backend {
     return (reply as string).split("\n").map(readResult);
   }
 
-  async *scan(): AsyncIterable<[string, Versioned][]> {
+  async *scan(pattern = "*"): AsyncIterable<[string, Versioned][]> {
     const { commands, fail } = this.checked();
     let cursor = "0";
     do {
       const [next, flat] = await commands
-        .hscanBuffer(this.keys.objects, cursor, "COUNT", PAGE_LENGTH)
+        .hscanBuffer(this.keys.objects, cursor, "MATCH", pattern, "COUNT", PAGE_LENGTH)
         .catch(fail);
       const page: [string, Versioned][] = [];
       for (let at = 0; at < flat.length; at += 2)
@@ -179,6 +202,14 @@ export class RedisBackend implements Backend {
     const isReplicated = wasPromoted || this.primary.canFailOver || Boolean(this.options.minReplicas);
     return (isReplicated && /^master_replid:(\w+)/m.exec(info)?.[1]) || "";
   }
+}
+
+const clientNameOf = (prefix: string) => `reddwarf:${prefix}`;
+
+function unknownFormat(format: unknown): UserError {
+  return new UserError(
+    `the store has format ${String(format)}, but this Reddwarf knows only up to ${FORMAT_VERSION}: upgrade it`,
+  );
 }
 
 class TooFewReplicas extends Error {}

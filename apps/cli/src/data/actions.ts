@@ -1,0 +1,60 @@
+import { randomBytes } from "node:crypto";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import { checkDataDir, readBackup, restoreBackup, takeBackup, writeBackup } from "@reddwarf/apiserver/backup";
+import { causeOf, UserError } from "@reddwarf/daemon";
+import { isClusterRunning } from "../cluster-lock";
+import { type DataFlags, withStore } from "./reach-store";
+
+export async function backUp(file: string, flags: DataFlags): Promise<void> {
+  if (file === "-" ? process.stdout.isTTY : existsSync(file))
+    throw new UserError(
+      file === "-" ? "a backup is not for a terminal: name a file" : `${file} exists already`,
+    );
+  const backup = await withStore(flags, ({ backend, vault }) => takeBackup(backend, vault, flags.dataDir));
+  if (file === "-") return writeBackup(backup, process.stdout);
+
+  // Under its own name there is only ever a whole one.
+  const partial = `${file}.${randomBytes(4).toString("hex")}.partial`;
+  try {
+    await writeBackup(backup, createWriteStream(partial, { flags: "wx", mode: 0o600, flush: true }));
+    await rename(partial, file);
+  } catch (error) {
+    await rm(partial, { force: true });
+    throw new UserError(`cannot write ${file}: ${causeOf(error)}`);
+  }
+  console.log(`Saved ${backup.objects.size} objects, as of revision ${backup.revision}, to ${file}.`);
+  console.log("It holds the cluster's keys: whoever has it can act as the admin.");
+}
+
+export async function restore(file: string, flags: DataFlags & { replace?: boolean }): Promise<void> {
+  const { dataDir, replace = false } = flags;
+  const backup = await readBackup(file === "-" ? process.stdin : createReadStream(file)).catch(
+    (error: unknown) => {
+      throw new UserError(`cannot restore ${file}: ${causeOf(error)}`);
+    },
+  );
+  await checkDataDir(backup, dataDir);
+  if (!flags.redisUrl && existsSync(dataDir) && (await isClusterRunning(dataDir)))
+    throw new UserError(
+      `a cluster is running in ${dataDir}: stop it first, with Ctrl-C or SIGTERM, which leaves its pods running`,
+    );
+  await withStore(flags, ({ backend }) => restoreBackup(backup, backend, dataDir, replace), {
+    mayCreate: true,
+  });
+  console.log(
+    `Restored ${backup.objects.size} objects, as of ${backup.takenAt}. Start the cluster as before.`,
+  );
+}
+
+export async function rotateKey(flags: DataFlags): Promise<void> {
+  const { keyId, resealed } = await withStore(flags, async ({ backend, vault }) => {
+    if (!(await backend.inspect()))
+      throw new UserError("that Redis holds no cluster under this --redis-prefix");
+    await backend.open({ revision: 0, batch: "" });
+    // Only a host of this cluster may replace its key.
+    await vault.current();
+    return vault.rotate();
+  });
+  console.log(`The key ${keyId} is in force. Secrets encrypted with it: ${resealed}. Take a new backup.`);
+}

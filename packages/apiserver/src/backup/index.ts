@@ -1,0 +1,5 @@
+// What is done to a store from outside its API servers.
+export { connectStore, type StoreFlags } from "../store/connect";
+export { type Backup, readBackup, writeBackup } from "./file";
+export { checkDataDir, restoreBackup } from "./restore";
+export { takeBackup } from "./take";
