@@ -10,13 +10,16 @@ import {
   isAlreadyExists,
   isNotFound,
   type Json,
+  Namespaces,
   type ObjectMeta,
   type Pod,
   Pods,
+  type PodSpec,
   type PodTemplateSpec,
   type PriorityClass,
   PriorityClasses,
   type Resource,
+  RuntimeClasses,
   ServiceAccounts,
   StatusError,
   timestamp,
@@ -59,8 +62,7 @@ export class Admission {
       if (!(error instanceof StatusError) || error.code === 422 || error.code === 401) throw error;
       const isUnasked =
         / cannot create resource |does not support dry run/.test(error.message) ||
-        (isNotFound(error) &&
-          this.manifests.some(({ object }) => object.metadata.name === error.details?.name));
+        this.awaitsFile(object, error);
       return isUnasked ? { object, unasked: error.message } : { object, refusal: error.message };
     }
   }
@@ -88,6 +90,14 @@ export class Admission {
       ...answer,
       object: { metadata: { labels, annotations }, spec: { ...admitted.spec, ...priority } },
     };
+  }
+
+  /** Whether the refusal is for want of something that applying the file would make. */
+  private awaitsFile({ metadata, spec }: ApiObject & { spec?: PodSpec }, error: StatusError): boolean {
+    if (isNotFound(error)) return Boolean(this.named(Namespaces, metadata.namespace));
+    return (
+      error.message.includes("RuntimeClass") && Boolean(this.named(RuntimeClasses, spec?.runtimeClassName))
+    );
   }
 
   private async priorityClassOf({

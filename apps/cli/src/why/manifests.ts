@@ -8,6 +8,7 @@ import {
   Pods,
   PriorityClasses,
   type Resource,
+  RuntimeClasses,
   ServiceAccounts,
 } from "@reddwarf/core";
 import { causeOf, UserError } from "@reddwarf/daemon";
@@ -28,6 +29,7 @@ const KNOWN: readonly Resource[] = [
   ...PREVIEWS.keys(),
   ...SURROUNDINGS,
   PriorityClasses,
+  RuntimeClasses,
   ServiceAccounts,
 ];
 
@@ -93,10 +95,18 @@ function manifestOf(document: Document, path: string): Manifest | undefined {
   try {
     const { object, unknownFields } = readManifest(resource, document);
     for (const field of unknownFields) warn(`${path}: ${label}: unknown field ${JSON.stringify(field)}`);
+    checkWorkload(resource, object);
     return { resource, object, label: `${path}: ${label}` };
   } catch (error) {
     throw error instanceof DecodeError ? new DecodeError(`${label}: ${error.message}`) : error;
   }
+}
+
+/** What counting its pods relies on. The server checks the rest, where it can be asked. */
+function checkWorkload(resource: Resource, { spec }: ApiObject & { spec?: JsonObject }): void {
+  if (resource.group === "apps" && !spec?.selector) throw new DecodeError("spec.selector is missing");
+  for (const field of ["replicas", "parallelism", "completions"])
+    if (Number(spec?.[field]) < 0) throw new DecodeError(`spec.${field} must not be negative`);
 }
 
 /** Custom kinds may have the names of built-in ones. Their groups have a dot. */

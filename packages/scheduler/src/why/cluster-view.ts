@@ -9,6 +9,7 @@ import {
   type Pod,
   type Resource,
 } from "@reddwarf/core";
+import { NodeScoresCache } from "../node-scores";
 import { Placement } from "../placement";
 import { shapeOf } from "../pod-shape";
 import { Nominations } from "../preemption/nominations";
@@ -40,6 +41,7 @@ export class ClusterView {
   /** Those that a scheduler may hold. Undefined if they could not be read. */
   leases: readonly Lease[] | undefined;
   private readonly nominations = new Nominations(this.snapshot);
+  private readonly nodeScores = new NodeScoresCache();
   private readonly byName = new Map<string, Pod>();
 
   constructor(
@@ -74,7 +76,7 @@ export class ClusterView {
       : (this.profileFor(pod) ?? profiles[0] ?? profileOf(""));
     const shape = shapeOf(pod, defaultBrand);
     this.nominations.showTo(shape.priority);
-    return new Placement(shape, profile, this.snapshot);
+    return new Placement(shape, profile, this.snapshot, this.nodeScores.for(shape, profile));
   }
 
   /** Runs `trial` as if a step had been taken for a pod on a node, and leaves the view as it was. */
