@@ -11,6 +11,7 @@ import { crdCommand } from "./crd/command";
 import { backupCommand, restoreCommand, secretsCommand } from "./data/commands";
 import { doctorCommand } from "./doctor/command";
 import { downCommand } from "./down";
+import { joinCommand, resetCommand, tokenCommand } from "./join/commands";
 import { upCommand } from "./up";
 import { whyCommand } from "./why/command";
 import { zonecfgCommand } from "./zonecfg";
@@ -20,6 +21,9 @@ await main(
     .description("A small, fast Kubernetes for illumos zones and Linux containers")
     .addCommand(upCommand())
     .addCommand(downCommand())
+    .addCommand(tokenCommand())
+    .addCommand(joinCommand())
+    .addCommand(resetCommand())
     .addCommand(doctorCommand())
     .addCommand(whyCommand())
     .addCommand(apiserverCommand())

@@ -49,11 +49,11 @@ export function farewell(
 }
 
 /** How this program was called, which in a checkout is by its path. */
-function ownCommand(): string {
+export function ownCommand(): string {
   const [, path = ""] = process.argv;
   return path.endsWith(".js") ? forShell(path) : "reddwarf";
 }
 
-function forShell(text: string): string {
+export function forShell(text: string): string {
   return /^[\w./@:+-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }

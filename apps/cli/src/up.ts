@@ -16,12 +16,14 @@ import {
   defaultBrandFlag,
   ensureDataDir,
   flag,
+  readJoined,
+  refuseNodesDirectory,
   runDaemon,
   type RunningDaemon,
   UserError,
 } from "@reddwarf/daemon";
 import type { Dial } from "@reddwarf/node-agent";
-import { type AgentFlags, agentFlags } from "@reddwarf/node-agent/command";
+import { type AgentFlags, agentFlags, nodeNameOf } from "@reddwarf/node-agent/command";
 import { lockCluster } from "./cluster-lock";
 import { farewell, type StartedCluster, welcome } from "./messages";
 import { joinTheHost } from "./own-network/inside";
@@ -72,17 +74,24 @@ export function upCommand(): Command {
   ]) {
     command.addOption(option);
   }
-  return command.action((flags: UpFlags) => {
+  return command.action(async (flags: UpFlags) => {
     if (Ipv4Range.parse(flags.serviceCidr)?.overlaps(flags.podCidr))
       throw new UserError(
         `--pod-cidr ${flags.podCidr.toString()} overlaps --service-cidr ${flags.serviceCidr}`,
       );
     if (flags.redisMinReplicas && !flags.redisUrl)
       throw new UserError("--redis-min-replicas needs --redis-url: the private Redis has no replicas");
+    const joined = await readJoined(flags.dataDir);
+    refuseNodesDirectory(flags.dataDir, joined);
+    if (joined && !flags.redisUrl)
+      throw new UserError(
+        `${flags.dataDir} has joined a cluster's control plane: give that cluster's --redis-url`,
+      );
     if (flags.ownNetwork && !isInOwnNetwork(flags.dataDir)) return runInOwnNetwork(flags);
     const dial = flags.ownNetwork ? joinTheHost() : undefined;
     const isPodCidrGiven = command.getOptionValueSource("podCidr") !== "default";
-    return runDaemon(flags, (context) => up({ ...flags, dial, isPodCidrGiven }, context));
+    const nodeName = nodeNameOf(command, joined);
+    return runDaemon(flags, (context) => up({ ...flags, nodeName, dial, isPodCidrGiven }, context));
   });
 }
 

@@ -1,6 +1,13 @@
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
-import { type DaemonContext, ensureDataDir, KnownServers, type RunningDaemon } from "@reddwarf/daemon";
+import {
+  type DaemonContext,
+  ensureDataDir,
+  KnownServers,
+  readJoined,
+  refuseNodesDirectory,
+  type RunningDaemon,
+} from "@reddwarf/daemon";
 import { Hooks } from "./admission/hooks/hooks";
 import { admissionPlugins } from "./admission/plugins";
 import { Aggregator } from "./aggregation/aggregator";
@@ -16,6 +23,8 @@ import { Catalog } from "./http/catalog";
 import { FrontDoor } from "./http/front-door";
 import { Listener } from "./http/listener";
 import { Router } from "./http/router";
+import { receive } from "./join/reception";
+import { sweepJoinTokens } from "./join/sweep";
 import { BUILT_IN_KINDS } from "./kinds/built-in";
 import { traitsOf } from "./kinds/traits";
 import { AgentConnector } from "./rest/agent-connector";
@@ -45,6 +54,7 @@ export async function startApiserver(
   context: DaemonContext,
 ): Promise<RunningApiserver> {
   const { logger, metrics } = context;
+  refuseNodesDirectory(options.dataDir, await readJoined(options.dataDir));
   const store = await openStore(options, context);
   metrics.gauge(
     "reddwarf_apiserver_revision",
@@ -124,6 +134,15 @@ async function serve(
       gate: auth.gate,
       aggregator,
       router: new Router(endpoints, (url, verb) => (request) => customKinds.serve(url, verb, request)),
+      receiveHost: (exchange) =>
+        receive(exchange, {
+          ...context,
+          services,
+          credentials,
+          options,
+          ca: upkeep.identity.ca,
+          servers: known.urls,
+        }),
       otherPaths: () =>
         (app ??= import("./http/app").then(({ createApp }) =>
           createApp(catalog, auth.documents, services.store, context),
@@ -139,6 +158,7 @@ async function serve(
   );
 
   void new Signer(services, credentials).run(context);
+  void sweepJoinTokens(services, context);
   void new Cleaner(services, customKinds).run(context);
 
   const published = new ApiEndpoints(services);
@@ -147,7 +167,7 @@ async function serve(
     frontProxy: frontProxy.authority.cert,
   });
   const parts = { flags: options, credentials, store: services.store, listener, agents, published, known };
-  const upkeep = new Upkeep(parts, identity, context);
+  const upkeep: Upkeep = new Upkeep(parts, identity, context);
   // What fails here is tried again, and logged, by `run`.
   await registrar.register().catch(() => undefined);
   void registrar.run(context);

@@ -118,7 +118,7 @@ export function printKubeconfig(user: string, config: ClientConfig): string {
   // JSON is YAML.
   const credentials = token
     ? `token: ${JSON.stringify(token)}`
-    : `client-certificate-data: ${base64(cert)}\n      client-key-data: ${base64(key)}`;
+    : cert && `client-certificate-data: ${base64(cert)}\n      client-key-data: ${base64(key)}`;
   const extensions = `
       extensions:
         - name: ${SERVERS_EXTENSION}
@@ -140,6 +140,6 @@ clusters:
 users:
   - name: ${user}
     user:
-      ${credentials}
+      ${credentials || "{}"}
 `;
 }

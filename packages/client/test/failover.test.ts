@@ -28,7 +28,7 @@ async function onSecondServer(redisUrl = cluster.redis.url) {
   await watch.synced;
   await client.list(Namespaces);
   expect(client.transport.server).toContain(String(port));
-  return { server, client, sees: (name) => until(() => watch.cache.get(`default/${name}`)) };
+  return { server, client, sees: (name) => until(() => watch.cache.get(`default/${name}`) !== undefined) };
 }
 
 test("a write that could not reach a dead server goes to another", async () => {

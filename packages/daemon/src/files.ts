@@ -31,15 +31,22 @@ export async function writeFileAtomically(path: string, content: string, mode = 
 
 /** Makes the directory if it is missing, and refuses one that can't be written. */
 export async function ensureDataDir(dataDir: string): Promise<void> {
+  // A recursive mkdir would blame a read-only file system on a missing file.
+  await checkDataDir(dataDir);
+  await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch((error: unknown) =>
+    refuseDataDir(dataDir, error),
+  );
+}
+
+/** Refuses a directory that can't be written, or made. */
+export async function checkDataDir(dataDir: string): Promise<void> {
   let nearest = dataDir;
   while (!existsSync(nearest)) nearest = dirname(nearest);
-  try {
-    // A recursive mkdir would blame a read-only file system on a missing file.
-    await access(`${nearest}/.`, constants.W_OK);
-    await mkdir(dataDir, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw new UserError(`cannot use the data directory ${dataDir}: ${causeOf(error)}`);
-  }
+  await access(`${nearest}/.`, constants.W_OK).catch((error: unknown) => refuseDataDir(dataDir, error));
+}
+
+function refuseDataDir(dataDir: string, error: unknown): never {
+  throw new UserError(`cannot use the data directory ${dataDir}: ${causeOf(error)}`);
 }
 
 /** A system call's failure in plain words, such as "permission denied". */

@@ -6,6 +6,7 @@ export * from "./files";
 export * from "./flags";
 export * from "./follow-kubeconfig";
 export * from "./host-address";
+export * from "./joined";
 export * from "./known-servers";
 export * from "./leadership";
 export * from "./listen";

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import {
   type Command,
   daemonCommand,
@@ -6,22 +8,26 @@ import {
   defaultBrandFlag,
   flag,
   followKubeconfig,
-  kubeconfigFlag,
   portNumber,
+  readJoined,
   runDaemon,
+  UserError,
 } from "@reddwarf/daemon";
 import type { AgentOptions } from "./agent";
-import { agentFlags } from "./flags";
+import { agentFlags, nodeNameOf } from "./flags";
 
-export { type AgentFlags, agentFlags } from "./flags";
+export { type AgentFlags, agentFlags, nodeNameFlag, nodeNameOf } from "./flags";
 export { podMaxPidsFlag, zonepathPrefixFlag } from "./runtimes/zones/flags";
 
-type Flags = Omit<AgentOptions, "config"> & DaemonFlags & { readonly kubeconfig: string };
+type Flags = Omit<AgentOptions, "config"> & DaemonFlags & { readonly kubeconfig?: string };
 
 export function agentCommand(): Command {
   const command = daemonCommand("agent", "Join this host to a cluster as a node, and run its pods");
   const own = [
-    kubeconfigFlag(),
+    flag(
+      "--kubeconfig <file>",
+      "how to reach the API server (default: agent.kubeconfig in the data directory)",
+    ),
     dataDirFlag(),
     defaultBrandFlag(),
     flag("--bind <address>", "where the API server reaches this agent (default: the address that faces it)"),
@@ -30,11 +36,18 @@ export function agentCommand(): Command {
   for (const option of [...own, ...agentFlags()]) command.addOption(option);
   return command.action((flags: Flags) =>
     runDaemon(flags, async (context) => {
-      const [config, { startAgent }] = await Promise.all([
-        followKubeconfig(flags.kubeconfig, context),
+      const [config, joined, { startAgent }] = await Promise.all([
+        followKubeconfig(flags.kubeconfig ?? ownKubeconfig(flags.dataDir), context),
+        readJoined(flags.dataDir),
         import("./agent"),
       ]);
-      return startAgent({ ...flags, config }, context);
+      return startAgent({ ...flags, config, nodeName: nodeNameOf(command, joined) }, context);
     }),
   );
+}
+
+function ownKubeconfig(dataDir: string): string {
+  const path = join(dataDir, "agent.kubeconfig");
+  if (existsSync(path)) return path;
+  throw new UserError(`cannot find ${path}: run "reddwarf join" first, or give --kubeconfig`);
 }

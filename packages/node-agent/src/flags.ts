@@ -7,7 +7,15 @@ import {
   QuantityError,
   type Taint,
 } from "@reddwarf/core";
-import { brandList, flag, type Option, refuseFlag, wholeNumber } from "@reddwarf/daemon";
+import {
+  brandList,
+  type Command,
+  flag,
+  type Joined,
+  type Option,
+  refuseFlag,
+  wholeNumber,
+} from "@reddwarf/daemon";
 import { type DnsFlags, dnsFlags } from "./dns/flags";
 import { type ImageFlags, imageFlags } from "./images/flags";
 import { RUNTIME_NAMES, type RuntimeName } from "./runtimes/registry";
@@ -31,9 +39,7 @@ const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
 /** The flags that `reddwarf agent` and `reddwarf up` share. */
 export function agentFlags(): Option[] {
   return [
-    flag("--node-name <name>", "this node's name")
-      .argParser(nodeName)
-      .default(hostname().toLowerCase(), "the host's name"),
+    nodeNameFlag(),
     flag("--runtime <runtime>", "what runs the pods")
       .choices(["auto", ...RUNTIME_NAMES])
       .default("auto"),
@@ -61,6 +67,18 @@ export function agentFlags(): Option[] {
     ...imageFlags(),
     ...zoneFlags(),
   ];
+}
+
+export function nodeNameFlag(): Option {
+  return flag("--node-name <name>", "this node's name")
+    .argParser(nodeName)
+    .default(hostname().toLowerCase(), "the one that it joined with, or the host's name");
+}
+
+/** The name under which a host has joined, unless `--node-name` says otherwise. */
+export function nodeNameOf(command: Command, joined: Joined | undefined): string {
+  const isGiven = command.getOptionValueSource("nodeName") !== "default";
+  return joined && !isGiven ? joined.nodeName : (command.getOptionValue("nodeName") as string);
 }
 
 function nodeName(text: string): string {

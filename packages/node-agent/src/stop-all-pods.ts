@@ -6,7 +6,7 @@ import type { Logger } from "@reddwarf/daemon";
 import { claimAgentDirectory } from "./host/directory";
 import { openProvisions } from "./pods/provisions";
 import { RUNTIMES, runtimesUsedIn } from "./runtimes/registry";
-import type { RuntimeOptions, Sandbox } from "./runtimes/runtime";
+import type { Runtime, Sandbox } from "./runtimes/runtime";
 
 const GRACE_MS = 2000;
 
@@ -17,28 +17,34 @@ const GRACE_MS = 2000;
 export async function stopAllPods(dataDir: string, logger: Logger): Promise<number> {
   if (!existsSync(join(dataDir, "agent"))) return 0;
   const { path: directory, release } = await claimAgentDirectory(dataDir);
-  const done = new AbortController();
-  setMaxListeners(0, done.signal);
-  try {
-    return await removePods({ directory, logger, signal: done.signal });
-  } finally {
-    done.abort();
-    release();
-  }
+  return removePods(directory, logger).finally(release);
 }
 
-async function removePods({ directory, logger, signal }: RuntimeOptions): Promise<number> {
+/** Of a directory that is claimed. `afterwards` is given each runtime, once it is empty. */
+export async function removePods(
+  directory: string,
+  logger: Logger,
+  afterwards?: (runtime: Runtime) => Promise<void> | undefined,
+): Promise<number> {
+  const done = new AbortController();
+  const { signal } = done;
+  setMaxListeners(0, signal);
   let count = 0;
-  for (const name of runtimesUsedIn(directory)) {
-    const runtime = await RUNTIMES[name]({ directory: join(directory, name), logger, signal });
-    const sandboxes = await runtime.recover();
-    await Promise.all(sandboxes.map((sandbox) => shutDown(sandbox, signal)));
-    for (const provision of await openProvisions({ directory, runtime, logger })) {
-      await provision.releaseAllBut(new Set());
+  try {
+    for (const name of runtimesUsedIn(directory)) {
+      const runtime = await RUNTIMES[name]({ directory: join(directory, name), logger, signal });
+      const sandboxes = await runtime.recover();
+      await Promise.all(sandboxes.map((sandbox) => shutDown(sandbox, signal)));
+      for (const provision of await openProvisions({ directory, runtime, logger })) {
+        await provision.releaseAllBut(new Set());
+      }
+      await afterwards?.(runtime);
+      count += sandboxes.length;
     }
-    count += sandboxes.length;
+    return count;
+  } finally {
+    done.abort();
   }
-  return count;
 }
 
 async function shutDown(sandbox: Sandbox, signal: AbortSignal): Promise<void> {

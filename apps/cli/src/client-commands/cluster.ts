@@ -42,7 +42,7 @@ function kubeconfigPath({ kubeconfig, dataDir }: ClientFlags): string {
 }
 
 /** Undefined for an error that has nothing to do with the server. */
-function inPlainWords(error: unknown, server: string): string | undefined {
+export function inPlainWords(error: unknown, server: string): string | undefined {
   if (!(error instanceof Error) || error instanceof UserError) return undefined;
   if (error instanceof StatusError)
     return error.code === 401 ? `${server} does not accept the kubeconfig's credentials` : error.message;

@@ -1,6 +1,7 @@
 import type { Authorizer } from "../auth/authorizer";
 import { signingRequests } from "../auth/certificates/admission";
 import { noEscalation } from "../auth/rbac/no-escalation";
+import { joinTokens } from "../join/admission";
 import type { Store } from "../store/store";
 import type { AdmissionPlugin } from "./admission";
 import { claimResize } from "./claim-resize";
@@ -39,6 +40,7 @@ export function admissionPlugins(store: Store, authorizer: Authorizer, hooks?: H
     runtimeClass(store),
     noEscalation(store, authorizer),
     signingRequests(authorizer),
+    joinTokens(authorizer),
   ];
   return [...builtIn, ...(hooks ? [hooks.plugin(builtIn)] : []), resourceQuota(store)];
 }

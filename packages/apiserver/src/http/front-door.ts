@@ -6,6 +6,7 @@ import type { Remote } from "../aggregation/remote";
 import type { Gate } from "../auth/gate";
 import type { User } from "../auth/user";
 import { decodeBody } from "../codec/decode";
+import { JOIN_PATH } from "../join/protocol";
 import { badRequest, methodNotAllowed } from "../rest/errors";
 import type { ApiRequest, Verb } from "../rest/request";
 import { chooseForm } from "./accept";
@@ -22,6 +23,8 @@ export interface FrontDoorOptions {
   readonly gate: Gate;
   readonly router: Router;
   readonly aggregator: Aggregator;
+  /** Serves a host that joins, which has no credentials that the gate knows. */
+  readonly receiveHost: (exchange: Exchange) => Promise<void>;
   /** Serves every path that names no resource. */
   readonly otherPaths: () => Promise<RequestListener>;
   /** Watches, logs and sessions in pods don't count once they stream. */
@@ -60,6 +63,8 @@ export class FrontDoor {
       const remote = this.options.aggregator.remoteFor(path);
       if (path === SHARED_SOCKET_PATH) {
         await this.serveSharedSocket(exchange);
+      } else if (path === JOIN_PATH) {
+        await this.options.receiveHost(exchange);
       } else if (remote) {
         await this.passOn(exchange, url, remote);
       } else if (url) {

@@ -1,10 +1,27 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+
 /**
  * The files of a data directory that all API servers of a cluster must have in common. A host that joins the control
- * plane receives those that exist, as text, and `reddwarf reset` removes them.
+ * plane receives those that exist, as text.
  */
-export const CLUSTER_KEYS: readonly string[] = [
-  "pki/ca.pem",
-  "pki/front-proxy-ca.pem",
-  "pki/service-account.key",
-  "admin.token",
+const CLUSTER_KEYS: readonly RegExp[] = [
+  /^admin\.token$/,
+  /^pki\/ca\.pem$/,
+  /^pki\/front-proxy-ca\.pem$/,
+  /^pki\/service-account\.key$/,
+  /^pki\/secrets-[0-9a-f]+\.key$/,
 ];
+
+export function isClusterKey(path: string): boolean {
+  return CLUSTER_KEYS.some((pattern) => pattern.test(path));
+}
+
+/** By their paths in the data directory. */
+export async function readClusterKeys(dataDir: string): Promise<Record<string, string>> {
+  const [top, pki] = await Promise.all([readdir(dataDir), readdir(join(dataDir, "pki"))]);
+  const keys: Record<string, string> = {};
+  for (const path of [...top, ...pki.map((name) => `pki/${name}`)].filter(isClusterKey))
+    keys[path] = await readFile(join(dataDir, path), "utf8");
+  return keys;
+}

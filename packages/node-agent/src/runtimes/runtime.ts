@@ -53,6 +53,8 @@ export interface Runtime {
   refusalOf?(pod: Pod, brand: string): string | undefined;
   /** Finds what earlier agents left, and removes what they left half made. Call it once, first. */
   recover(): Promise<Sandbox[]>;
+  /** Removes the copies of images that it keeps outside its directory. No sandbox may be left. */
+  removeImages?(): Promise<void>;
   /** Leaves nothing behind if it fails. */
   createSandbox(spec: SandboxSpec): Promise<Sandbox>;
 }

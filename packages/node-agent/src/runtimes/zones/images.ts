@@ -62,6 +62,10 @@ export class ImageDatasets {
     }
   }
 
+  removeAll(): Promise<void> {
+    return zfs.destroy(this.parent);
+  }
+
   private ensure({ layers }: Image, kind: string, fill: (dataset: string) => Promise<void>): Promise<string> {
     const key = `${kind}-${createHash("sha256").update(layers.join("\n")).digest("hex").slice(0, 32)}`;
     const made = this.making.get(key) ?? this.make(key, layers, fill).finally(() => this.making.delete(key));

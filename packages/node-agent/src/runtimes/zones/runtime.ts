@@ -46,6 +46,7 @@ export async function openZones(options: RuntimeOptions): Promise<Runtime> {
       await host.images.prune();
       return recovered;
     },
+    removeImages: () => host.images.removeAll(),
     createSandbox: (spec) => sandboxes.createSandbox(spec),
   };
 }

@@ -1,0 +1,96 @@
+import { existsSync } from "node:fs";
+import { readdir, rmdir } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { stopPrivateRedis } from "@reddwarf/apiserver/private-redis";
+import { checkDataDir, createLogger, readJoined, UserError } from "@reddwarf/daemon";
+import { claimAgentDirectory, removeAgent, removeTree, volumesIn } from "@reddwarf/node-agent";
+import { print } from "../client-commands/terminal";
+import { isClusterRunning, lockCluster, stopLockHolder } from "../cluster-lock";
+import { removeOwnNetwork } from "../own-network/namespace";
+
+export interface ResetFlags {
+  readonly dataDir: string;
+  readonly yes?: boolean;
+  readonly removeStore?: boolean;
+}
+
+/** By name, since the directory may hold files of the user's own. */
+const CREDENTIALS = [
+  "kubeconfig",
+  "agent.kubeconfig",
+  "controller.kubeconfig",
+  "scheduler.kubeconfig",
+  "admin.token",
+  "ca.crt",
+  "known-servers",
+  "joined.json",
+];
+const KEYS_OF_SECRETS = /^(ca\.pem|secrets-\w+\.key)$/;
+const SOCKETS = ["redis.sock", "up.sock"];
+/** A kubeconfig or a CA alone could be anyone's. */
+const TRACES = ["up.sock", "joined.json", "pki/ca.pem", "redis/appendonlydir", "agent/lock", "agent/images"];
+
+export async function reset(flags: ResetFlags): Promise<void> {
+  const { dataDir } = flags;
+  const has = (name: string) => existsSync(join(dataDir, name));
+  await checkDataDir(dataDir);
+  if (!TRACES.some(has)) return print([`There is nothing of Reddwarf's to remove in ${dataDir}.`]);
+  const isUp = await isClusterRunning(dataDir);
+  // An agent that runs by itself must be stopped first, or its service manager would start it again.
+  if (!isUp && has("agent")) (await claimAgentDirectory(dataDir)).release();
+
+  const keepsStore = has("redis") && !flags.removeStore;
+  const nodeName = (await readJoined(dataDir).catch(() => undefined))?.nodeName ?? "NAME";
+  print(describe(dataDir, { isUp, keepsStore, has }));
+  if (!flags.yes && !(await agrees()))
+    throw new UserError("nothing was removed. To go on without asking, give --yes");
+
+  await stopLockHolder(dataDir);
+  await lockCluster(dataDir, () => undefined);
+  await removeAgent(dataDir, createLogger("warn"));
+  await stopPrivateRedis(dataDir);
+  await removeOwnNetwork(dataDir);
+  if (!keepsStore) await removeTree(join(dataDir, "redis"));
+  await removeKeys(dataDir, keepsStore);
+  for (const name of [...CREDENTIALS, ...SOCKETS]) await removeTree(join(dataDir, name));
+  print([`Done. If the cluster lives on, remove this host from it with "kubectl delete node ${nodeName}".`]);
+}
+
+function describe(
+  dataDir: string,
+  { isUp, keepsStore, has }: { isUp: boolean; keepsStore: boolean; has: (name: string) => boolean },
+): string[] {
+  const volumes = volumesIn(dataDir);
+  const removed = [
+    isUp && "the running `reddwarf up`",
+    has("agent") && "the node's pods, with their zones or containers, logs, mounts and emptyDir volumes",
+    has("agent") && "its links, routes and firewall rules, its images and its certificate",
+    has("pki") && "the cluster's keys. Unless another host or a backup has them, its credentials end",
+    "the kubeconfigs",
+    has("redis") && !keepsStore && "the private Redis' data, which is EVERY OBJECT of its cluster",
+  ];
+  const kept = [
+    volumes && `the persistent volumes in ${volumes}`,
+    "whatever pods have written to host paths",
+    keepsStore &&
+      `the private Redis' data in ${join(dataDir, "redis")}, and the keys of its Secrets (see --remove-store)`,
+  ];
+  const list = (items: (string | false | undefined)[]) =>
+    items.flatMap((item) => (item ? `  - ${item}` : []));
+  return [`This removes, for ${dataDir}:`, ...list(removed), "It keeps:", ...list(kept)];
+}
+
+async function agrees(): Promise<boolean> {
+  process.stdout.write("Go on? [y/N] ");
+  for await (const line of createInterface({ input: process.stdin })) return /^y(es)?$/i.test(line.trim());
+  return false;
+}
+
+async function removeKeys(dataDir: string, keepsStore: boolean): Promise<void> {
+  const pki = join(dataDir, "pki");
+  if (!existsSync(pki)) return;
+  for (const name of await readdir(pki))
+    if (!keepsStore || !KEYS_OF_SECRETS.test(name)) await removeTree(join(pki, name));
+  await rmdir(pki).catch(() => undefined);
+}
