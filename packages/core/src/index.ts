@@ -22,6 +22,7 @@ export * from "./resource-quantities";
 export * from "./service";
 export * from "./schedule";
 export * from "./storage";
+export * from "./sum";
 export * from "./taints";
 export * from "./version";
 export * from "./volume-binding";

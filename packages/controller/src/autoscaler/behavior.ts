@@ -1,6 +1,5 @@
 // How much of a recommendation is followed, and when.
-import type { HorizontalPodAutoscalerSpec, HPAScalingRules } from "@reddwarf/core";
-import { sum } from "../shared/amounts";
+import { type HorizontalPodAutoscalerSpec, type HPAScalingRules, sum } from "@reddwarf/core";
 
 interface Entry {
   readonly atMs: number;

@@ -8,8 +8,8 @@ import {
   parseDurationMs,
   type Pod,
   Quantity,
+  sum,
 } from "@reddwarf/core";
-import { sum } from "../shared/amounts";
 
 /** An item of metrics.k8s.io. */
 export interface PodMetrics {

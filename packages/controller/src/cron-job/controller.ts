@@ -3,6 +3,7 @@ import { type CronJob, CronJobs, type Draft, type Job, Jobs } from "@reddwarf/co
 import { ignoreExisting, isNamespaceTerminating, isRefusal } from "../shared/errors";
 import { inParallel } from "../shared/in-parallel";
 import { byController, controllerKey } from "../shared/ownership";
+import { againAt } from "../shared/pace";
 import { writeStatus } from "../shared/status";
 import { beyondHistory, plan } from "./plan";
 import { newsOf, statusOf } from "./status";
@@ -32,9 +33,7 @@ export function runCronJobs(context: ControllerContext): Promise<void> {
       for (const each of news) events.record(CronJobs, cronJob, each);
       await remove(cronJob, beyondHistory(cronJob, owned));
     }
-    return wakeAtMs < Infinity
-      ? { requeueAfterMs: Math.min(wakeAtMs - Date.now(), SLEEP_MS_MAX) }
-      : undefined;
+    return wakeAtMs < Infinity ? againAt(wakeAtMs, Date.now() + SLEEP_MS_MAX) : undefined;
   }
 
   async function create(cronJob: CronJob, draft: Draft<Job>): Promise<void> {

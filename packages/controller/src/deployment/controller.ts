@@ -20,6 +20,7 @@ import {
 } from "@reddwarf/core";
 import { isNamespaceTerminating, isRefusal } from "../shared/errors";
 import { Ownership } from "../shared/ownership";
+import { againAt } from "../shared/pace";
 import { plan, type Step } from "./plan";
 import { sizeOf } from "./sizes";
 import { deadlineMs, withStatus } from "./status";
@@ -97,8 +98,7 @@ class Reconciler {
 
     const next = withStatus(deployment, this.ownership.ownedBy(deployment), Date.now());
     if (!jsonEqual(next, deployment)) await this.writeStatus(next);
-    const dueMs = deadlineMs(next);
-    return dueMs < Infinity ? { requeueAfterMs: dueMs - Date.now() } : undefined;
+    return againAt(deadlineMs(next));
   }
 
   private async apply(deployment: Deployment, step: Step): Promise<void> {

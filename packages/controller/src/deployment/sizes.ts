@@ -1,6 +1,6 @@
 // How many replicas each of a Deployment's ReplicaSets should have next.
-import type { Deployment, ReplicaSet } from "@reddwarf/core";
-import { amountOf, sum } from "../shared/amounts";
+import { type Deployment, type ReplicaSet, sum } from "@reddwarf/core";
+import { amountOf } from "../shared/amounts";
 import { DESIRED_REPLICAS, MAX_REPLICAS, numberIn } from "./revisions";
 
 /** A set that is not named keeps its size. */

@@ -4,10 +4,10 @@ import {
   type DeploymentStatus,
   findCondition,
   type ReplicaSet,
+  sum,
   timestamp,
   withCondition,
 } from "@reddwarf/core";
-import { sum } from "../shared/amounts";
 import { generationsOf, REVISION, REVISION_HISTORY, revisionOf } from "./revisions";
 import { boundsOf, sizeOf } from "./sizes";
 

@@ -10,23 +10,22 @@ import {
   type ApiObject,
   controllerOf,
   Deployments,
-  jsonEqual,
   keyOf,
   matchesLabels,
   type OwnerReference,
   type Pod,
   type PodDisruptionBudget,
   PodDisruptionBudgets,
-  type PodDisruptionBudgetStatus,
   Pods,
   ReplicaSets,
   requirementsOf,
   type Scale,
+  sum,
 } from "@reddwarf/core";
 import type { Context } from "../context";
-import { sum } from "../shared/amounts";
 import { byNamespace } from "../shared/ownership";
-import { restAfter } from "../shared/pace";
+import { againAt, restAfter } from "../shared/pace";
+import { writeStatus } from "../shared/status";
 import { failedStatus, needsScale, nextTimeoutMs, statusOf } from "./status";
 
 /** An empty selector selects every pod, and a missing one none. */
@@ -82,13 +81,19 @@ class Reconciler {
         reason: "CalculateExpectedPodCountFailed",
         message,
       });
-      await this.writeStatus(budget, failedStatus(budget, message, Date.now()));
+      await writeStatus(
+        PodDisruptionBudgets,
+        budget,
+        failedStatus(budget, message, Date.now()),
+        this.context,
+      );
       throw error;
     });
     const status = statusOf(budget, pods, scale, Date.now());
-    await this.writeStatus(budget, status);
+    // The version that it names keeps this from undoing an eviction that was granted meanwhile.
+    await writeStatus(PodDisruptionBudgets, budget, status, this.context);
     await restAfter(pods.length, signal);
-    return status.disruptedPods && { requeueAfterMs: nextTimeoutMs(status) - Date.now() };
+    return status.disruptedPods && againAt(nextTimeoutMs(status));
   }
 
   /** How many pods the workloads of these should have. The ReplicaSets of one Deployment count once. */
@@ -122,14 +127,5 @@ class Reconciler {
     if (scale?.metadata.uid !== uid)
       throw new Error(`${kind} "${name}" is gone, or does not say how many pods it should have`);
     return scale;
-  }
-
-  /** The version that it names keeps this from undoing an eviction that was granted meanwhile. */
-  private async writeStatus(budget: PodDisruptionBudget, status: PodDisruptionBudgetStatus): Promise<void> {
-    const { client, watchSet } = this.context;
-    if (jsonEqual(status, budget.status)) return;
-    await watchSet
-      .watch(PodDisruptionBudgets)
-      .shows(await client.updateStatus(PodDisruptionBudgets, { ...budget, status }).catch(ignoreNotFound));
   }
 }

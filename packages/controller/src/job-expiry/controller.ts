@@ -1,13 +1,14 @@
 import { type ControllerContext, ignoreNotFound, type Outcome, runController } from "@reddwarf/client";
 import { type Job, Jobs } from "@reddwarf/core";
 import { endOf } from "../shared/jobs";
+import { againAt } from "../shared/pace";
 
 /** Deletes Jobs, with their pods, `ttlSecondsAfterFinished` after they end. */
 export function runJobExpiry(context: ControllerContext): Promise<void> {
   const reconcile = async (job: Job | undefined): Promise<Outcome> => {
-    const leftMs = job ? expiresAtMs(job) - Date.now() : Infinity;
-    if (!job || leftMs === Infinity) return;
-    if (leftMs > 0) return { requeueAfterMs: leftMs };
+    if (!job) return;
+    const dueMs = expiresAtMs(job);
+    if (dueMs > Date.now()) return againAt(dueMs);
     // The time may just have been extended.
     const preconditions = { resourceVersion: job.metadata.resourceVersion };
     await context.client

@@ -2,7 +2,7 @@ import { type ControllerContext, type Outcome, runController } from "@reddwarf/c
 import { type Job, Jobs, type JobStatus, type Pod, Pods } from "@reddwarf/core";
 import { endOf } from "../shared/jobs";
 import { Ownership } from "../shared/ownership";
-import { restAfter } from "../shared/pace";
+import { againAt, restAfter } from "../shared/pace";
 import { PodWriter } from "../shared/pod-writer";
 import { writeStatus } from "../shared/status";
 import { NO_STREAK, type Streak, streakAfter } from "./back-off";
@@ -52,7 +52,7 @@ class Reconciler {
     await this.report(job, steps.status);
     await this.apply(job, steps);
     await restAfter(pods.length, this.context.signal);
-    return steps.wakeAtMs < Infinity ? { requeueAfterMs: steps.wakeAtMs - Date.now() } : undefined;
+    return againAt(steps.wakeAtMs);
   }
 
   private streakOf(job: Job, key: string, pods: readonly Pod[]): Streak {

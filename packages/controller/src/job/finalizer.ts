@@ -10,7 +10,10 @@ const CHANGES = {
   remove: { "$deleteFromPrimitiveList/finalizers": [TRACKING_FINALIZER] },
 };
 
-/** Resolves when the cache shows the change. With `ifUnchanged`, a pod that has changed since is a conflict. */
+/**
+ * Resolves when the cache shows the change. With `ifUnchanged`, a pod that has changed since is a conflict. The
+ * client's `removeFinalizer` always makes it one, so each status that an agent writes would hold up the count.
+ */
 export async function changeFinalizer(
   change: keyof typeof CHANGES,
   pods: readonly Pod[],

@@ -1,5 +1,6 @@
 // What a Job writes on its pods, and reads back.
-import { type Container, controllerReference, type Draft, type Job, Jobs, type Pod } from "@reddwarf/core";
+import { type Container, type Draft, type Job, Jobs, type Pod } from "@reddwarf/core";
+import { podFrom } from "../shared/pods";
 
 /** Keeps a pod until its Job has counted it. */
 export const TRACKING_FINALIZER = "batch.kubernetes.io/job-tracking";
@@ -46,12 +47,9 @@ function numberOn({ metadata }: Pod, annotation: string): number | undefined {
 }
 
 export function podFor(job: Job): Draft<Pod> {
-  const { name, namespace } = job.metadata;
-  const { metadata: { labels, annotations, finalizers: own = [] } = {}, spec } = job.spec.template;
-  const finalizers = [...new Set([...own, TRACKING_FINALIZER])];
-  const ownerReferences = [controllerReference(Jobs, job)];
-  const generateName = `${name.slice(0, 252)}-`;
-  return { metadata: { generateName, namespace, labels, annotations, finalizers, ownerReferences }, spec };
+  const { metadata, spec } = podFrom(job.spec.template, Jobs, job);
+  const finalizers = [...new Set([...(metadata.finalizers ?? []), TRACKING_FINALIZER])];
+  return { metadata: { ...metadata, finalizers }, spec };
 }
 
 export function indexedPodFor(job: Job, index: number, failures: Failures): Draft<Pod> {

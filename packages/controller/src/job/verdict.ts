@@ -1,5 +1,4 @@
-import { isConditionTrue, type Job, type SuccessPolicyRule } from "@reddwarf/core";
-import { sum } from "../shared/amounts";
+import { isConditionTrue, type Job, type SuccessPolicyRule, sum } from "@reddwarf/core";
 import { containerStatusesOf, hasFailed, rulingOn } from "./failures";
 import { IndexSet } from "./index-set";
 import type { Tally } from "./tally";

@@ -21,6 +21,7 @@ import type { ControllerOptions } from "../options";
 import { isWrittenOff } from "../pod-cleanup/plan";
 import { writeOff } from "../pod-cleanup/write-off";
 import { inParallel } from "../shared/in-parallel";
+import { againAt } from "../shared/pace";
 import { byNode } from "../shared/pods";
 import { type DatedTaint, evictionDueMs } from "./plan";
 
@@ -93,7 +94,7 @@ class Reconciler {
         ignoreNotFound,
       );
     });
-    return nextMs < Infinity ? { requeueAfterMs: nextMs - Date.now() } : undefined;
+    return againAt(nextMs);
   }
 
   /** No agent will confirm these pods' end. A node that was never seen may be about to register, and gets time to. */

@@ -9,8 +9,8 @@ import {
   ReplicaSets,
   type ReplicationController,
   type Resource,
+  sum,
 } from "@reddwarf/core";
-import { sum } from "../shared/amounts";
 import { compare } from "../shared/order";
 import { type PodStep, STEPS_PER_PASS_MAX } from "../shared/pod-writer";
 import { availableAtMs, isPodActive, podFrom } from "../shared/pods";

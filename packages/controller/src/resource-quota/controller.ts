@@ -1,7 +1,9 @@
-import { ignoreNotFound, runController } from "@reddwarf/client";
-import { jsonEqual, keyOf, kindChargedFor, type ResourceQuota, ResourceQuotas } from "@reddwarf/core";
+import { runController } from "@reddwarf/client";
+import { keyOf, kindChargedFor, type ResourceQuota, ResourceQuotas } from "@reddwarf/core";
 import type { Context } from "../context";
 import { byNamespace } from "../shared/ownership";
+import { againAt } from "../shared/pace";
+import { writeStatus } from "../shared/status";
 import { CountedKinds } from "./counted-kinds";
 import { quotaStatusOf } from "./status";
 
@@ -10,8 +12,7 @@ const LOOK_AGAIN_MS = 30_000;
 
 /** Keeps each ResourceQuota's status. */
 export function runResourceQuotas(context: Context): Promise<void> {
-  const { client, watchSet } = context;
-  const quotas = watchSet.watch(ResourceQuotas);
+  const quotas = context.watchSet.watch(ResourceQuotas);
   const quotasIn = quotas.cache.index(byNamespace);
   let enqueue: (key: string) => void;
   const countedKinds = new CountedKinds(context, (kind, namespace) => {
@@ -35,16 +36,8 @@ export function runResourceQuotas(context: Context): Promise<void> {
         const counted = found.filter((objects) => objects !== undefined);
         const nowMs = Date.now();
         const { status, validUntilMs } = quotaStatusOf(quota, counted, nowMs);
-        if (!jsonEqual(status, quota.status)) {
-          await quotas.shows(
-            await client.updateStatus(ResourceQuotas, { ...quota, status }).catch(ignoreNotFound),
-          );
-        }
-        const requeueAfterMs = Math.min(
-          validUntilMs - nowMs,
-          counted.length < found.length ? LOOK_AGAIN_MS : Infinity,
-        );
-        return requeueAfterMs < Infinity ? { requeueAfterMs } : undefined;
+        await writeStatus(ResourceQuotas, quota, status, context);
+        return againAt(validUntilMs, counted.length < found.length ? nowMs + LOOK_AGAIN_MS : Infinity);
       },
     },
     context,

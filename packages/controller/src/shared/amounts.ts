@@ -2,7 +2,3 @@
 export function amountOf(value: number | string, total: number, round: (exact: number) => number): number {
   return typeof value === "number" ? value : round((Number.parseInt(value) * total) / 100);
 }
-
-export function sum<T>(items: readonly T[], countOf: (item: T) => number | undefined): number {
-  return items.reduce((total, item) => total + (countOf(item) ?? 0), 0);
-}

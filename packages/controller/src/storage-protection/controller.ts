@@ -1,10 +1,4 @@
-import {
-  type Client,
-  type ControllerContext,
-  ignoreNotFound,
-  runController,
-  trigger,
-} from "@reddwarf/client";
+import { type ControllerContext, removeFinalizer, runController, trigger } from "@reddwarf/client";
 import {
   type ApiObject,
   CLAIM_PROTECTION_FINALIZER,
@@ -15,7 +9,6 @@ import {
   PersistentVolumes,
   type Pod,
   Pods,
-  type Resource,
   type ResourceEvent,
   VOLUME_PROTECTION_FINALIZER,
 } from "@reddwarf/core";
@@ -35,7 +28,7 @@ export function runClaimProtection(context: ControllerContext): Promise<void> {
         // Not the cache, which may not show a pod that has just been bound.
         const { items } = await client.list(Pods, { namespace, fieldSelector: "spec.nodeName!=" });
         if (items.some((pod) => holds(pod, claim))) return;
-        await release(client, PersistentVolumeClaims, claim, CLAIM_PROTECTION_FINALIZER);
+        await removeFinalizer(client, PersistentVolumeClaims, claim, CLAIM_PROTECTION_FINALIZER);
       },
     },
     context,
@@ -51,7 +44,7 @@ export function runVolumeProtection(context: ControllerContext): Promise<void> {
       async reconcile(volume) {
         if (!volume || !awaits(volume, VOLUME_PROTECTION_FINALIZER) || volume.status.phase === "Bound")
           return;
-        await release(context.client, PersistentVolumes, volume, VOLUME_PROTECTION_FINALIZER);
+        await removeFinalizer(context.client, PersistentVolumes, volume, VOLUME_PROTECTION_FINALIZER);
       },
     },
     context,
@@ -75,15 +68,4 @@ function claimsLeftBy({ type, object: pod }: ResourceEvent<Pod>): string[] {
 
 function awaits({ metadata }: ApiObject, finalizer: string): boolean {
   return Boolean(metadata.deletionTimestamp && metadata.finalizers?.includes(finalizer));
-}
-
-async function release(
-  client: Client,
-  resource: Resource,
-  { metadata }: ApiObject,
-  finalizer: string,
-): Promise<void> {
-  const finalizers = metadata.finalizers?.filter((name) => name !== finalizer);
-  const patch = { metadata: { finalizers, resourceVersion: metadata.resourceVersion } };
-  await client.patch(resource, metadata, patch).catch(ignoreNotFound);
 }

@@ -5,6 +5,7 @@ import {
   type PodStats,
   type ResourceStats,
   type StatsSummary,
+  sum,
   timestamp,
 } from "@reddwarf/core";
 import type { PodWorker } from "../pods/worker";
@@ -117,8 +118,4 @@ function statsOf({ cpuNanos, memoryBytes }: Usage, usageNanoCores: number, atMs:
     cpu: { time, usageNanoCores, usageCoreNanoSeconds: cpuNanos },
     memory: { time, workingSetBytes: memoryBytes },
   };
-}
-
-function sum<T>(items: readonly T[], amountOf: (item: T) => number): number {
-  return items.reduce((total, item) => total + amountOf(item), 0);
 }
