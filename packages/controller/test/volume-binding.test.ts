@@ -15,12 +15,14 @@ const aVolume = (name, storage = "2Gi", spec = {}, metadata = {}) => ({
   status: { phase: "Available" },
 });
 const refTo = (name, uid?) => ({ claimRef: { namespace: "ns", name, uid } });
-const aClass = (name, provisioner, volumeBindingMode) => [
+const aClass = (name, provisioner, volumeBindingMode, annotations?) => [
   name,
-  { metadata: { name }, provisioner, volumeBindingMode },
+  { metadata: { name, annotations }, provisioner, volumeBindingMode },
 ];
 const CLASSES = new Map([
-  aClass("local", LOCAL_PROVISIONER, "WaitForFirstConsumer"),
+  aClass("local", LOCAL_PROVISIONER, "WaitForFirstConsumer", {
+    "storageclass.kubernetes.io/is-default-class": "true",
+  }),
   aClass("hasty", LOCAL_PROVISIONER, "Immediate"),
   aClass("patient", "example.com/disk", "WaitForFirstConsumer"),
   aClass("cloud", "example.com/disk", "Immediate"),
@@ -48,6 +50,11 @@ test.each([
   ],
   ["the one that it names", { volumeName: "want" }, [aVolume("free"), aVolume("want", "9Gi")]],
   [
+    "one without a class that it names, in spite of the default",
+    { volumeName: "want", ...local },
+    [aVolume("want")],
+  ],
+  [
     "the one that it selects",
     { selector: { matchLabels: { a: "b" } } },
     [aVolume("free"), aVolume("want", "9Gi", {}, { labels: { a: "b" } })],
@@ -72,6 +79,13 @@ test.each([
   [{ volumeName: "v" }, [], /^FailedBinding: .*does not exist/],
   [{ volumeName: "v" }, [aVolume("v", "2Gi", refTo("other"))], /^FailedBinding: .*another claim/],
   [{ volumeName: "v", accessModes: ["ReadWriteMany"] }, [aVolume("v")], /^VolumeMismatch: .*ReadWriteMany/],
+  [{ volumeName: "v", storageClassName: "hasty" }, [aVolume("v")], /^VolumeMismatch: .*storageClassName/],
+  [
+    { volumeName: "v", ...local },
+    [aVolume("v", "2Gi", { storageClassName: "cloud" })],
+    /^VolumeMismatch: .*storageClassName/,
+  ],
+  [{ volumeName: "v", ...local }, [aVolume("v", "1Gi")], /^VolumeMismatch: .*too small/],
   [{ storageClassName: "typo" }, [], /^ProvisioningFailed: .*"typo" not found/],
   [local, [aVolume("v", "2Gi", local)], /^WaitForFirstConsumer/],
   [{ ...local, accessModes: ["ReadWriteMany"] }, [], /^ProvisioningFailed: .*can't offer ReadWriteMany/],

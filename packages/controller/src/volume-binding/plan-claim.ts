@@ -2,6 +2,7 @@ import {
   bestVolumeFor,
   BIND_COMPLETED_ANNOTATION,
   BOUND_BY_CONTROLLER_ANNOTATION,
+  isDefaultStorageClass,
   isReservedFor,
   jsonEqual,
   LOCAL_PROVISIONER,
@@ -26,7 +27,7 @@ export function planClaim(claim: PersistentVolumeClaim, supply: Supply): Step {
   // It would release the volume at once, and its policy might delete data that the claim never had.
   if (metadata.deletionTimestamp) return {};
   if (spec.volumeName) {
-    const mismatch = named ? volumeMismatch(named, claim) : "does not exist";
+    const mismatch = named ? namedMismatch(named, claim, supply) : "does not exist";
     if (named && (!mismatch || named.spec.claimRef?.uid === metadata.uid)) return bind(claim, named);
     const reason = named && !named.spec.claimRef ? "VolumeMismatch" : "FailedBinding";
     return { note: warning(reason, `the volume "${spec.volumeName}" ${mismatch ?? ""}`) };
@@ -36,6 +37,18 @@ export function planClaim(claim: PersistentVolumeClaim, supply: Supply): Step {
   const isDeferred = waitsForConsumer(supply.classes.get(storageClassNameOf(claim)));
   const volume = bestVolumeFor(claim, isDeferred ? reserved : [...reserved, ...supply.unreserved()]);
   return volume ? bind(claim, volume) : planProvisioning(claim, supply);
+}
+
+/** A manifest that pairs a claim and a volume without a class has not asked for the one that Reddwarf brings along. */
+function namedMismatch(
+  volume: PersistentVolume,
+  claim: PersistentVolumeClaim,
+  { classes }: Supply,
+): string | undefined {
+  const given = classes.get(storageClassNameOf(claim));
+  const isUnasked = given?.provisioner === LOCAL_PROVISIONER && isDefaultStorageClass(given);
+  const storageClassName = storageClassNameOf(volume) || (isUnasked ? given.metadata.name : "");
+  return volumeMismatch({ ...volume, spec: { ...volume.spec, storageClassName } }, claim);
 }
 
 function bind(claim: PersistentVolumeClaim, volume: PersistentVolume): Step {
