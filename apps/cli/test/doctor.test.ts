@@ -124,6 +124,11 @@ describeWith(["root", "runc", "conmon", "ip", "redis-server", "kubectl", "setpri
     expect(stdout).toMatch(/^problem .*comma/m);
   });
 
+  test("the doctor looks for conntrack", async () => {
+    const { stdout } = await run(command("--pod-network", "bridge"));
+    expect(stdout).toMatch(findProgram("conntrack") ? /^ok +conntrack/m : /^warning +conntrack/m);
+  });
+
   test("the self-test passes beside a cluster, and leaves its pod alone", async () => {
     await host.up();
     await host.kubectl("run", "p", "--image", "reddwarf.io/host", "--command", "--", "sleep", "1000");

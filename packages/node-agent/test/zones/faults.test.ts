@@ -119,7 +119,7 @@ describeWith([...ILLUMOS, "docker-registry"], `the zones runtime under faults (s
         node = await FaultyNode.on(cluster, `node-${++count}`, brand === "bhyve" ? ["reddwarf"] : [brand]);
         await node.startAgent();
         await node.networkSettled();
-        const before = await node.belongings();
+        const before = await node.belongingsAtRest();
         const steps = await node.stepsOf(() => live(node, brand, spec));
         wanted = [...before, ...node.host.inventory().filter((thing) => thing.includes("/images/"))].sort();
         await node.settlesAt(wanted);

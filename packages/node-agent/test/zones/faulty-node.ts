@@ -108,6 +108,17 @@ export class FaultyNode extends ZonesNode {
     ].sort();
   }
 
+  /** Not in the middle of one of the agent's looks at the network, which come every five seconds. */
+  belongingsAtRest() {
+    return until(async () => {
+      const belongings = await this.belongings();
+      expect(belongings.filter((thing) => /\/(ipadm|ipnat|netstat|route)\0|--node-name/.test(thing))).toEqual(
+        [],
+      );
+      return belongings;
+    });
+  }
+
   settlesAt(belongings) {
     return until(async () => expect(await this.belongings()).toEqual(belongings));
   }

@@ -1,4 +1,4 @@
-import { isPodReady, Nodes, zoneConfigOf } from "@reddwarf/core";
+import { isPodReady, Nodes, Services, zoneConfigOf } from "@reddwarf/core";
 import { describeWith, until } from "@reddwarf/testing";
 import { ILLUMOS } from "@reddwarf/testing/illumos";
 import { IDLE, mainOf, shell } from "../test-node";
@@ -63,6 +63,16 @@ describeWith(ILLUMOS, "an illumos host", () => {
     expect(things(/^nat /)).toHaveLength(2);
   }, 120_000);
 
+  test("the gateway takes more Services' addresses than an interface does by default", async () => {
+    const externalIPs = Array.from(
+      { length: 260 },
+      (_, index) => `198.18.${index >> 7}.${(index & 127) + 1}`,
+    );
+    const metadata = { namespace: "default", name: "many" };
+    await node.client.create(Services, { metadata, spec: { ports: [{ port: 80 }], externalIPs } });
+    await until(() => expect(things(/^address .* 198\.18\./)).toHaveLength(260));
+  }, 60_000);
+
   test("reddwarf down leaves the network as it was, other owners' rules included", async () => {
     await node.agent.stop();
     expect(await node.reddwarf("down", "--data-dir", node.dataDir)).toMatchObject({ code: 0 });
@@ -79,9 +89,10 @@ describeWith(ILLUMOS, "an illumos host", () => {
     await node.host.sh(`zonecfg -z ${name} delete -F`);
   });
 
-  test("pods can be on a physical link, without an etherstub or NAT", async () => {
+  test("pods can be on a physical link, without an etherstub, NAT or Services", async () => {
     await node.until("kept", (pod) => mainOf(pod).restartCount === 2 && isPodReady(pod));
     expect(await node.host.sh("dladm show-vnic -p -o over")).toBe("e1000g0\n");
+    await node.event("many", /NotRouted: .*under --physical-link/);
     await node.remove("kept");
     expect(network()).toEqual(before);
   });

@@ -42,7 +42,8 @@ export class TcpConnections {
     caller.on("error", () => undefined);
     if (this.callers.size >= this.limits.connections) {
       this.onFull();
-      return abort(caller);
+      abort(caller);
+      return;
     }
     this.callers.add(caller.on("close", () => this.callers.delete(caller)));
     this.offer(caller, balancer, []);
@@ -53,8 +54,11 @@ export class TcpConnections {
     const { remoteAddress: client, destroyed } = caller;
     const mayTry = client !== undefined && !destroyed && failed.length < this.limits.attempts;
     const backend = mayTry ? balancer.choose(client, failed) : undefined;
-    if (!backend) return abort(caller);
+    if (backend) this.call(caller, backend, () => this.offer(caller, balancer, [...failed, backend]));
+    else abort(caller);
+  }
 
+  private call(caller: Socket, backend: Backend, onFailure: () => void): void {
     const callee = connect({ ...SOCKET, host: backend.address, port: backend.port });
     const giveUp = () => callee.destroy();
     const timer = setTimeout(giveUp, this.limits.connectMs);
@@ -64,7 +68,7 @@ export class TcpConnections {
     };
     const tryNext = () => {
       settle();
-      this.offer(caller, balancer, [...failed, backend]);
+      onFailure();
     };
     caller.on("close", giveUp);
     callee.on("error", () => undefined).on("close", tryNext);

@@ -104,9 +104,7 @@ async function setProperty(network: Network, protocol: string, options: Options)
 }
 
 function showProperty({ forwarding }: Network, protocol: string, options: Options, call: Call): void {
-  if (protocol === "ipv4" && options.get("p") === "hostmodel")
-    return printColumns(call, options, [{ current: "weak" }]);
-  if (protocol !== "ipv4" || options.get("p") !== "forwarding")
-    throw new NotSimulated("a property other than IPv4's forwarding");
-  printColumns(call, options, [forwarding]);
+  const properties = { forwarding, hostmodel: { current: "weak" } };
+  if (protocol !== "ipv4") throw new NotSimulated("a property other than IPv4's");
+  printColumns(call, options, [simulated(properties, options.get("p"), "the property")]);
 }

@@ -17,12 +17,14 @@ export function gistOf(rule: string): string {
     .replace(" 0/0 ", " any ");
 }
 
-/** A rule that is there already is a failure. */
+/** A rule that is there already is no failure, should `gistOf` not know how a release renders it. */
 export async function add(added: readonly string[]): Promise<void> {
   const command = ["ipnat", "-f", "-"];
   const { stderr } = await run(command, { input: `${added.join("\n")}\n` });
   // It exits 0 when the kernel refuses a rule.
-  const refusals = stderr.split("\n").filter((line) => line.includes("ioctl("));
+  const refusals = stderr
+    .split("\n")
+    .filter((line) => line.includes("ioctl(") && !line.includes("File exists"));
   if (refusals.length > 0) throw new CommandError(command, 0, refusals.join("\n"));
 }
 
