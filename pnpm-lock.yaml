@@ -227,6 +227,9 @@ importers:
       reflect-metadata:
         specifier: ^0.2
         version: 0.2.2
+      yaml:
+        specifier: ^2
+        version: 2.9.1
 
   packages/node-agent:
     dependencies:

@@ -12,6 +12,7 @@ import { backupCommand, restoreCommand, secretsCommand } from "./data/commands";
 import { doctorCommand } from "./doctor/command";
 import { downCommand } from "./down";
 import { joinCommand, resetCommand, tokenCommand } from "./join/commands";
+import { serviceCommand } from "./service/command";
 import { upCommand } from "./up";
 import { whyCommand } from "./why/command";
 import { zonecfgCommand } from "./zonecfg";
@@ -24,6 +25,7 @@ await main(
     .addCommand(tokenCommand())
     .addCommand(joinCommand())
     .addCommand(resetCommand())
+    .addCommand(serviceCommand())
     .addCommand(doctorCommand())
     .addCommand(whyCommand())
     .addCommand(apiserverCommand())
