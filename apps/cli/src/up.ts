@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type ApiserverFlags, apiserverFlags } from "@reddwarf/apiserver/command";
 import { startPrivateRedis } from "@reddwarf/apiserver/private-redis";
 import {
@@ -87,12 +89,22 @@ export function upCommand(): Command {
       throw new UserError(
         `${flags.dataDir} has joined a cluster's control plane: give that cluster's --redis-url`,
       );
+    if (!flags.redisUrl) refuseMovedStore(flags.dataDir);
     if (flags.ownNetwork && !isInOwnNetwork(flags.dataDir)) return runInOwnNetwork(flags);
     const dial = flags.ownNetwork ? joinTheHost() : undefined;
     const isPodCidrGiven = command.getOptionValueSource("podCidr") !== "default";
     const nodeName = nodeNameOf(command, joined);
     return runDaemon(flags, (context) => up({ ...flags, nodeName, dial, isPodCidrGiven }, context));
   });
+}
+
+/** An empty store under the same keys would have every node that calls stop its pods. */
+function refuseMovedStore(dataDir: string): void {
+  const has = (name: string) => existsSync(join(dataDir, name));
+  if (has("known-servers") && !has("redis"))
+    throw new UserError(
+      `the cluster of ${dataDir} has its Redis elsewhere: give --redis-url, or run "reddwarf reset"`,
+    );
 }
 
 async function up(flags: UpOptions, context: DaemonContext): Promise<RunningDaemon> {

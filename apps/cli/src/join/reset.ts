@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
+import { KeyFiles } from "@reddwarf/apiserver/backup";
 import { stopPrivateRedis } from "@reddwarf/apiserver/private-redis";
 import { checkDataDir, createLogger, readJoined, UserError } from "@reddwarf/daemon";
 import { claimAgentDirectory, removeAgent, removeTree, volumesIn } from "@reddwarf/node-agent";
@@ -22,11 +23,11 @@ const CREDENTIALS = [
   "controller.kubeconfig",
   "scheduler.kubeconfig",
   "admin.token",
+  "redis.password",
   "ca.crt",
   "known-servers",
   "joined.json",
 ];
-const KEYS_OF_SECRETS = /^(ca\.pem|secrets-\w+\.key)$/;
 const SOCKETS = ["redis.sock", "up.sock"];
 /** A kubeconfig or a CA alone could be anyone's. */
 const TRACES = ["up.sock", "joined.json", "pki/ca.pem", "redis/appendonlydir", "agent/lock", "agent/images"];
@@ -90,7 +91,11 @@ async function agrees(): Promise<boolean> {
 async function removeKeys(dataDir: string, keepsStore: boolean): Promise<void> {
   const pki = join(dataDir, "pki");
   if (!existsSync(pki)) return;
+  const keys = new KeyFiles(dataDir);
+  // It comes from the CA's key, which is about to go.
+  const first = keepsStore && (await keys.first());
+  if (first) await keys.save(first);
   for (const name of await readdir(pki))
-    if (!keepsStore || !KEYS_OF_SECRETS.test(name)) await removeTree(join(pki, name));
+    if (!keepsStore || !name.startsWith("secrets-")) await removeTree(join(pki, name));
   await rmdir(pki).catch(() => undefined);
 }

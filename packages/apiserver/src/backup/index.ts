@@ -3,3 +3,4 @@ export { connectStore, type StoreFlags } from "../store/connect";
 export { type Backup, readBackup, writeBackup } from "./file";
 export { checkDataDir, restoreBackup } from "./restore";
 export { takeBackup } from "./take";
+export { KeyFiles } from "../store/sealing/key-files";

@@ -7,6 +7,8 @@ import { join } from "node:path";
  */
 const CLUSTER_KEYS: readonly RegExp[] = [
   /^admin\.token$/,
+  // The user makes this one, if Redis has a password.
+  /^redis\.password$/,
   /^pki\/ca\.pem$/,
   /^pki\/front-proxy-ca\.pem$/,
   /^pki\/service-account\.key$/,

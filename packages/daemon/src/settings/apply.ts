@@ -21,7 +21,13 @@ const SHARED =
   redis-key redis-min-replicas redis-allow-data-loss`.split(/\s+/);
 
 /** Commands that act on what another runs, and so read its section. */
-const FOLLOWS: Readonly<Record<string, string>> = { down: "up", doctor: "up", image: "agent" };
+const FOLLOWS: Readonly<Record<string, string>> = {
+  down: "up",
+  doctor: "up",
+  reset: "up",
+  image: "agent",
+  join: "agent",
+};
 
 interface Target {
   readonly command: Command;
