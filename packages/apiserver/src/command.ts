@@ -34,6 +34,9 @@ export interface ApiserverFlags {
   readonly redisKey?: string;
   readonly serviceCidr: string;
   readonly watchLogBytes: number;
+  readonly historyMaxBytes?: number;
+  /** In milliseconds. */
+  readonly historyRetention?: number;
   readonly maxRequestsInflight: number;
 }
 
@@ -81,6 +84,12 @@ export function apiserverFlags(): Option[] {
     flag("--watch-log-bytes <size>", "how much of the recent changes is kept for watches to resume from")
       .argParser(logSize)
       .default(32 * 2 ** 20, "32Mi"),
+    flag("--history-retention <duration>", "how long changes are remembered")
+      .argParser(durationMs)
+      .default(7 * 86_400_000, "7d"),
+    flag("--history-max-bytes <size>", "how much of them is remembered, or 0 for none")
+      .argParser((text) => (text === "0" ? 0 : logSize(text)))
+      .default(128 * 2 ** 20, "128Mi"),
     flag("--max-requests-inflight <count>", "answer 429 beyond this many requests at once")
       .argParser(wholeNumber(1, 1e6))
       .default(1000),

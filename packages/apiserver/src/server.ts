@@ -19,6 +19,8 @@ import { Signer } from "./auth/certificates/signer";
 import type { ApiserverFlags } from "./command";
 import { Cleaner } from "./custom/cleaner";
 import { CustomKinds } from "./custom/registry";
+import { Past } from "./history/past";
+import { isRemembered } from "./history/policy";
 import { Catalog } from "./http/catalog";
 import { FrontDoor } from "./http/front-door";
 import { Listener } from "./http/listener";
@@ -37,7 +39,8 @@ import type { ClientConfigs } from "./setup/kubeconfigs";
 import { seed } from "./setup/seed";
 import { Upkeep } from "./setup/upkeep";
 import { connectStore } from "./store/connect";
-import { SealedBackend } from "./store/sealing/sealed-backend";
+import { RedisHistoryReader } from "./store/redis/history-reader";
+import { SealedBackend, unsealedHistory } from "./store/sealing/sealed-backend";
 import { Store } from "./store/store";
 
 export type ApiserverOptions = ApiserverFlags & { readonly redisUrl: string };
@@ -55,7 +58,7 @@ export async function startApiserver(
 ): Promise<RunningApiserver> {
   const { logger, metrics } = context;
   refuseNodesDirectory(options.dataDir, await readJoined(options.dataDir));
-  const store = await openStore(options, context);
+  const { store, past } = await openStore(options, context);
   metrics.gauge(
     "reddwarf_apiserver_revision",
     "The last revision that this server has seen.",
@@ -67,6 +70,7 @@ export async function startApiserver(
   const hooks = new Hooks({ store, authorizer, logger, customEndpoints: () => customKinds.endpoints() });
   const services: Services = {
     store,
+    past,
     authorizer,
     admission: admissionPlugins(store, authorizer, hooks),
     hooks,
@@ -96,13 +100,21 @@ export async function startApiserver(
   }
 }
 
-async function openStore(options: ApiserverOptions, { logger }: DaemonContext): Promise<Store> {
+async function openStore(options: ApiserverOptions, { logger }: DaemonContext) {
+  const { watchLogBytes: logBytesMax, historyMaxBytes = 0, historyRetention: retentionMs = 0 } = options;
   const { backend, vault } = await connectStore(options, logger);
-  const cache = { logBytesMax: options.watchLogBytes, traitsOf };
-  return Store.open(new SealedBackend(backend, vault), cache, logger).catch((error: unknown) => {
+  try {
+    const store = await Store.open(
+      new SealedBackend(backend, vault),
+      { logBytesMax, traitsOf, isRemembered },
+      logger,
+    );
+    const history = unsealedHistory(new RedisHistoryReader(backend), vault);
+    return { store, past: new Past(store, history, { isOn: historyMaxBytes > 0, retentionMs, traitsOf }) };
+  } catch (error) {
     backend.close();
     throw error;
-  });
+  }
 }
 
 async function serve(
@@ -134,6 +146,8 @@ async function serve(
       gate: auth.gate,
       aggregator,
       router: new Router(endpoints, (url, verb) => (request) => customKinds.serve(url, verb, request)),
+      listChanges: async (user, query, signal) =>
+        (await import("./history/changes")).listChanges(services, user, query, signal),
       receiveHost: (exchange) =>
         receive(exchange, {
           ...context,

@@ -4,6 +4,7 @@ export * from "./api/shared-socket";
 export type * from "./api/stats";
 export * from "./brands";
 export * from "./duration";
+export * from "./field-changes";
 export * from "./field-selector";
 export * from "./host-ports";
 export * from "./ipv4";

@@ -41,21 +41,33 @@ export async function restoreBackup(
 
   await ensureDataDir(join(dataDir, "pki"));
   for (const [path, content] of backup.files) await writeFileAtomically(join(dataDir, path), content);
-  await backend.direct(async (redis, { meta, log, objects, claims, restoring }) => {
-    const [newObjects, newClaims] = [restoring("objects"), restoring("claims")];
-    await redis.unlink(newObjects, newClaims);
-    for (const page of inPages(storedValues(backup))) await redis.hset(newObjects, page);
-    for (const page of inPages(claimsIn(backup))) await redis.hset(newClaims, page);
-    const keys = [meta, log, objects, claims, newObjects, newClaims];
-    await redis.eval(
-      epochSource + restoreSource,
-      keys.length,
-      ...keys,
-      FORMAT_VERSION,
-      backup.revision,
-      backup.secretsKey ?? "",
-    );
-  });
+  await backend.direct(
+    async (redis, { meta, log, objects, claims, restoring, historyHeaders, historyBodies, historyMarks }) => {
+      const [newObjects, newClaims] = [restoring("objects"), restoring("claims")];
+      await redis.unlink(newObjects, newClaims);
+      for (const page of inPages(storedValues(backup))) await redis.hset(newObjects, page);
+      for (const page of inPages(claimsIn(backup))) await redis.hset(newClaims, page);
+      const keys = [
+        meta,
+        log,
+        objects,
+        claims,
+        newObjects,
+        newClaims,
+        historyHeaders,
+        historyBodies,
+        historyMarks,
+      ];
+      await redis.eval(
+        epochSource + restoreSource,
+        keys.length,
+        ...keys,
+        FORMAT_VERSION,
+        backup.revision,
+        backup.secretsKey ?? "",
+      );
+    },
+  );
 }
 
 function uidIn(value: string): string | undefined {

@@ -1,5 +1,5 @@
 import type { RequestListener } from "node:http";
-import { SHARED_SOCKET_PATH, StatusError } from "@reddwarf/core";
+import { type ChangeList, CHANGES_PATH, SHARED_SOCKET_PATH, StatusError } from "@reddwarf/core";
 import type { DaemonContext } from "@reddwarf/daemon";
 import type { Aggregator } from "../aggregation/aggregator";
 import type { Remote } from "../aggregation/remote";
@@ -25,6 +25,7 @@ export interface FrontDoorOptions {
   readonly aggregator: Aggregator;
   /** Serves a host that joins, which has no credentials that the gate knows. */
   readonly receiveHost: (exchange: Exchange) => Promise<void>;
+  readonly listChanges: (user: User, query: URLSearchParams, signal: AbortSignal) => Promise<ChangeList>;
   /** Serves every path that names no resource. */
   readonly otherPaths: () => Promise<RequestListener>;
   /** Watches, logs and sessions in pods don't count once they stream. */
@@ -65,6 +66,8 @@ export class FrontDoor {
         await this.serveSharedSocket(exchange);
       } else if (path === JOIN_PATH) {
         await this.options.receiveHost(exchange);
+      } else if (path === CHANGES_PATH) {
+        await this.serveChanges(exchange);
       } else if (remote) {
         await this.passOn(exchange, url, remote);
       } else if (url) {
@@ -92,6 +95,21 @@ export class FrontDoor {
     const { reply, form, tenure } = await this.call(exchange, url, verb, request.headers.accept);
     if (reply.type === "watch") serveWatch(exchange, reply, presenterFor(reply.kind, form), tenure);
     else await sendReply(exchange, reply, form);
+  }
+
+  /** Anyone who may use discovery may ask, and gets the changes to what they may read. */
+  private async serveChanges(exchange: Exchange): Promise<void> {
+    const { request, response, path, query } = exchange;
+    const { user } = await this.options.gate.admit(request, {
+      verb: request.method?.toLowerCase() ?? "",
+      path,
+    });
+    if (request.method !== "GET") throw methodNotAllowed();
+    const gone = new AbortController();
+    const leave = () => gone.abort();
+    response.once("close", leave);
+    this.context.signal.addEventListener("abort", leave, { signal: gone.signal });
+    exchange.send(200, Buffer.from(JSON.stringify(await this.options.listChanges(user, query, gone.signal))));
   }
 
   private async passOn(exchange: Exchange, url: ResourceUrl | undefined, remote: Remote): Promise<void> {

@@ -1,6 +1,7 @@
 // The verbs that work the same on every stored kind.
 import { type ApiObject, cloneJson, isNotFound, type Resource } from "@reddwarf/core";
 import { authorize } from "../auth/authorizer";
+import { listAt } from "../history/at";
 import type { Kind } from "../kinds/kind";
 import { keyFor, readOne } from "../kinds/storage";
 import { fieldManagerFor } from "../managed-fields/managers";
@@ -37,7 +38,12 @@ export function partHandlers<T extends ApiObject>(
 ): Endpoint["handlers"] {
   const { resource } = kind;
   return {
-    get: async (request) => objectReply(kind, await getObject(services, kind, request)),
+    async get(request) {
+      if (!request.query.has("at")) return objectReply(kind, await getObject(services, kind, request));
+      const [earlier] = (await listAt(services.past, kind, request)).items;
+      if (!earlier) throw notFound(resource, request.name);
+      return objectReply(kind, earlier);
+    },
 
     async update(request) {
       const options = writeOptions(request, "UpdateOptions");
@@ -111,7 +117,12 @@ function checkMayCreate(
 export function collectionHandlers(services: Services, lister: Lister, kind: Kind): Endpoint["handlers"] {
   const { resource } = kind;
   return {
-    list: async (request) => ({ type: "list", kind, page: await lister.list(kind, request) }),
+    async list(request) {
+      const listing = request.query.has("at")
+        ? listAt(services.past, kind, request)
+        : lister.list(kind, request);
+      return { type: "list", kind, page: await listing };
+    },
     watch: (request) => openWatch(services.store, kind, request),
 
     async create(request) {

@@ -1,6 +1,7 @@
 import type { AdmissionPlugin } from "../admission/admission";
 import type { Hooks } from "../admission/hooks/hooks";
 import type { Authorizer } from "../auth/authorizer";
+import type { Past } from "../history/past";
 import type { Allocation, Kind } from "../kinds/kind";
 import { keyFor, readOne } from "../kinds/storage";
 import type { Plan, Store } from "../store/store";
@@ -12,6 +13,7 @@ import type { WriteOptions } from "./options";
 /** What the operations on objects work with. */
 export interface Services {
   readonly store: Store;
+  readonly past: Past;
   readonly authorizer: Authorizer;
   readonly admission: readonly AdmissionPlugin[];
   /** Among `admission`, and also asked about the requests that store no object of their own. */

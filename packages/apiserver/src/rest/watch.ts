@@ -1,6 +1,7 @@
 import type { Kind } from "../kinds/kind";
 import { collectionOf } from "../kinds/storage";
 import type { Store } from "../store/store";
+import { badRequest } from "./errors";
 import { integerParameter, switchParameter, validateOptions } from "./options";
 import { ReadingWatcher } from "./reading-watcher";
 import type { ApiRequest, WatchReply } from "./request";
@@ -12,6 +13,7 @@ const TIMEOUT_MS_MAX = 2 ** 31 - 1;
 
 export async function openWatch(store: Store, kind: Kind, request: ApiRequest): Promise<WatchReply> {
   const { query } = request;
+  if (query.has("at")) throw badRequest("a watch is of the present, and takes no at");
   const selection = selectionOf(kind, request);
   const asked = revisionParameter(query);
   const timeoutSeconds = integerParameter(query, "timeoutSeconds") ?? 0;

@@ -13,6 +13,8 @@ export interface Write {
   /** Claims to take, which no other key may hold, and claims to free. */
   readonly take: readonly string[];
   readonly free: readonly string[];
+  /** Whether it goes into history too. */
+  readonly isRemembered?: boolean;
 }
 
 export type WriteResult =
@@ -55,4 +57,21 @@ export interface Backend {
   /** The next entries that are kept. With `wait`, an empty answer comes only after a while. */
   readLog(after: number, wait: boolean): Promise<LogEntry[]>;
   close(): void;
+}
+
+export interface ChangeHeader {
+  readonly revision: number;
+  readonly timeMs: number;
+  readonly action: "created" | "updated" | "deleted";
+  readonly key: string;
+  readonly author: string;
+}
+
+/** The long memory: the commits that are remembered, each with the version that it replaced. */
+export interface HistoryReader {
+  /** Every remembered change after this is kept. Undefined before the first commit. */
+  start(): Promise<{ revision: number; timeMs: number } | undefined>;
+  /** Pages, newest first. */
+  headers(upTo: number, after: number): AsyncIterable<readonly ChangeHeader[]>;
+  replacedBy(change: ChangeHeader): Promise<Versioned | undefined>;
 }

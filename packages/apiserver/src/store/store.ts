@@ -28,6 +28,15 @@ export interface Transaction {
   readonly dryRun?: boolean;
 }
 
+export interface StoreOptions extends CacheOptions {
+  /** Whether a write goes into history. `next` is undefined for a delete. */
+  readonly isRemembered?: (
+    collection: string,
+    current: StoredObject | undefined,
+    next: ApiObject | undefined,
+  ) => boolean;
+}
+
 export const OBJECT_BYTES_MAX = 3 * 2 ** 20;
 const ATTEMPTS_MAX = 64;
 
@@ -47,12 +56,12 @@ export class Store {
   private constructor(
     private readonly backend: Backend,
     private readonly follower: Follower,
-    private readonly options: CacheOptions,
+    private readonly options: StoreOptions,
   ) {
     this.committer = new Committer(backend, follower);
   }
 
-  static async open(backend: Backend, options: CacheOptions, logger: Logger): Promise<Store> {
+  static async open(backend: Backend, options: StoreOptions, logger: Logger): Promise<Store> {
     const follower = new Follower(backend, options, logger);
     await follower.attach();
     return new Store(backend, follower, options);
@@ -231,7 +240,8 @@ export class Store {
         `an object may have at most ${OBJECT_BYTES_MAX} bytes`,
       );
     }
-    const traits = this.options.traitsOf(splitKey(key)[0]);
+    const [collection] = splitKey(key);
+    const traits = this.options.traitsOf(collection);
     const take = (op === "put" ? traits.claims?.(object).map((claim) => claim.key) : undefined) ?? [];
     const free = current?.claims.filter((claim) => !take.includes(claim)) ?? [];
     const unchanged = Object.fromEntries(relyingOn.map((other) => [other.key, String(other.revision)]));
@@ -244,6 +254,7 @@ export class Store {
       unchanged,
       take,
       free,
+      isRemembered: this.options.isRemembered?.(collection, current, op === "put" ? object : undefined),
     });
     if (result.kind !== "committed") return result;
 

@@ -1,5 +1,6 @@
 // What any client of the API needs.
 export * from "./conditions";
+export * from "./history";
 export * from "./object";
 export * from "./resource";
 export * from "./resources.generated";

@@ -1,16 +1,17 @@
 -- Commits a batch of writes, each on its own terms: it checks a write, then stores it and appends it to the
 -- log under the next revision. Redis never rolls a script back, so no check comes after its write.
 --
--- KEYS   meta, objects, log, claims, the writer's receipt
+-- KEYS   meta, objects, log, claims, the writer's receipt, and those of history.lua
 -- ARGV   batch id, the writer's sequence number, the last revision that it saw, time, bytes in a log segment,
---        then for each write: op, key, expected revision ('' for none), value, author, conditions (JSON)
+--        bytes and milliseconds of history, then for each write:
+--        op, key, expected revision ('' for none), value, author, conditions (JSON)
 -- Reply  a line for each write: its revision, 'stale', or 'claimed KEY'
 -- Log    op, batch, key, value, previous, author, time
 
 local meta, objects, log, claims, receipt = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local batch, sequence, seenRevision = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 local time, segmentBytesMax = ARGV[4], tonumber(ARGV[5])
-local FIRST_WRITE, ARGS_PER_WRITE, RECEIPT_SECONDS = 6, 6, 3600
+local FIRST_WRITE, ARGS_PER_WRITE, RECEIPT_SECONDS = 8, 6, 3600
 
 -- A writer that lost our reply sends the batch again, and gets the same reply.
 local last = redis.call('HMGET', receipt, 'sequence', 'reply')
@@ -25,6 +26,8 @@ local revision, segmentStart, segmentBytes = tonumber(state[1]) or 0, state[2], 
 if revision < seenRevision then
   return redis.error_reply('REWOUND the store has lost commits')
 end
+
+local history = openHistory(revision, time, tonumber(ARGV[6]), tonumber(ARGV[7]))
 
 local function revisionOf(stored)
   return stored and string.match(stored, '^%d+') or ''
@@ -69,6 +72,9 @@ local function commit(op, key, expected, value, author, conditions)
   else
     redis.call('HDEL', objects, key)
   end
+  if conditions.isRemembered then
+    history.record(id, op == 'delete' and 'deleted' or current and 'updated' or 'created', key, author, previous)
+  end
   for _, claim in ipairs(conditions.free) do
     redis.call('HDEL', claims, claim)
   end
@@ -92,6 +98,7 @@ if segmentBytes >= segmentBytesMax then
   segmentStart, segmentBytes = newest, 0
 end
 redis.call('HSET', meta, 'revision', newest, 'segmentStart', segmentStart, 'segmentBytes', segmentBytes)
+history.close()
 
 local reply = table.concat(results, '\n')
 redis.call('HSET', receipt, 'sequence', ARGV[2], 'reply', reply)

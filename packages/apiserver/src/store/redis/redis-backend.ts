@@ -6,9 +6,11 @@ import type { RedisAccess } from "./access";
 import commitSource from "./commit.lua";
 import { COMMAND_TIMEOUT_MS } from "./connection";
 import epochSource from "./epoch.lua";
+import historySource from "./history.lua";
 import { type Keys, keysOf } from "./keys";
 import openSource from "./open.lua";
 import { Primary } from "./primary";
+import { type RawEntry, readEntry, readResult, readVersioned } from "./replies";
 import type { Session } from "./session";
 
 export const FORMAT_VERSION = "2";
@@ -19,16 +21,18 @@ export interface RedisOptions extends RedisAccess {
   readonly allowDataLoss: boolean;
   /** How many replicas must have a commit before anyone learns of it. */
   readonly minReplicas?: number;
+  /** Without it, none is kept. */
+  readonly history?: { readonly bytesMax: number; readonly retentionMs: number };
   /** The log holds between half of this and all of it. */
   readonly logBytesMax: number;
 }
 
-const COMMIT_DIGEST = createHash("sha1").update(commitSource).digest("hex");
+const COMMIT = historySource + commitSource;
+const COMMIT_DIGEST = createHash("sha1").update(COMMIT).digest("hex");
 const PAGE_LENGTH = 1000;
 const LOG_WAIT_MS = COMMAND_TIMEOUT_MS / 2;
 const REPLICAS_WAIT_MS = 2000;
 const CONNECTIONS_OF_ONE = 2;
-const COLON = 0x3a;
 
 export class RedisBackend implements Backend {
   private readonly writer = randomBytes(6).toString("base64url");
@@ -118,22 +122,44 @@ export class RedisBackend implements Backend {
   }
 
   async commit({ sequence, seenRevision, writes }: Batch): Promise<WriteResult[]> {
-    const { meta, objects, log, claims, receipt } = this.keys;
-    const args = [meta, objects, log, claims, receipt(this.writer)];
-    args.push(
-      ...[`${this.writer}.${sequence}`, sequence, seenRevision, Date.now(), this.options.logBytesMax / 2].map(
-        String,
-      ),
-    );
-    for (const { op, key, expected, value, author, unchanged, take, free } of writes) {
-      args.push(op, key, String(expected ?? ""), value, author, JSON.stringify({ unchanged, take, free }));
+    const { meta, objects, log, claims, receipt, historyHeaders, historyBodies, historyMarks } = this.keys;
+    const keys = [
+      meta,
+      objects,
+      log,
+      claims,
+      receipt(this.writer),
+      historyHeaders,
+      historyBodies,
+      historyMarks,
+    ];
+    const { logBytesMax, history: { bytesMax = 0, retentionMs = 0 } = {} } = this.options;
+    const head = [
+      `${this.writer}.${sequence}`,
+      sequence,
+      seenRevision,
+      Date.now(),
+      logBytesMax / 2,
+      bytesMax,
+      retentionMs,
+    ];
+    const args = [...keys, ...head.map(String)];
+    for (const { op, key, expected, value, author, unchanged, take, free, isRemembered } of writes) {
+      args.push(
+        op,
+        key,
+        String(expected ?? ""),
+        value,
+        author,
+        JSON.stringify({ unchanged, take, free, isRemembered }),
+      );
     }
     const { commands, fail } = this.checked();
     const reply = await commands
-      .evalsha(COMMIT_DIGEST, 5, ...args)
+      .evalsha(COMMIT_DIGEST, keys.length, ...args)
       .catch((error: unknown) => {
         if (!String(error).includes("NOSCRIPT")) throw error;
-        return commands.eval(commitSource, 5, ...args);
+        return commands.eval(COMMIT, keys.length, ...args);
       })
       .catch(fail);
     await this.awaitReplicas(commands);
@@ -213,36 +239,3 @@ function unknownFormat(format: unknown): UserError {
 }
 
 class TooFewReplicas extends Error {}
-
-function readResult(line: string): WriteResult {
-  if (line === "stale") return { kind: "stale" };
-  if (line.startsWith("claimed ")) return { kind: "claimed", claim: line.slice("claimed ".length) };
-  return { kind: "committed", revision: Number(line) };
-}
-
-/** `REVISION:VALUE` */
-function readVersioned(stored: Buffer): Versioned {
-  const colon = stored.indexOf(COLON);
-  return { revision: Number(stored.toString("latin1", 0, colon)), value: stored.subarray(colon + 1) };
-}
-
-/** Field names alternate with their values, in the order that the scripts write them. */
-type RawEntry = [
-  id: Buffer,
-  fields: [Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer],
-];
-
-function readEntry([id, [, opName, , batchId, , key, , value, , previous]]: RawEntry): LogEntry {
-  const revision = parseInt(id.toString("latin1"));
-  const op = opName.toString("latin1") as LogEntry["op"];
-  const batch = batchId.toString("latin1");
-  if (op === "begin") return { op, revision, batch };
-  return {
-    op,
-    revision,
-    batch,
-    key: key.toString(),
-    value,
-    previous: previous.length > 0 ? readVersioned(previous) : undefined,
-  };
-}

@@ -1,4 +1,4 @@
-import type { Backend, Batch, LogEntry, Position, Versioned, WriteResult } from "../backend";
+import type { Backend, Batch, HistoryReader, LogEntry, Position, Versioned, WriteResult } from "../backend";
 import { SEALED_PREFIX, type Vault } from "./vault";
 
 const isSealed = (key: string) => key.startsWith(SEALED_PREFIX);
@@ -62,4 +62,18 @@ export class SealedBackend implements Backend {
   private async unsealed(key: string, { revision, value }: Versioned): Promise<Versioned> {
     return { revision, value: await this.vault.unseal(key, value) };
   }
+}
+
+/** History holds Secrets as the store held them. */
+export function unsealedHistory(inner: HistoryReader, vault: Vault): HistoryReader {
+  return {
+    start: () => inner.start(),
+    headers: (upTo, after) => inner.headers(upTo, after),
+    async replacedBy(change) {
+      const body = await inner.replacedBy(change);
+      return body && isSealed(change.key)
+        ? { ...body, value: await vault.unseal(change.key, body.value) }
+        : body;
+    },
+  };
 }
