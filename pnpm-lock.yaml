@@ -270,6 +270,9 @@ importers:
       '@reddwarf/daemon':
         specifier: workspace:*
         version: link:../daemon
+      yaml:
+        specifier: ^2
+        version: 2.9.1
 
   packages/testing:
     dependencies:

@@ -26,6 +26,7 @@ import {
 } from "@reddwarf/daemon";
 import type { Dial } from "@reddwarf/node-agent";
 import { type AgentFlags, agentFlags, nodeNameOf } from "@reddwarf/node-agent/command";
+import type { Configuration } from "@reddwarf/scheduler/config";
 import { lockCluster } from "./cluster-lock";
 import { farewell, type StartedCluster, welcome } from "./messages";
 import { joinTheHost } from "./own-network/inside";
@@ -45,12 +46,14 @@ export interface UpFlags extends DaemonFlags, ApiserverFlags, AgentFlags {
   readonly podCidr: Ipv4Range;
   readonly loadBalancer: "nodes" | "none";
   readonly ownNetwork?: boolean;
+  readonly schedulerConfig?: string;
 }
 
 interface UpOptions extends UpFlags {
   /** A flag that was forgotten must not cost the pods their addresses. */
   readonly isPodCidrGiven: boolean;
   readonly dial: Dial | undefined;
+  readonly configuration: Configuration | undefined;
 }
 
 /** On a private Redis no other `up` can be a candidate, and a stand-by would have no API to take over. */
@@ -68,6 +71,7 @@ export function upCommand(): Command {
     podCidrFlag(),
     loadBalancerFlag(),
     flag("--redis-url <url>", "use this Redis, not a private one in the data directory"),
+    flag("--scheduler-config <file>", "a KubeSchedulerConfiguration: profiles, plugins and extenders"),
     flag("--no-agent", "run the control plane alone"),
     flag(
       "--own-network",
@@ -90,11 +94,16 @@ export function upCommand(): Command {
         `${flags.dataDir} has joined a cluster's control plane: give that cluster's --redis-url`,
       );
     if (!flags.redisUrl) refuseMovedStore(flags.dataDir);
+    const configuration = flags.schedulerConfig
+      ? await loadSchedulerConfig(flags.schedulerConfig)
+      : undefined;
     if (flags.ownNetwork && !isInOwnNetwork(flags.dataDir)) return runInOwnNetwork(flags);
     const dial = flags.ownNetwork ? joinTheHost() : undefined;
     const isPodCidrGiven = command.getOptionValueSource("podCidr") !== "default";
     const nodeName = nodeNameOf(command, joined);
-    return runDaemon(flags, (context) => up({ ...flags, nodeName, dial, isPodCidrGiven }, context));
+    return runDaemon(flags, (context) =>
+      up({ ...flags, nodeName, dial, isPodCidrGiven, configuration }, context),
+    );
   });
 }
 
@@ -105,6 +114,12 @@ function refuseMovedStore(dataDir: string): void {
     throw new UserError(
       `the cluster of ${dataDir} has its Redis elsewhere: give --redis-url, or run "reddwarf reset"`,
     );
+}
+
+async function loadSchedulerConfig(file: string): Promise<Configuration> {
+  const loaded = await (await import("@reddwarf/scheduler/config")).loadConfiguration(file);
+  const ignored = `${file}: clientConnection.kubeconfig: is ignored: this scheduler serves its own cluster`;
+  return loaded.kubeconfig ? { ...loaded, warnings: [...loaded.warnings, ignored] } : loaded;
 }
 
 async function up(flags: UpOptions, context: DaemonContext): Promise<RunningDaemon> {
@@ -155,7 +170,8 @@ async function startDaemons(flags: UpOptions, stages: Stages, signal: AbortSigna
   });
   await stages.start("scheduler", async (context) => {
     const { startScheduler } = await import("@reddwarf/scheduler");
-    return startScheduler({ config: configs.scheduler, defaultBrand }, context);
+    const { configuration } = flags;
+    return startScheduler({ config: configs.scheduler, defaultBrand, configuration, candidacy }, context);
   });
   if (!flags.agent) return { dataDir, url };
 

@@ -22,7 +22,7 @@ export { LiveConfig } from "./live-config";
 export type { Logger } from "./logger";
 export { type Index, ObjectCache } from "./object-cache";
 export { type Operator, runOperator } from "./operator";
-export { type HostConfig, HostConfigs } from "./own-kinds/resources";
+export { type HostConfig, HostConfigs, type SchedulingClass, SchedulingClasses } from "./own-kinds/resources";
 export { groupVersionPath, resourcePath, type Scope } from "./paths";
 export type { ListOptions, WatchOptions } from "./reads";
 export type { SharedWatch } from "./shared-watch";

@@ -1,5 +1,6 @@
 import { checkDnsSubdomain, DEFAULT_SCHEDULER_NAME } from "@reddwarf/core";
 import {
+  apiGroupFlag,
   type Command,
   daemonCommand,
   type DaemonFlags,
@@ -7,19 +8,27 @@ import {
   flag,
   followKubeconfig,
   kubeconfigFlag,
+  leaderElectFlag,
   refuseFlag,
   runDaemon,
+  UserError,
 } from "@reddwarf/daemon";
 
 interface SchedulerFlags extends DaemonFlags {
-  readonly kubeconfig: string;
+  readonly kubeconfig?: string;
+  readonly config?: string;
+  readonly leaderElect: boolean;
+  readonly apiGroup?: string;
   readonly defaultBrand: string;
   readonly schedulerName: string;
 }
 
 export function schedulerCommand(): Command {
   return daemonCommand("scheduler", "Bind pods to nodes")
-    .addOption(kubeconfigFlag())
+    .addOption(kubeconfigFlag().makeOptionMandatory(false))
+    .addOption(flag("--config <file>", "a KubeSchedulerConfiguration: profiles, plugins and extenders"))
+    .addOption(leaderElectFlag())
+    .addOption(apiGroupFlag())
     .addOption(defaultBrandFlag())
     .addOption(
       flag("--scheduler-name <name>", "bind the pods that have this spec.schedulerName")
@@ -29,11 +38,22 @@ export function schedulerCommand(): Command {
         })
         .default(DEFAULT_SCHEDULER_NAME),
     )
-    .action((flags: SchedulerFlags) =>
-      runDaemon(flags, async (context) => {
-        const { defaultBrand, schedulerName } = flags;
-        const config = await followKubeconfig(flags.kubeconfig, context);
-        return (await import("./daemon")).startScheduler({ config, defaultBrand, schedulerName }, context);
-      }),
-    );
+    .action(async (flags: SchedulerFlags) => {
+      const { defaultBrand, schedulerName, apiGroup } = flags;
+      const configuration = flags.config
+        ? await (await import("./config/load")).loadConfiguration(flags.config, schedulerName)
+        : undefined;
+      const kubeconfig = flags.kubeconfig ?? configuration?.kubeconfig;
+      if (!kubeconfig)
+        throw new UserError("give --kubeconfig, or a --config with clientConnection.kubeconfig");
+      await runDaemon(flags, async (context) => {
+        const config = await followKubeconfig(kubeconfig, context);
+        const { startScheduler } = await import("./daemon");
+        const candidacy = flags.leaderElect && {};
+        return startScheduler(
+          { config, defaultBrand, schedulerName, configuration, candidacy, apiGroup },
+          context,
+        );
+      });
+    });
 }

@@ -1,9 +1,12 @@
 import { type ClientConfig, connect, EventRecorder } from "@reddwarf/client";
-import { DEFAULT_SCHEDULER_NAME, Nodes, Pods } from "@reddwarf/core";
-import type { DaemonContext, RunningDaemon } from "@reddwarf/daemon";
+import { DEFAULT_SCHEDULER_NAME, Namespaces, Nodes, Pods } from "@reddwarf/core";
+import { type Candidacy, type DaemonContext, type RunningDaemon, startWhenElected } from "@reddwarf/daemon";
 import { Binder, offersBatches } from "./binder";
+import { Classes } from "./classes/classes";
+import { followClasses } from "./classes/source";
+import { type Configuration, defaultConfiguration } from "./config/configuration";
+import { electionFor } from "./election";
 import { Evictor } from "./preemption/evictor";
-import { profileOf } from "./profile";
 import { Reporter } from "./reporter";
 import { Scheduler } from "./scheduler";
 import { SOURCES } from "./snapshot/sources";
@@ -12,13 +15,29 @@ import { trimNode, trimPod, UNFINISHED_PODS } from "./snapshot/trim";
 export interface SchedulerOptions {
   readonly config: ClientConfig;
   readonly defaultBrand: string;
+  /** Without a `configuration`, the name of its one profile. */
   readonly schedulerName?: string;
+  readonly configuration?: Configuration;
+  readonly candidacy?: Candidacy;
+  /** Where SchedulingClasses are served, if not in their own group. */
+  readonly apiGroup?: string;
 }
 
-export async function startScheduler(
-  { config, defaultBrand, schedulerName = DEFAULT_SCHEDULER_NAME }: SchedulerOptions,
+/** Resolves once it has seen the cluster, or stands by behind another. */
+export function startScheduler(options: SchedulerOptions, context: DaemonContext): Promise<RunningDaemon> {
+  const { config, schedulerName = DEFAULT_SCHEDULER_NAME, candidacy = false } = options;
+  const configuration = options.configuration ?? defaultConfiguration(schedulerName);
+  for (const warning of configuration.warnings) context.logger.warn(warning);
+  const election = { config, ...electionFor(configuration, candidacy) };
+  return startWhenElected(election, context, (term) => startTerm(options, configuration, term));
+}
+
+async function startTerm(
+  { config, defaultBrand, apiGroup }: SchedulerOptions,
+  { profiles, extenders }: Configuration,
   { logger, metrics, signal }: DaemonContext,
 ): Promise<RunningDaemon> {
+  const schedulerName = profiles[0]?.name ?? DEFAULT_SCHEDULER_NAME;
   const eventSource = { component: schedulerName };
   const context = connect(config, { source: eventSource, logger, signal });
   const nodes = context.watchSet.watchTrimmed(Nodes, {}, trimNode);
@@ -28,8 +47,10 @@ export async function startScheduler(
     watch: context.watchSet.watchTrimmed(source.resource, {}, (object) => source.trim(object)),
   }));
   const watches = [nodes, pods, ...others.map(({ watch }) => watch)];
+  const classes = new Classes(extenders.map(({ name }) => name));
   const [inBatches] = await Promise.all([
     offersBatches(context.client),
+    followClasses(context, classes, apiGroup),
     ...watches.map(({ synced }) => synced),
   ]);
 
@@ -38,7 +59,8 @@ export async function startScheduler(
   const warnings = new EventRecorder(eventSource, context);
   const reporter = new Reporter(context, warnings, pods.cache, metrics);
   const scheduler = new Scheduler({
-    profiles: [profileOf(schedulerName)],
+    profiles,
+    classes,
     defaultBrand,
     client: context.client,
     binder,
@@ -47,9 +69,18 @@ export async function startScheduler(
     signal,
   });
   for (const { source, watch } of others) watch.subscribe((event) => scheduler.onOther(source, event));
+  const namespaces = others.find(({ source }) => source.resource === Namespaces)?.watch;
+  namespaces?.subscribe(({ type, object: { metadata } }) =>
+    classes.setNamespace(type === "DELETED" ? { name: metadata.name } : metadata),
+  );
+  classes.onChange = (concerns) => {
+    for (const object of pods.cache.list())
+      if (concerns(object)) scheduler.onPod({ type: "MODIFIED", object });
+  };
   nodes.subscribe((event) => scheduler.onNode(event));
   pods.subscribe((event) => scheduler.onPod(event));
 
+  metrics.add(...context.watchSet.metrics("reddwarf_scheduler"));
   metrics.gauge(
     "reddwarf_scheduler_pending_pods",
     "Pods that wait for a node.",

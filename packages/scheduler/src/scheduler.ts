@@ -2,6 +2,7 @@ import type { Client } from "@reddwarf/client";
 import { type ApiObject, jsonEqual, type Node, type Pod, type ResourceEvent } from "@reddwarf/core";
 import { Attempts, type Preparation } from "./attempts";
 import type { Binder } from "./binder";
+import { Classes } from "./classes/classes";
 import { NodeScoresCache } from "./node-scores";
 import { Placement } from "./placement";
 import { FITS } from "./plugins/plugin";
@@ -24,6 +25,8 @@ import { parkingOf, Waker } from "./waker";
 export interface SchedulerParts {
   readonly profiles: readonly Profile[];
   readonly defaultBrand: string;
+  /** When these change, the pods that it concerns are to be shown again. */
+  readonly classes?: Classes;
   readonly client: Pick<Client, "patch">;
   readonly binder: Pick<Binder, "bind">;
   readonly evictor: Pick<Evictor, "evict">;
@@ -42,6 +45,9 @@ export class Scheduler {
   private readonly nodeScores = new NodeScoresCache();
   private readonly nominations = new Nominations(this.snapshot);
   private readonly profiles: ReadonlyMap<string, Profile>;
+  private readonly classes: Classes;
+  /** The uids of the pods whose class is missing or of no use. */
+  private readonly classless = new Set<string>();
   private readonly waker: Waker;
   private readonly claimBinder: ClaimBinder;
   private readonly preemptor: Preemptor;
@@ -51,6 +57,7 @@ export class Scheduler {
   constructor(private readonly parts: SchedulerParts) {
     const { snapshot, queue, nominations } = this;
     this.profiles = new Map(parts.profiles.map((profile) => [profile.name, profile]));
+    this.classes = parts.classes ?? new Classes();
     this.waker = new Waker({
       snapshot,
       queue,
@@ -68,7 +75,7 @@ export class Scheduler {
   }
 
   get pendingCount(): number {
-    return this.queue.size + this.attempts.size;
+    return this.queue.size + this.attempts.size + this.classless.size;
   }
 
   /** No pod is due for a try. */
@@ -93,7 +100,7 @@ export class Scheduler {
     const profile = this.profileFor(pod);
     if (nodeName && type !== "DELETED") {
       this.forget(pod);
-      this.charge(residentOf(pod, nodeName));
+      this.charge(residentOf(this.classes.applyToBound(pod), nodeName));
     } else if (profile && type !== "DELETED") {
       if (!this.attempts.update(pod))
         this.enqueue(pod, type === "ADDED" ? pod.status.nominatedNodeName : undefined);
@@ -119,7 +126,10 @@ export class Scheduler {
   /** `nominated` is where an earlier scheduler has preempted for it. */
   private enqueue(pod: Pod, nominated?: string): void {
     const { uid } = pod.metadata;
-    const shape = shapeOf(pod, this.parts.defaultBrand);
+    const classed = this.classes.apply(pod);
+    if (!classed.pod) return this.setAside(pod, classed.problem);
+    this.classless.delete(uid);
+    const shape = shapeOf(classed.pod, this.parts.defaultBrand);
     if (nominated) this.nominations.add(residentOf(pod, nominated, shape));
     const nodeName = this.nominations.nodeOf(uid);
     const group = this.queue.add(pod, shape, nodeName !== undefined);
@@ -128,10 +138,19 @@ export class Scheduler {
     else this.requestRound();
   }
 
+  private setAside(pod: Pod, problem: string): void {
+    const { uid } = pod.metadata;
+    this.classless.add(uid);
+    this.queue.remove(uid);
+    this.waker.left(this.nominations.remove(uid));
+    this.parts.reporter.unschedulable(pod, problem);
+  }
+
   /** The pod waits no longer. */
   private forget(pod: Pod): void {
     const { uid } = pod.metadata;
     this.attempts.end(uid);
+    this.classless.delete(uid);
     this.queue.remove(uid);
     this.waker.left(this.nominations.remove(uid));
     this.parts.reporter.forget(pod);
@@ -237,6 +256,6 @@ function placementFacts({ metadata, spec, status }: Node): unknown {
 }
 
 /** All that can change about a pod that has a node. */
-function residenceFacts({ nodeName, state, requests, labels }: Resident): unknown {
-  return [nodeName, state, requests, labels];
+function residenceFacts({ nodeName, state, requests, labels, terms }: Resident): unknown {
+  return [nodeName, state, requests, labels, terms];
 }

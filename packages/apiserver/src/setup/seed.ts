@@ -13,7 +13,14 @@ import {
   StorageClasses,
 } from "@reddwarf/core";
 import { READER_BINDING, READER_ROLE } from "../aggregation/authentication";
-import { DEFAULT_BINDINGS, DEFAULT_ROLES, mendBinding, mendRole } from "../auth/rbac/defaults";
+import {
+  DEFAULT_BINDINGS,
+  DEFAULT_ROLES,
+  ELECTION_BINDING,
+  ELECTION_ROLE,
+  mendBinding,
+  mendRole,
+} from "../auth/rbac/defaults";
 import { API_SERVER } from "../auth/user";
 import { SYSTEM_PRIORITY_CLASSES } from "../kinds/scheduling/priority-class";
 import type { Kind } from "../kinds/kind";
@@ -95,6 +102,8 @@ export async function seed(services: Services, kinds: readonly Kind[], port: num
     ensure(ServicesResource, apiService(serviceCidr, port)),
     ensure(Roles, READER_ROLE),
     ensure(RoleBindings, READER_BINDING),
+    ensure(Roles, ELECTION_ROLE),
+    ensure(RoleBindings, ELECTION_BINDING),
     ensure(Namespaces, { metadata: SEED_RECORD }, markSeeded),
   ]);
 }

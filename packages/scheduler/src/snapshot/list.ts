@@ -1,12 +1,13 @@
 import type { Client } from "@reddwarf/client";
 import { Nodes, Pods } from "@reddwarf/core";
+import { Classes } from "../classes/classes";
 import { residentOf } from "./resident";
 import { Snapshot } from "./snapshot";
 import { SOURCES } from "./sources";
 import { UNFINISHED_PODS } from "./trim";
 
 /** The cluster as it is now, for a question that is asked once. */
-export async function listSnapshot(client: Pick<Client, "list">): Promise<Snapshot> {
+export async function listSnapshot(client: Pick<Client, "list">, classes = new Classes()): Promise<Snapshot> {
   const snapshot = new Snapshot();
   const [nodes, pods] = await Promise.all([
     client.list(Nodes),
@@ -17,6 +18,7 @@ export async function listSnapshot(client: Pick<Client, "list">): Promise<Snapsh
     }),
   ]);
   for (const node of nodes.items) snapshot.setNode(node);
-  for (const pod of pods.items) if (pod.spec.nodeName) snapshot.addPod(residentOf(pod, pod.spec.nodeName));
+  for (const pod of pods.items)
+    if (pod.spec.nodeName) snapshot.addPod(residentOf(classes.applyToBound(pod), pod.spec.nodeName));
   return snapshot;
 }

@@ -17,6 +17,7 @@ import {
   StatefulSets,
   StorageClasses,
 } from "@reddwarf/core";
+import { classAnnotationOf } from "../classes/classes";
 import type { Change } from "./change";
 import type { Snapshot } from "./snapshot";
 import { identityOf } from "./trim";
@@ -64,7 +65,9 @@ function selecting<T extends ApiObject & { spec?: { selector?: unknown } }>(
 
 const namespaces: Source = {
   resource: Namespaces,
-  trim: ({ metadata }) => ({ metadata: { ...identityOf(metadata), labels: metadata.labels } }),
+  trim: ({ metadata }) => ({
+    metadata: { ...identityOf(metadata), labels: metadata.labels, annotations: classAnnotationOf(metadata) },
+  }),
   store(snapshot, { type, object: { metadata }, previous }) {
     if (previous && jsonEqual(previous.metadata.labels, metadata.labels)) return undefined;
     if (type === "DELETED") snapshot.namespaces.delete(metadata.name);

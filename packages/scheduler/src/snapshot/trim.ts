@@ -1,5 +1,6 @@
 // The scheduler caches every pod and node of the cluster, so it keeps only the parts that it reads.
 import type { Affinity, Container, Node, Pod, StoredMeta, Volume } from "@reddwarf/core";
+import { classAnnotationOf } from "../classes/classes";
 import { Recent } from "../recent";
 
 /** A finished pod holds nothing, so to the scheduler it is as good as deleted. */
@@ -19,8 +20,18 @@ export function trimPod(pod: Pod): Pod {
   if (!nodeName) return { ...pod, metadata: { ...pod.metadata, managedFields: undefined } };
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels } =
     pod.metadata;
+  const annotations = classAnnotationOf(pod.metadata);
   return {
-    metadata: { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels },
+    metadata: {
+      name,
+      namespace,
+      uid,
+      resourceVersion,
+      creationTimestamp,
+      deletionTimestamp,
+      labels,
+      annotations,
+    },
     spec: {
       nodeName,
       containers: containers.map(trimContainer),

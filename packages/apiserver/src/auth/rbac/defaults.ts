@@ -21,7 +21,7 @@ import {
   UNAUTHENTICATED_GROUP,
 } from "../user";
 import { EVERYTHING, firstUncovered } from "./rules";
-import { SYSTEM_ROLES } from "./system-roles";
+import { SCHEDULER_ELECTION_RULES, SYSTEM_ROLES } from "./system-roles";
 import { ADMIN_RULES, EDIT_RULES, VIEW_RULES } from "./user-roles";
 
 type Named<T> = Draft<T> & { metadata: { name: string } };
@@ -92,6 +92,14 @@ export const DEFAULT_BINDINGS: readonly DefaultBinding[] = [
   binding(`${REQUESTS}:nodeclient`, [group(BOOTSTRAPPERS_GROUP)], "system:approve-new-nodes"),
   binding(`${REQUESTS}:selfnodeclient`, [group(NODES_GROUP)], "system:approve-node-renewals"),
 ];
+
+const ELECTION = { ...metadataOf("system:reddwarf-scheduler:election"), namespace: "kube-system" };
+export const ELECTION_ROLE = { metadata: ELECTION, rules: SCHEDULER_ELECTION_RULES };
+export const ELECTION_BINDING = {
+  metadata: ELECTION,
+  subjects: [user(SCHEDULER.username)],
+  roleRef: { apiGroup, kind: "Role", name: ELECTION.name },
+};
 
 /** Gives a default role back what it has lost, and keeps what was added. Nothing if it is whole. */
 export function mendRole(present: ClusterRole, wanted: DefaultRole): ClusterRole | undefined {

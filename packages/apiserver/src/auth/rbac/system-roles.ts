@@ -42,8 +42,14 @@ const SCHEDULER_RULES = [
   rule("patch update", "", "pods/status"),
   rule("delete", "", "pods"),
   rule(READ, "policy", "poddisruptionbudgets"),
+  rule("list watch", "reddwarf.io", "schedulingclasses"),
+  // To find the extenders that are behind a Service.
+  rule("list watch", "discovery.k8s.io", "endpointslices"),
   ...WRITE_EVENTS,
 ];
+
+/** In kube-system alone. The lease has the scheduler's name, which the user chooses. */
+export const SCHEDULER_ELECTION_RULES = [rule(`${READ} create update`, COORDINATION, "leases")];
 
 const CONTROLLER_RULES = [
   // The garbage collector and the sweep of a namespace reach every kind.
