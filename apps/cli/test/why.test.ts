@@ -148,6 +148,37 @@ test("admission has its say, and a workload takes the place of its own pods", as
   });
 });
 
+test("a pod's class and the scheduler's configuration count, and extenders are named", async () => {
+  const config = join(cluster.directory, "scheduler.yaml");
+  const extender = (urlPrefix, managedResources) => ({ urlPrefix, filterVerb: "filter", managedResources });
+  const origin = `http://127.0.0.1:${await freePort()}`;
+  const configuration = {
+    apiVersion: "kubescheduler.config.k8s.io/v1",
+    kind: "KubeSchedulerConfiguration",
+    profiles: [{ plugins: { filter: { disabled: [{ name: "NodeResourcesFit" }] } } }],
+    extenders: [extender(`${origin}/all`), extender(`${origin}/gpu`, [{ name: "example.com/gpu" }])],
+  };
+  writeFileSync(config, yamlOf(configuration));
+  const classed = (name) => ({
+    ...object("v1", "Pod", name, { spec: podSpec("3") }),
+    metadata: { name, annotations: { "reddwarf.io/scheduling-class": name } },
+  });
+  const onA = { spec: { nodeSelector: { "kubernetes.io/hostname": "a" } } };
+  const file = yamlOf(
+    classed("on-a"),
+    classed("missing"),
+    object("reddwarf.io/v1alpha1", "SchedulingClass", "on-a", onA),
+  );
+  const [{ pod: placed }, { pod: missing }] = workloadsIn(
+    await why(["-f", "-", "-o", "json", "--config", config], file),
+  );
+  expect(placed).toMatchObject({ outcome: "fits", node: "a" });
+  expect(placed.holds.filter(({ kind }) => kind === "Extender")).toMatchObject([
+    { message: expect.stringContaining(`required extender ${origin}/all`) },
+  ]);
+  expect(missing.holds.filter(({ blocks }) => blocks)).toMatchObject([{ kind: "SchedulingClass" }]);
+});
+
 test("what goes wrong is said in a line, and the exit code is 2", async () => {
   const account = { namespace: "default", name: "nobody" };
   await cluster.client.create(ServiceAccounts, { metadata: account });

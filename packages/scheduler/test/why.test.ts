@@ -8,7 +8,7 @@ import {
   Pods,
   StorageClasses,
 } from "@reddwarf/core";
-import { explainPod, explainWorkloads, profileOf, readCluster } from "../src/why";
+import { defaultConfiguration, explainPod, explainWorkloads, readCluster } from "../src/why";
 import { aNode, aPod } from "./fixtures";
 import { aScheduler } from "./harness";
 import { NAMESPACES, randomClusters } from "./random-cluster";
@@ -31,7 +31,10 @@ function viewOf(cluster, leases = []) {
     list: async (resource) => ({ items: (lists.get(resource) ?? []).map(stored) }),
     find: async () => leases.pop(),
   };
-  return readCluster(client, { profiles: [profileOf("default-scheduler")], defaultBrand: "reddwarf" });
+  return readCluster(client, {
+    configuration: defaultConfiguration("default-scheduler"),
+    defaultBrand: "reddwarf",
+  });
 }
 
 /** Whether a scheduler takes the node for the pod. It is nominated there, and so tried there first. */

@@ -1,4 +1,4 @@
-import { type Command, defaultBrandFlag } from "@reddwarf/daemon";
+import { apiGroupFlag, type Command, defaultBrandFlag, flag } from "@reddwarf/daemon";
 import {
   clientCommand,
   type ClientFlags,
@@ -11,7 +11,10 @@ export interface WhyFlags extends ClientFlags {
   readonly filename?: readonly string[];
   readonly output?: OutputFormat;
   readonly all?: boolean;
+  readonly config?: string;
+  readonly schedulerName?: string;
   readonly defaultBrand: string;
+  readonly apiGroup?: string;
 }
 
 export const EXIT = { fits: 0, waits: 1, trouble: 2 } as const;
@@ -27,7 +30,10 @@ export function whyCommand(): Command {
     .addOption(namespaceFlag())
     .addOption(outputFlag())
     .option("--all", "show every node by itself")
+    .addOption(flag("--config <file>", "the scheduler's KubeSchedulerConfiguration"))
+    .addOption(flag("--scheduler-name <name>", "the scheduler's name, if not default-scheduler"))
     .addOption(defaultBrandFlag())
+    .addOption(apiGroupFlag())
     .addHelpText(
       "after",
       "\nIt changes nothing. It exits with 0 if all pods fit, 1 if one must wait, and 2 on an error.",

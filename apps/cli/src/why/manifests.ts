@@ -1,4 +1,5 @@
 import { DecodeError, readManifest, readYamlDocuments } from "@reddwarf/apiserver/yaml";
+import { SchedulingClasses } from "@reddwarf/client";
 import { PREVIEWS } from "@reddwarf/controller/preview";
 import {
   type ApiObject,
@@ -30,6 +31,7 @@ const KNOWN: readonly Resource[] = [
   ...SURROUNDINGS,
   PriorityClasses,
   RuntimeClasses,
+  SchedulingClasses,
   ServiceAccounts,
 ];
 
@@ -92,6 +94,8 @@ function manifestOf(document: Document, path: string): Manifest | undefined {
   const called = [name, generateName].find((text) => typeof text === "string" && text !== "");
   if (typeof called !== "string") throw new DecodeError(`a ${resource.kind} has no metadata.name`);
   const label = `${resource.kind} ${called}`;
+  // A custom kind, which the scheduler checks by its own schema.
+  if (resource === SchedulingClasses) return { resource, object: document as unknown as ApiObject, label };
   try {
     const { object, unknownFields } = readManifest(resource, document);
     for (const field of unknownFields) warn(`${path}: ${label}: unknown field ${JSON.stringify(field)}`);

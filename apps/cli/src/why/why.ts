@@ -2,9 +2,9 @@ import { checkDnsSubdomain, DEFAULT_SCHEDULER_NAME, Pods, StatusError } from "@r
 import { UserError } from "@reddwarf/daemon";
 import {
   type ClusterView,
+  defaultConfiguration,
   explainPod,
   explainWorkloads,
-  profileOf,
   readCluster,
 } from "@reddwarf/scheduler/why";
 import { type Cluster, withCluster } from "../client-commands/cluster";
@@ -59,9 +59,12 @@ async function aboutFiles(flags: WhyFlags): Promise<boolean> {
   return workloads.every(({ fitting, replicas }) => fitting === replicas);
 }
 
-async function viewOf({ client }: Cluster, { defaultBrand }: WhyFlags): Promise<ClusterView> {
-  const settings = { profiles: [profileOf(DEFAULT_SCHEDULER_NAME)], defaultBrand };
-  return readCluster(client, settings).catch((error: unknown) => {
+async function viewOf({ client }: Cluster, flags: WhyFlags): Promise<ClusterView> {
+  const { config, schedulerName = DEFAULT_SCHEDULER_NAME, defaultBrand, apiGroup } = flags;
+  const configuration = config
+    ? await (await import("@reddwarf/scheduler/config")).loadConfiguration(config, schedulerName)
+    : defaultConfiguration(schedulerName);
+  return readCluster(client, { configuration, defaultBrand, apiGroup }).catch((error: unknown) => {
     if (!(error instanceof StatusError) || error.code !== 403) throw error;
     throw new UserError(
       `an explanation takes the right to list all that the scheduler reads: ${error.message}`,

@@ -1,4 +1,5 @@
 // From the objects in a file to the pods that they would become.
+import { SchedulingClasses } from "@reddwarf/client";
 import { ephemeralClaimsOf, type Preview, PREVIEWS } from "@reddwarf/controller/preview";
 import {
   type ApiObject,
@@ -36,6 +37,7 @@ export async function workloadsOf(
     };
     return { ...manifest, object: asNew({ ...object, metadata }) };
   });
+  for (const { resource, object } of placed) if (resource === SchedulingClasses) await view.addClass(object);
   const assumptions = addSurroundings(placed, view);
   const admission = new Admission(client, placed);
   // Of two that have one name, the later is what applying the file leaves.

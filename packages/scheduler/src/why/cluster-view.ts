@@ -1,14 +1,19 @@
+import type { SchedulingClass } from "@reddwarf/client";
 import {
   type ApiObject,
   controllerOf,
   keyOf,
-  type Lease,
+  type LeaseSpec,
   mergePatch,
   type Json,
+  Namespaces,
   type Node,
+  type ObjectRef,
   type Pod,
   type Resource,
 } from "@reddwarf/core";
+import { CLASS_ANNOTATION, type Classes } from "../classes/classes";
+import type { Configuration } from "../config/configuration";
 import { NodeScoresCache } from "../node-scores";
 import { Placement } from "../placement";
 import { shapeOf } from "../pod-shape";
@@ -21,8 +26,10 @@ import type { Step } from "./explanation";
 
 /** How the scheduler is set up, which the API doesn't show. */
 export interface Settings {
-  readonly profiles: readonly Profile[];
+  readonly configuration: Configuration;
   readonly defaultBrand: string;
+  /** Where SchedulingClasses are served, if not in their own group. */
+  readonly apiGroup?: string;
 }
 
 /** The kinds that the scheduler reads besides nodes and pods. */
@@ -38,14 +45,15 @@ export class ClusterView {
   readonly nodes = new Map<string, Node>();
   /** The uids of pods that would come straight back to their node if they were evicted. */
   readonly daemons = new Set<string>();
-  /** Those that a scheduler may hold. Undefined if they could not be read. */
-  leases: readonly Lease[] | undefined;
+  /** The scheduler's, or what is known of it if there is none. Undefined if there is no telling. */
+  lease: (ObjectRef & LeaseSpec) | undefined;
   private readonly nominations = new Nominations(this.snapshot);
   private readonly nodeScores = new NodeScoresCache();
   private readonly byName = new Map<string, Pod>();
 
   constructor(
     readonly settings: Settings,
+    readonly classes: Classes,
     nodes: readonly Node[],
     readonly pods: readonly Pod[],
   ) {
@@ -57,6 +65,15 @@ export class ClusterView {
   add(resource: Resource<unknown>, object: ApiObject): void {
     const source = SOURCES.find((each) => each.resource === resource);
     source?.store(this.snapshot, { type: "ADDED", object });
+    if (resource === Namespaces && object.metadata.annotations?.[CLASS_ANNOTATION] !== undefined)
+      this.classes.setNamespace(object.metadata);
+  }
+
+  async addClass(object: ApiObject): Promise<void> {
+    (await import("../classes/check")).store(this.classes, {
+      type: "ADDED",
+      object: object as SchedulingClass,
+    });
   }
 
   /** So that a pod doesn't stand in its own way. */
@@ -66,15 +83,15 @@ export class ClusterView {
   }
 
   profileFor({ spec }: Pod): Profile | undefined {
-    return this.settings.profiles.find(({ name }) => name === spec.schedulerName);
+    return this.settings.configuration.profiles.find(({ name }) => name === spec.schedulerName);
   }
 
   placementOf(pod: Pod): Placement {
-    const { profiles, defaultBrand } = this.settings;
+    const { profiles } = this.settings.configuration;
     const profile = isPreassigned(pod)
       ? AGENT_PROFILE
       : (this.profileFor(pod) ?? profiles[0] ?? profileOf(""));
-    const shape = shapeOf(pod, defaultBrand);
+    const shape = shapeOf(isPreassigned(pod) ? pod : this.withClass(pod), this.settings.defaultBrand);
     this.nominations.showTo(shape.priority);
     return new Placement(shape, profile, this.snapshot, this.nodeScores.for(shape, profile));
   }
@@ -96,9 +113,14 @@ export class ClusterView {
     const { metadata, spec, status } = pod;
     this.byName.set(keyOf(metadata), pod);
     if (controllerOf(pod)?.kind === "DaemonSet") this.daemons.add(metadata.uid);
-    if (spec.nodeName) this.snapshot.addPod(residentOf(pod, spec.nodeName));
+    if (spec.nodeName) this.snapshot.addPod(residentOf(this.classes.applyToBound(pod), spec.nodeName));
     else if (status.nominatedNodeName && !metadata.deletionTimestamp && this.profileFor(pod))
-      this.nominations.add(residentOf(pod, status.nominatedNodeName));
+      this.nominations.add(residentOf(this.withClass(pod), status.nominatedNodeName));
+  }
+
+  /** A class that is missing is a hold, and the nodes are then judged without it. */
+  private withClass(pod: Pod): Pod {
+    return this.classes.apply(pod).pod ?? pod;
   }
 
   private residentNamed(key: string): Resident | undefined {

@@ -20,13 +20,13 @@ export interface Hold {
   readonly kind:
     | "Admission"
     | "Claim"
+    | "Condition"
     | "Extender"
     | "Finished"
     | "Gate"
     | "Lease"
     | "NodeName"
     | "Nomination"
-    | "SchedulerError"
     | "SchedulerName"
     | "SchedulingClass"
     | "Terminating";

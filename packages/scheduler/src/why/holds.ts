@@ -1,5 +1,6 @@
-import { findCondition, isPodFinished, keyOf, type Lease, type Pod } from "@reddwarf/core";
+import { findCondition, isPodFinished, keyOf, type Pod } from "@reddwarf/core";
 import type { Placement } from "../placement";
+import { isManaged } from "../extenders/managed";
 import { type ClusterView, isPreassigned } from "./cluster-view";
 import type { Hold } from "./explanation";
 
@@ -32,35 +33,56 @@ function claimHolds({ shape, snapshot, obstacle }: Placement): Hold[] {
   });
 }
 
-function schedulerHolds(pod: Pod, { profile }: Placement, view: ClusterView): Hold[] {
+function schedulerHolds(pod: Pod, placement: Placement, view: ClusterView): Hold[] {
   const { schedulingGates = [], schedulerName = "" } = pod.spec;
-  const { nominatedNodeName, conditions } = pod.status;
-  const scheduled = findCondition(conditions, "PodScheduled");
-  const holds = schedulingGates.map(({ name }) =>
+  const { nominatedNodeName } = pod.status;
+  const gates = schedulingGates.map(({ name }) =>
     blocking("Gate", `It waits at the scheduling gate ${name}.`),
   );
-  if (!view.profileFor(pod)) {
-    const message = `It waits for a scheduler named ${schedulerName}. These are the rules of ${profile.name}.`;
-    holds.push(blocking("SchedulerName", message));
-  } else if (view.leases && !view.leases.some(isHeld)) {
-    holds.push(leaseHold(view.leases));
-  }
-  if (nominatedNodeName)
-    holds.push(remark("Nomination", `It is nominated to ${nominatedNodeName}, where room is kept for it.`));
-  if (scheduled?.reason === "SchedulerError")
-    holds.push(remark("SchedulerError", `Its last try failed: ${scheduled.message ?? ""}`));
-  return holds;
-}
-
-function isHeld({ spec: { holderIdentity, renewTime = "", leaseDurationSeconds = 0 } }: Lease): boolean {
-  return Boolean(holderIdentity) && Date.parse(renewTime) + leaseDurationSeconds * 1000 > Date.now();
+  const stranger = `It waits for a scheduler named ${schedulerName}. These are the rules of ${placement.profile.name}.`;
+  return [
+    ...gates,
+    view.profileFor(pod) ? leaseHold(view) : blocking("SchedulerName", stranger),
+    classHold(pod, view),
+    ...extenderHolds(pod, view),
+    nominatedNodeName &&
+      remark("Nomination", `It is nominated to ${nominatedNodeName}, where room is kept for it.`),
+    conditionHold(pod, placement),
+  ].filter((hold) => typeof hold === "object");
 }
 
 /** It is not certain to block: a scheduler may run without an election, and this host's clock may be wrong. */
-function leaseHold([lease]: readonly Lease[]): Hold {
-  const since = lease?.spec.renewTime ? ` since ${lease.spec.renewTime.replace(/\.\d+/, "")}` : "";
-  const finding = lease
-    ? `No scheduler has held the Lease ${keyOf(lease.metadata)}${since}`
-    : "No scheduler holds a Lease";
-  return remark("Lease", `${finding}. Unless one runs without an election, nothing binds pods.`);
+function leaseHold({ lease }: ClusterView): Hold | undefined {
+  if (!lease) return undefined;
+  const { holderIdentity, renewTime = "", leaseDurationSeconds = 0 } = lease;
+  if (holderIdentity && Date.parse(renewTime) + leaseDurationSeconds * 1000 > Date.now()) return undefined;
+  return remark("Lease", `No scheduler holds the Lease ${keyOf(lease)}: none runs, or it has no election.`);
+}
+
+function classHold(pod: Pod, { classes }: ClusterView): Hold | undefined {
+  const name = classes.nameOf(pod);
+  if (!name) return undefined;
+  const { problem } = classes.apply(pod);
+  return problem
+    ? blocking("SchedulingClass", problem)
+    : remark("SchedulingClass", `The rules of the SchedulingClass ${name} apply.`);
+}
+
+/** Some extenders reserve devices when they filter, so a question is not sure to change nothing. */
+function extenderHolds(pod: Pod, { settings, classes }: ClusterView): Hold[] {
+  return settings.configuration.extenders
+    .filter((extender) => classes.admits(extender.name, pod) && isManaged(pod, extender.managedResources))
+    .map(({ name, ignorable }) =>
+      remark(
+        "Extender",
+        `The ${ignorable ? "ignorable" : "required"} extender ${name} has a say too, and was not asked.`,
+      ),
+    );
+}
+
+/** What the scheduler knows and the API doesn't show, such as an extender's answer, comes out here. */
+function conditionHold({ status }: Pod, placement: Placement): Hold | undefined {
+  const { reason, message = "" } = findCondition(status.conditions, "PodScheduled") ?? {};
+  const isNews = reason === "SchedulerError" || (reason === "Unschedulable" && placement.bestNode());
+  return isNews ? remark("Condition", `The scheduler last said: ${message}`) : undefined;
 }

@@ -4,4 +4,4 @@ export { explainWorkloads, type Workload } from "./explain-workloads";
 export type * from "./explanation";
 export { addNewClaim } from "./new-claims";
 export { readCluster } from "./read";
-export { profileOf } from "../profile";
+export { defaultConfiguration } from "../config/configuration";

@@ -1,31 +1,37 @@
 import type { Client } from "@reddwarf/client";
-import { type Lease, Leases, Nodes, Pods, StatusError } from "@reddwarf/core";
+import { Leases, Nodes, Pods, StatusError } from "@reddwarf/core";
+import { listClasses } from "../classes/source";
+import { electionFor } from "../election";
 import { SOURCES } from "../snapshot/sources";
 import { UNFINISHED_PODS } from "../snapshot/trim";
 import { ClusterView, type Settings } from "./cluster-view";
 
 type Reader = Pick<Client, "list" | "find">;
 
-const LEASES = ["reddwarf-scheduler", "kube-scheduler"].map((name) => ({ namespace: "kube-system", name }));
-
 /** Lists all that the scheduler watches. */
 export async function readCluster(client: Reader, settings: Settings): Promise<ClusterView> {
-  const [nodes, pods, leases, others] = await Promise.all([
+  const { apiGroup, configuration } = settings;
+  // Without the scheduler's configuration, there is no telling whether it lacks an extender that a class names.
+  const extenders =
+    configuration.extenders.length > 0 ? configuration.extenders.map(({ name }) => name) : undefined;
+  const [nodes, pods, classes, lease, others] = await Promise.all([
     client.list(Nodes),
     client.list(Pods, UNFINISHED_PODS),
-    readLeases(client),
+    listClasses(client, { apiGroup, extenders }),
+    readLease(client, settings),
     Promise.all(SOURCES.map(async ({ resource }) => ({ resource, ...(await client.list(resource)) }))),
   ]);
-  const view = new ClusterView(settings, nodes.items, pods.items);
+  const view = new ClusterView(settings, classes, nodes.items, pods.items);
   for (const { resource, items } of others) for (const object of items) view.add(resource, object);
-  view.leases = leases;
+  view.lease = lease;
   return view;
 }
 
-/** Few users may read them, and the rest of the answer stands without. */
-async function readLeases(client: Reader): Promise<Lease[] | undefined> {
+/** Few users may read it, and the rest of the answer stands without. */
+async function readLease(client: Reader, { configuration }: Settings): Promise<ClusterView["lease"]> {
+  const { lease, candidacy } = electionFor(configuration, {});
   try {
-    return (await Promise.all(LEASES.map((ref) => client.find(Leases, ref)))).filter((lease) => !!lease);
+    return candidacy ? { ...lease, ...(await client.find(Leases, lease))?.spec } : undefined;
   } catch (error) {
     if (error instanceof StatusError && error.code === 403) return undefined;
     throw error;
