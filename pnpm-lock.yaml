@@ -4,13 +4,12 @@ settings:
   autoInstallPeers: true
   excludeLinksFromLockfile: false
 
+packageExtensionsChecksum: sha256-wRL6VEJl2GTQH16lwulELUVTeyktXBRvgEHqejEmF9M=
+
 importers:
 
   .:
-    devDependencies:
-      '@eslint/js':
-        specifier: ^10.0.1
-        version: 10.0.1(eslint@10.17.0(jiti@2.7.0))
+    dependencies:
       '@reddwarf/client':
         specifier: workspace:*
         version: link:packages/client
@@ -20,6 +19,10 @@ importers:
       '@reddwarf/testing':
         specifier: workspace:*
         version: link:packages/testing
+    devDependencies:
+      '@eslint/js':
+        specifier: ^10.0.1
+        version: 10.0.1(eslint@10.17.0(jiti@2.7.0))
       '@swc/core':
         specifier: ^1.16.32
         version: 1.16.32

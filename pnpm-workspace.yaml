@@ -11,3 +11,11 @@ ignoredBuiltDependencies:
   - protobufjs
   - ssh2
   - unrs-resolver
+
+# For compare/ and bench/. They are not in package.json, since npm reads that to install from git, and knows no workspace:.
+packageExtensions:
+  reddwarf:
+    dependencies:
+      "@reddwarf/client": workspace:*
+      "@reddwarf/core": workspace:*
+      "@reddwarf/testing": workspace:*

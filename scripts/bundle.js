@@ -1,12 +1,13 @@
 // Bundles the app in the current directory into dist/: plain JavaScript, no native addon, no node_modules.
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build } from "esbuild";
+import { librariesIn } from "./notices.js";
 
 const [program] = Object.values(JSON.parse(readFileSync("package.json", "utf8")).bin);
 
 rmSync("dist", { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: { [basename(program, ".js")]: "src/main.ts" },
   outdir: "dist",
   bundle: true,
@@ -25,5 +26,7 @@ await build({
   banner: {
     js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',
   },
+  metafile: true,
   logLevel: "warning",
 });
+writeFileSync("dist/libraries.json", JSON.stringify(librariesIn(metafile), null, 2));

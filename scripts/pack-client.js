@@ -3,6 +3,7 @@ import { cpSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { build } from "esbuild";
 import typescript from "typescript";
+import { librariesIn, libraryAt, writeNotices } from "./notices.js";
 import { manifestOf, packStaged, REPOSITORY } from "./tarball.js";
 
 const PACKAGES = join(REPOSITORY, "packages");
@@ -51,12 +52,13 @@ function writeTypes(directory) {
 const typesOf = (source) => `./types/${relative(PACKAGES, source).replace(/\.ts$/, ".d.ts")}`;
 
 async function stage(directory) {
-  await build({
+  const { metafile } = await build({
     entryPoints: Object.values(entries).map((entry) => join(CLIENT, entry)),
     outdir: join(directory, "dist"),
     external: Object.keys(LIBRARIES),
     ...{
       bundle: true,
+      metafile: true,
       splitting: true,
       format: "esm",
       platform: "node",
@@ -65,6 +67,7 @@ async function stage(directory) {
     },
   });
   writeTypes(directory);
+  writeNotices(directory, [...librariesIn(metafile), ...Object.values(LIBRARIES).map(libraryAt)]);
   cpSync(join(REPOSITORY, "docs/operators.md"), join(directory, "README.md"));
 
   const versions = {};

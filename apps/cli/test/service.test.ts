@@ -185,7 +185,6 @@ describeWith(["redis-server"], "Redis and Sentinel, as configured", () => {
     try {
       await Promise.all(all.map((member) => member.install()));
       await first.start();
-      await first.call("CONFIG", "SET", "repl-diskless-sync-delay", "0");
       expect(await first.call("CONFIG", "GET", "appendfsync")).toEqual(["appendfsync", "always"]);
       await second.start();
       await until(async () => (await first.call("INFO")).includes("state=online"));

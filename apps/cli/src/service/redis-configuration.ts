@@ -60,6 +60,7 @@ function server(flags: RedisFlags, password: string, old: readonly string[], val
     "no-appendfsync-on-rewrite": "no",
     "maxmemory-policy": "noeviction",
     save: '""',
+    "repl-diskless-sync-delay": 0,
     masterauth: quoted(password),
     "replica-announce-ip": announced(flags),
     replicaof,
@@ -79,8 +80,8 @@ function sentinel(flags: RedisFlags, password: string, valueOf: Lookup) {
     "sentinel announce-ip": announced(flags),
     [`sentinel monitor ${NAME}`]: `${primary} ${quorum}`,
     [`sentinel auth-pass ${NAME}`]: quoted(password),
-    [`sentinel down-after-milliseconds ${NAME}`]: valueOf(`sentinel down-after-milliseconds ${NAME}`) ?? 5000,
-    [`sentinel failover-timeout ${NAME}`]: valueOf(`sentinel failover-timeout ${NAME}`) ?? 15_000,
+    [`sentinel down-after-milliseconds ${NAME}`]: valueOf(`sentinel down-after-milliseconds ${NAME}`) ?? 3000,
+    [`sentinel failover-timeout ${NAME}`]: valueOf(`sentinel failover-timeout ${NAME}`) ?? 10_000,
     // What it learnt from a primary that was named by mistake.
     ...(primary !== known && {
       [`sentinel known-replica ${NAME}`]: undefined,

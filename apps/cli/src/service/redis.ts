@@ -11,6 +11,8 @@ import type { RedisFlags } from "./redis-flags";
 import type { Service } from "./service";
 
 const USUAL_PLACE = { systemd: "/usr/bin/redis-server", smf: "/opt/local/bin/redis-server" };
+/** A private Redis' data may be moved in. */
+const NOT_FOREIGN = ["appendonlydir", "dump.rdb", "lost+found"];
 
 export function findRedis(): string | undefined {
   return PROGRAMS.map(findTool).find((path) => path?.startsWith("/"));
@@ -29,7 +31,7 @@ export function redisService(name: Store, flags: RedisFlags, { init, user }: Ser
     after: name === "sentinel" ? ["redis"] : [],
     user: { name: user ?? "reddwarf-redis", isOurs: !user },
     dataDir,
-    files: [configuration],
+    ownsContents: true,
     confinement: {
       reads: [program, tlsCert, tlsKey, tlsCa].filter((path) => path !== undefined),
       writes: [dataDir],
@@ -84,7 +86,7 @@ export async function prepareRedis(
 function refuseForeignDirectory(configuration: string): void {
   const directory = dirname(configuration);
   if (existsSync(configuration) || !existsSync(directory)) return;
-  if (readdirSync(directory).some((entry) => entry !== "lost+found"))
+  if (readdirSync(directory).some((entry) => !NOT_FOREIGN.includes(entry)))
     throw new UserError(`${directory} holds other files: give a --data-dir that is new or empty`);
 }
 

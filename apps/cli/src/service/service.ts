@@ -11,8 +11,8 @@ export interface Service {
   readonly user?: { readonly name: string; readonly isOurs: boolean };
   /** Is made before it starts, and is its user's. */
   readonly dataDir?: string;
-  /** What else must be its user's. */
-  readonly files?: readonly string[];
+  /** Whether all that is in there is its user's too. An agent may keep volumes in a daemon's. */
+  readonly ownsContents?: boolean;
   /** Where it finds a program that lies outside the usual places. */
   readonly programDirectory?: string;
   /** One that runs pods has none: they would inherit it, and its mounts would be hidden from the host. */

@@ -15,9 +15,9 @@ export const smf: Init = {
   pathsOf: (name) => [manifestOf(name)],
   render: (service) => [manifest(service)],
   stop: (name) => [["svcadm", "disable", "-s", instanceOf(name)]],
-  start: ({ name, user, dataDir, files = [] }) => [
+  start: ({ name, user, dataDir, ownsContents }) => [
     ...(user?.isOurs ? [["sh", "-c", 'id "$1" || useradd -d / -s /bin/false "$1"', "sh", user.name]] : []),
-    ...(user && dataDir ? [["chown", "-h", user.name, dataDir, ...files]] : []),
+    ...(user && dataDir ? [["chown", ownsContents ? "-hR" : "-h", user.name, dataDir]] : []),
     ["svccfg", "import", manifestOf(name)],
     ["svcadm", "enable", instanceOf(name)],
   ],

@@ -62,17 +62,8 @@ const ROOTS_SECRETS = ["/etc/shadow", "/etc/gshadow", "/etc/ssh"];
 const ROOTS_SOCKETS = ["/run/systemd/private", "/run/dbus"];
 
 function unit(service: Service): string {
-  const {
-    name,
-    description,
-    command,
-    after,
-    user,
-    dataDir,
-    files = [],
-    programDirectory,
-    confinement,
-  } = service;
+  const { name, description, command, after, user, dataDir, ownsContents, programDirectory, confinement } =
+    service;
   const lines = [
     `# ${MARK}`,
     `# For changes that stay: systemctl edit reddwarf-${name}`,
@@ -87,7 +78,9 @@ function unit(service: Service): string {
     user && `User=${user.name}`,
     programDirectory && `Environment=${word(`PATH=${STANDARD_PATH}:${programDirectory}`)}`,
     dataDir && `ExecStartPre=+${commandLine(["mkdir", "-p", "-m", "0700", dataDir])}`,
-    dataDir && user && `ExecStartPre=+${commandLine(["chown", "-h", `${user.name}:`, dataDir, ...files])}`,
+    dataDir &&
+      user &&
+      `ExecStartPre=+${commandLine(["chown", ownsContents ? "-hR" : "-h", `${user.name}:`, dataDir])}`,
     `ExecStart=${commandLine(command)}`,
     `SyslogIdentifier=reddwarf-${name}`,
     // `reddwarf down` ends `up` without an error, and it is to stay down.
