@@ -62,18 +62,28 @@ export class Attempts {
     await this.retryLater(attempt.pod, `binding to ${nodeName} failed: ${cause}`);
   }
 
-  async retryLater(pod: Pod, message: string): Promise<void> {
-    const { reporter, signal, enqueue } = this.parts;
+  retryLater(pod: Pod, message: string): Promise<void> {
+    this.parts.reporter.failed(pod, message);
+    return this.backOff(pod);
+  }
+
+  async backOff(pod: Pod): Promise<void> {
+    const { uid } = pod.metadata;
+    const failures = (this.failures.get(uid) ?? 0) + 1;
+    this.failures.set(uid, failures);
+    await this.holdFor(pod, pause(backoffMs(RETRY, failures), this.parts.signal));
+  }
+
+  /** Keeps a pod out of the queue until `work` is done. If it then still needs a node, it returns and `next` runs. */
+  async holdFor<T>(pod: Pod, work: Promise<T>, next?: (result: T) => void): Promise<void> {
     const { uid } = pod.metadata;
     const attempt = { pod };
-    const failures = (this.failures.get(uid) ?? 0) + 1;
     this.current.set(uid, attempt);
-    this.failures.set(uid, failures);
-    reporter.failed(pod, message);
-    await pause(backoffMs(RETRY, failures), signal);
-    if (!this.isCurrent(attempt)) return;
+    const result = await work;
+    if (!this.isCurrent(attempt) || this.parts.signal.aborted) return;
     this.current.delete(uid);
-    enqueue(attempt.pod);
+    this.parts.enqueue(attempt.pod);
+    next?.(result);
   }
 
   private isCurrent(attempt: Attempt): boolean {

@@ -116,7 +116,7 @@ export class Binder {
   }
 
   /** A binding whose answer was lost may have been made. Freeing its room on a guess would overfill the node. */
-  private async findOut(binding: PodBinding, error: unknown): Promise<BindOutcome> {
+  async findOut(binding: PodBinding, error: unknown): Promise<BindOutcome> {
     const { client, signal } = this.context;
     for (let failures = 1; !signal.aborted; failures++) {
       try {

@@ -6,6 +6,7 @@ import { Classes } from "./classes/classes";
 import { followClasses } from "./classes/source";
 import { type Configuration, defaultConfiguration } from "./config/configuration";
 import { electionFor } from "./election";
+import { Extenders } from "./extenders/extenders";
 import { Evictor } from "./preemption/evictor";
 import { Reporter } from "./reporter";
 import { Scheduler } from "./scheduler";
@@ -34,20 +35,23 @@ export function startScheduler(options: SchedulerOptions, context: DaemonContext
 
 async function startTerm(
   { config, defaultBrand, apiGroup }: SchedulerOptions,
-  { profiles, extenders }: Configuration,
+  { profiles, extenders: configs }: Configuration,
   { logger, metrics, signal }: DaemonContext,
 ): Promise<RunningDaemon> {
   const schedulerName = profiles[0]?.name ?? DEFAULT_SCHEDULER_NAME;
   const eventSource = { component: schedulerName };
   const context = connect(config, { source: eventSource, logger, signal });
-  const nodes = context.watchSet.watchTrimmed(Nodes, {}, trimNode);
+  const needsWholeNodes = configs.some(({ nodeCacheCapable }) => !nodeCacheCapable);
+  const nodes = needsWholeNodes
+    ? context.watchSet.watch(Nodes)
+    : context.watchSet.watchTrimmed(Nodes, {}, trimNode);
   const pods = context.watchSet.watchTrimmed(Pods, UNFINISHED_PODS, trimPod);
   const others = SOURCES.map((source) => ({
     source,
     watch: context.watchSet.watchTrimmed(source.resource, {}, (object) => source.trim(object)),
   }));
   const watches = [nodes, pods, ...others.map(({ watch }) => watch)];
-  const classes = new Classes(extenders.map(({ name }) => name));
+  const classes = new Classes(configs.map(({ name }) => name));
   const [inBatches] = await Promise.all([
     offersBatches(context.client),
     followClasses(context, classes, apiGroup),
@@ -55,6 +59,10 @@ async function startTerm(
   ]);
 
   const binder = new Binder(context, inBatches);
+  const node = (name: string) => nodes.cache.get(name);
+  const extenders =
+    configs.length > 0 ? new Extenders(configs, classes, binder, { ...context, node }) : undefined;
+  extenders?.publish(metrics);
   // Warnings get a recorder of their own, so that a flood of good news can't crowd them out.
   const warnings = new EventRecorder(eventSource, context);
   const reporter = new Reporter(context, warnings, pods.cache, metrics);
@@ -63,7 +71,8 @@ async function startTerm(
     classes,
     defaultBrand,
     client: context.client,
-    binder,
+    extenders,
+    binder: extenders ?? binder,
     evictor: new Evictor(context.client, warnings),
     reporter,
     signal,

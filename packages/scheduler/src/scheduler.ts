@@ -3,6 +3,8 @@ import { type ApiObject, jsonEqual, type Node, type Pod, type ResourceEvent } fr
 import { Attempts, type Preparation } from "./attempts";
 import type { Binder } from "./binder";
 import { Classes } from "./classes/classes";
+import type { Extenders } from "./extenders/extenders";
+import { type Advice, nextStep, type Step } from "./extenders/steps";
 import { NodeScoresCache } from "./node-scores";
 import { Placement } from "./placement";
 import { FITS } from "./plugins/plugin";
@@ -13,7 +15,7 @@ import { Nominations } from "./preemption/nominations";
 import { Preemptor } from "./preemption/preemptor";
 import type { Candidate } from "./preemption/victims";
 import type { Profile } from "./profile";
-import { type Group, Queue, type Waiting } from "./queue";
+import { type Group, type Parking, Queue, type Waiting } from "./queue";
 import type { Reporter } from "./reporter";
 import { type Resident, residentOf } from "./snapshot/resident";
 import { type NodeInfo, Snapshot } from "./snapshot/snapshot";
@@ -27,6 +29,7 @@ export interface SchedulerParts {
   readonly defaultBrand: string;
   /** When these change, the pods that it concerns are to be shown again. */
   readonly classes?: Classes;
+  readonly extenders?: Pick<Extenders, "advising">;
   readonly client: Pick<Client, "patch">;
   readonly binder: Pick<Binder, "bind">;
   readonly evictor: Pick<Evictor, "evict">;
@@ -189,30 +192,76 @@ export class Scheduler {
     }
   }
 
-  private place({ pod, group }: Waiting, profile: Profile): void {
-    const { snapshot, nominations } = this;
+  private place(waiting: Waiting, profile: Profile, advice?: Advice): void {
+    const { snapshot, nominations, preemptor } = this;
+    const { pod, group } = waiting;
     const { shape } = group;
     const nominee = nominations.remove(pod.metadata.uid);
     nominations.showTo(shape.priority);
     const placement = new Placement(shape, profile, snapshot, this.nodeScores.for(shape, profile));
-    const nominated = nominee && snapshot.node(nominee.nodeName);
-    const node = nominated && placement.filter(nominated) === FITS ? nominated : placement.bestNode();
-    if (node) this.assume(pod, placement, node);
-    else this.preemptOrPark(pod, group, placement, nominee?.nodeName);
-    if (nominations.nodeOf(pod.metadata.uid) !== nominee?.nodeName) this.waker.left(nominee);
+    const nominated = nominee?.nodeName;
+    const extenders = this.parts.extenders?.advising(pod) ?? [];
+    if (extenders.length === 0) {
+      this.placeUnadvised(waiting, placement, nominated);
+    } else {
+      const step = nextStep({ pod, extenders, placement, preemptor, nominated }, advice);
+      if (nominee && step.kind === "ask") nominations.add(nominee);
+      this.take(step, waiting, placement);
+    }
+    if (nominations.nodeOf(pod.metadata.uid) !== nominated) this.waker.left(nominee);
   }
 
-  private preemptOrPark(pod: Pod, group: Group, placement: Placement, nominated: string | undefined): void {
-    const { queue, parts } = this;
+  private placeUnadvised({ pod, group }: Waiting, placement: Placement, nominated: string | undefined): void {
+    const earlier = this.snapshot.node(nominated ?? "");
+    const node = earlier && placement.filter(earlier) === FITS ? earlier : placement.bestNode();
+    if (node) return this.assume(pod, placement, node);
     const parking = parkingOf(placement);
     const candidate = this.preemptor.choose(placement, nominated);
-    if (candidate) {
-      this.nominations.add(residentOf(pod, candidate.node.name, group.shape));
-      queue.park(queue.add(pod, group.shape, true), parking);
-      parts.reporter.unschedulable(pod, parking.message, candidate.node.name);
-      void this.evictFor(pod, candidate);
-      return;
+    if (candidate) this.preempt(pod, group, candidate, parking);
+    else this.park(group, parking);
+  }
+
+  private take(step: Step, waiting: Waiting, placement: Placement): void {
+    const { pod, group } = waiting;
+    switch (step.kind) {
+      case "ask":
+        return this.awaitAdvice(waiting, placement.profile, step.advice);
+      case "bind":
+        return this.assume(pod, placement, step.node);
+      case "preempt":
+        return this.preempt(pod, group, step.candidate, { ...parkingOf(placement), message: step.message });
+      case "park":
+        return this.park(group, parkingOf(placement));
+      case "retry":
+        this.queue.remove(pod.metadata.uid);
+        this.parts.reporter.unschedulable(pod, step.message);
+        void this.attempts.backOff(pod);
     }
+  }
+
+  /** The pod waits outside the queue, and so holds up no other. */
+  private awaitAdvice({ pod, group }: Waiting, profile: Profile, answer: Promise<Advice>): void {
+    const { queue, parts } = this;
+    const asked = parts.extenders?.advising(pod) ?? [];
+    queue.remove(pod.metadata.uid);
+    void this.attempts.holdFor(pod, answer, (advice) => {
+      const waiting = queue.get(pod.metadata.uid);
+      // If the pod or its class has changed meanwhile, it starts over in its turn.
+      if (waiting?.group.key !== group.key || queue.parked.has(waiting.group)) return;
+      const isComplete = parts.extenders?.advising(waiting.pod).every((each) => asked.includes(each));
+      if (isComplete) this.place(waiting, profile, advice);
+    });
+  }
+
+  private preempt(pod: Pod, { shape }: Group, candidate: Candidate, parking: Parking): void {
+    this.nominations.add(residentOf(pod, candidate.node.name, shape));
+    this.queue.park(this.queue.add(pod, shape, true), parking);
+    this.parts.reporter.unschedulable(pod, parking.message, candidate.node.name);
+    void this.evictFor(pod, candidate);
+  }
+
+  private park(group: Group, parking: Parking): void {
+    const { queue, parts } = this;
     queue.park(group, parking);
     if (group.told === parking.message) return;
     group.told = parking.message;

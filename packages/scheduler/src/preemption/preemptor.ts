@@ -9,12 +9,19 @@ export class Preemptor {
 
   constructor(private readonly evictor: Pick<Evictor, "evict">) {}
 
-  /** A pod that has preempted on `nominated` evicts nobody else while its victims there are still leaving. */
   choose(placement: Placement, nominated: string | undefined): Candidate | undefined {
+    return this.waitsOn(placement, nominated) ?? leastHarmful(this.candidates(placement));
+  }
+
+  /** A pod that has preempted on `nominated` evicts nobody else while its victims there are still leaving. */
+  waitsOn(placement: Placement, nominated: string | undefined): Candidate | undefined {
     const node = placement.snapshot.node(nominated ?? "");
     const staysOn = node && tryOn(node, placement, [], this.doomed);
-    if (staysOn?.victims.length === 0) return staysOn;
-    return leastHarmful(findCandidates(placement, this.doomed));
+    return staysOn?.victims.length === 0 ? staysOn : undefined;
+  }
+
+  candidates(placement: Placement): Candidate[] {
+    return findCandidates(placement, this.doomed);
   }
 
   /** Resolves with the cause if an eviction failed. */

@@ -98,7 +98,7 @@ export function withoutLesser<T>(
   }
 }
 
-function mostImportantFirst(a: Resident, b: Resident): number {
+export function mostImportantFirst(a: Resident, b: Resident): number {
   return b.priority - a.priority || Number(a.createdAt > b.createdAt) - Number(a.createdAt < b.createdAt);
 }
 
