@@ -74,7 +74,7 @@ export function readError(answer: unknown): void {
   if (error) throw new Declined(error);
 }
 
-/** An object as kube-scheduler's caches hold it. */
+/** kube-scheduler sends no `kind` either. `managedFields` are large, and none of our caches has them. */
 function bare(object: ApiObject): object {
   const metadata = { ...object.metadata, managedFields: undefined };
   return { ...object, apiVersion: undefined, kind: undefined, metadata };
