@@ -142,6 +142,7 @@ want_clients() {
   kube-scheduler --version 2>/dev/null | grep -q ' v1\.34\.' ||
     from_conda_forge kubernetes-server=1.34 kube-scheduler || true
   has k9s || from_conda_forge k9s=0.50 k9s || true
+  has docker-compose || from_conda_forge docker-compose docker-compose || true
 }
 
 build() {

@@ -1,43 +1,5 @@
 #!/usr/bin/env node
-import { apiserverCommand } from "@reddwarf/apiserver/command";
-import { controllerCommand } from "@reddwarf/controller/command";
-import { hostOperatorCommand } from "@reddwarf/controller/host-operator-command";
-import { Command, main } from "@reddwarf/daemon";
-import { brandCommand } from "@reddwarf/node-agent/brand-command";
-import { agentCommand } from "@reddwarf/node-agent/command";
-import { imageCommand } from "@reddwarf/node-agent/image-command";
-import { schedulerCommand } from "@reddwarf/scheduler/command";
-import { crdCommand } from "./crd/command";
-import { backupCommand, restoreCommand, secretsCommand } from "./data/commands";
-import { doctorCommand } from "./doctor/command";
-import { downCommand } from "./down";
-import { joinCommand, resetCommand, tokenCommand } from "./join/commands";
-import { serviceCommand } from "./service/command";
-import { upCommand } from "./up";
-import { whyCommand } from "./why/command";
-import { zonecfgCommand } from "./zonecfg";
+import { main } from "@reddwarf/daemon";
+import { program } from "./program";
 
-await main(
-  new Command("reddwarf")
-    .description("A small, fast Kubernetes for illumos zones and Linux containers")
-    .addCommand(upCommand())
-    .addCommand(downCommand())
-    .addCommand(tokenCommand())
-    .addCommand(joinCommand())
-    .addCommand(resetCommand())
-    .addCommand(serviceCommand())
-    .addCommand(doctorCommand())
-    .addCommand(whyCommand())
-    .addCommand(apiserverCommand())
-    .addCommand(schedulerCommand())
-    .addCommand(controllerCommand())
-    .addCommand(agentCommand())
-    .addCommand(hostOperatorCommand())
-    .addCommand(backupCommand())
-    .addCommand(restoreCommand())
-    .addCommand(secretsCommand())
-    .addCommand(crdCommand())
-    .addCommand(imageCommand())
-    .addCommand(brandCommand())
-    .addCommand(zonecfgCommand()),
-);
+await main(program());

@@ -12,6 +12,7 @@ import {
   refuseFlag,
   runDaemon,
   wholeNumber,
+  withExamples,
 } from "@reddwarf/daemon";
 
 export interface ApiserverFlags {
@@ -96,8 +97,16 @@ export function apiserverFlags(): Option[] {
   ];
 }
 
+const EXAMPLES = [
+  "--redis-url redis://127.0.0.1:6379",
+  "--bind 0.0.0.0 --redis-url redis+sentinel://a,b,c/reddwarf --redis-min-replicas 1",
+];
+
 export function apiserverCommand(): Command {
-  const command = daemonCommand("apiserver", "Serve the Kubernetes API from Redis").alias("serve");
+  const command = withExamples(
+    daemonCommand("apiserver", "Serve the Kubernetes API from Redis"),
+    ...EXAMPLES,
+  ).alias("serve");
   for (const option of apiserverFlags()) command.addOption(option);
   return command
     .addOption(

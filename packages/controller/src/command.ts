@@ -13,6 +13,7 @@ import {
   refuseFlag,
   runDaemon,
   wholeNumber,
+  withExamples,
 } from "@reddwarf/daemon";
 import { EVENT_TTL_MS, FINISHED_PODS_MAX } from "./options";
 
@@ -75,8 +76,10 @@ function podRange(text: string): Ipv4Range {
   return overlapped ? refuseFlag(`must lie outside ${overlapped}, which has a special meaning`) : range;
 }
 
+const EXAMPLES = ["--kubeconfig /var/lib/reddwarf/controller.kubeconfig"];
+
 export function controllerCommand(): Command {
-  return daemonCommand("controller", "Run the built-in controllers")
+  return withExamples(daemonCommand("controller", "Run the built-in controllers"), ...EXAMPLES)
     .addOption(kubeconfigFlag())
     .addOption(leaderElectFlag())
     .addOption(nodeMonitorGracePeriodFlag())

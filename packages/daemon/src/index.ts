@@ -1,7 +1,8 @@
-export { Command, Option } from "commander";
+export { Argument, Command, Option } from "commander";
 export type { Logger } from "pino";
 export * from "./certificates";
 export * from "./daemon";
+export * from "./examples";
 export * from "./files";
 export * from "./flags";
 export * from "./follow-kubeconfig";

@@ -12,6 +12,7 @@ import {
   readJoined,
   runDaemon,
   UserError,
+  withExamples,
 } from "@reddwarf/daemon";
 import type { AgentOptions } from "./agent";
 import { agentFlags, nodeNameOf } from "./flags";
@@ -21,8 +22,16 @@ export { podMaxPidsFlag, zonepathPrefixFlag } from "./runtimes/zones/flags";
 
 type Flags = Omit<AgentOptions, "config"> & DaemonFlags & { readonly kubeconfig?: string };
 
+const EXAMPLES = [
+  "--supported-brands reddwarf,lx",
+  "--kubeconfig agent.kubeconfig --node-name a --node-labels disk=ssd",
+];
+
 export function agentCommand(): Command {
-  const command = daemonCommand("agent", "Join this host to a cluster as a node, and run its pods");
+  const command = withExamples(
+    daemonCommand("agent", "Join this host to a cluster as a node, and run its pods"),
+    ...EXAMPLES,
+  );
   const own = [
     flag(
       "--kubeconfig <file>",

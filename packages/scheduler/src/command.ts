@@ -12,6 +12,7 @@ import {
   refuseFlag,
   runDaemon,
   UserError,
+  withExamples,
 } from "@reddwarf/daemon";
 
 interface SchedulerFlags extends DaemonFlags {
@@ -23,8 +24,10 @@ interface SchedulerFlags extends DaemonFlags {
   readonly schedulerName: string;
 }
 
+const EXAMPLES = ["--kubeconfig /var/lib/reddwarf/scheduler.kubeconfig"];
+
 export function schedulerCommand(): Command {
-  return daemonCommand("scheduler", "Bind pods to nodes")
+  return withExamples(daemonCommand("scheduler", "Bind pods to nodes"), ...EXAMPLES)
     .addOption(kubeconfigFlag().makeOptionMandatory(false))
     .addOption(flag("--config <file>", "a KubeSchedulerConfiguration: profiles, plugins and extenders"))
     .addOption(leaderElectFlag())

@@ -8,7 +8,7 @@ import { schedulerCommand } from "@reddwarf/scheduler/command";
 import { upCommand, type UpFlags } from "../up";
 import type { Daemon } from "./command";
 
-const COMMANDS: Readonly<Record<Daemon, () => Command>> = {
+export const COMMANDS: Readonly<Record<Daemon, () => Command>> = {
   up: upCommand,
   apiserver: apiserverCommand,
   scheduler: schedulerCommand,

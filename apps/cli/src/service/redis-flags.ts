@@ -28,7 +28,7 @@ const port = wholeNumber(1, 65535);
 const path = (text: string) => (text ? resolve(text) : refuseFlag("must not be empty"));
 
 /** These have no variables and no settings, where `data-dir` and `port` are the cluster's. */
-export function readRedisFlags(name: Store, words: readonly string[]): RedisFlags {
+export function redisCommand(name: Store): Command {
   const command = new Command(`reddwarf service install ${name}`)
     .option("--bind <addresses>", "the IP addresses to listen on, with commas between", addresses, [
       "127.0.0.1",
@@ -46,7 +46,11 @@ export function readRedisFlags(name: Store, words: readonly string[]): RedisFlag
       .requiredOption("--primary <host[:port]>", "the Redis that is the primary now", place)
       .option("--quorum <count>", "how many Sentinels must find it down", wholeNumber(1, 99), 2);
   }
-  const flags = command.parse(words, { from: "user" }).opts<RedisFlags>();
+  return command;
+}
+
+export function readRedisFlags(name: Store, words: readonly string[]): RedisFlags {
+  const flags = redisCommand(name).parse(words, { from: "user" }).opts<RedisFlags>();
   if ([flags.tlsCert, flags.tlsKey, flags.tlsCa].filter(Boolean).length % 3 !== 0)
     throw new UserError("give --tls-cert, --tls-key and --tls-ca together");
   return flags;
