@@ -24,6 +24,7 @@ const environmentOf = ({ name, address }) => ({
   ME: address,
   DATA: join(directory, name, "data"),
   REDIS: join(directory, name, "redis"),
+  SENTINEL: join(directory, name, "sentinel"),
   KUBECONFIG: join(directory, name, "data", "kubeconfig"),
   // The hosts share this machine's files and name.
   REDDWARF_DATA_DIR: join(directory, name, "data"),
@@ -106,6 +107,9 @@ const isInSync = async (host) => {
           expect(seen.match(/ Ready /g)).toHaveLength(4);
           expect(seen).toContain([a, b, c].map(({ address }) => address).join());
         });
+        expect(
+          (await sh(b, step(10).replaceAll(" install ", " print "))).match(/^ExecStart=/gm),
+        ).toHaveLength(3);
         expect(await sh(b, "kubectl get secret early -o jsonpath={.data.k}")).toBe("dg==");
         expect(await sh(b, "kubectl get pods --no-headers")).toMatch(/^first-\S+ +1\/1 +Running +0 /);
       },

@@ -105,5 +105,7 @@ describeWith([...ILLUMOS, "redis-server", "curl"], "on simulated illumos", () =>
 
     expect(await followManual(-1)).toContain("have stopped");
     expect(host.inventory().filter((thing) => /rw-|etherstub|nat /.test(thing))).toEqual([]);
+    expect(await reddwarf("reset", "--yes", "--remove-store").finished).toMatchObject({ code: 0 });
+    expect(await host.sh("ls /var/lib/reddwarf")).not.toMatch(/agent|pki|redis/);
   });
 });

@@ -228,8 +228,9 @@ describeWith([...HOSTS_NEED, "conntrack"], "three hosts", () => {
     await second.printed(/serving the API/);
     await until(async () => expect(await servers()).toEqual([6443, 6444]));
     expect(await askTheApi()).toEqual(refusal);
-    await second.stop("SIGKILL");
+    second.child.kill("SIGSTOP");
     await until(async () => expect(await servers()).toEqual([6443]));
+    await second.stop("SIGKILL");
     await until(async () => expect(await askTheApi()).toEqual(refusal));
     expect(await client.find(EndpointSlices, ref("kubernetes-2"))).toBeUndefined();
   });

@@ -1,7 +1,6 @@
-// The backends of the `kubernetes` Service. Each server adds itself and removes those that it can't reach, so
+// The backends of the `kubernetes` Service. Each server adds itself and removes those that are not ready, so
 // nothing is written while all is well.
-import { once } from "node:events";
-import { connect } from "node:net";
+import { Agent, get } from "node:https";
 import { aborted, pause } from "@reddwarf/client";
 import {
   type Endpoints,
@@ -25,8 +24,9 @@ export interface Server {
 
 const REF = { namespace: "default", name: "kubernetes" };
 const ROUND_MS = 1000;
-const CONNECT_MS = 1000;
+const ANSWER_MS = 2000;
 const MISSES_MAX = 3;
+const PROBES = new Agent({ keepAlive: true, rejectUnauthorized: false });
 
 export class ApiEndpoints {
   /** By server, the rounds in a row in which it has not answered. */
@@ -79,7 +79,7 @@ export class ApiEndpoints {
     const others = this.listed.filter((server) => !jsonEqual(server, this.self));
     const counts = others.map(async (server) => {
       const before = this.misses.get(nameOf(server)) ?? 0;
-      return [nameOf(server), (await answers(server)) ? 0 : before + 1] as const;
+      return [nameOf(server), (await isReady(server)) ? 0 : before + 1] as const;
     });
     this.misses = new Map(await Promise.all(counts));
   }
@@ -138,14 +138,12 @@ function slicesOf(servers: readonly Server[]) {
   }));
 }
 
-async function answers({ ip, port }: Server): Promise<boolean> {
-  const socket = connect({ host: ip, port });
-  try {
-    await once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_MS) });
-    return true;
-  } catch {
-    return false;
-  } finally {
-    socket.destroy();
-  }
+/** One that hangs, or has lost the store, still takes connections. Nothing secret is sent, and no more is believed. */
+function isReady({ ip, port }: Server): Promise<boolean> {
+  const options = { host: ip, port, path: "/readyz", agent: PROBES, signal: AbortSignal.timeout(ANSWER_MS) };
+  return new Promise((resolve) => {
+    get(options, (answer) => resolve((answer.resume().statusCode ?? 500) < 500)).on("error", () =>
+      resolve(false),
+    );
+  });
 }
