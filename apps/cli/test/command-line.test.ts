@@ -109,7 +109,7 @@ describe("completion", () => {
 
   for (const [shell, start, setUp] of [
     ["bash", "bash --norc", ""],
-    ["zsh", "zsh -f", "autoload compinit; compinit -u -D;"],
+    ["zsh", "zsh -f", "bindkey -e; autoload compinit; compinit -u -D;"],
   ]) {
     describeWith([shell, "script"], `in ${shell}`, () => {
       test("a tab completes commands, values and files", async () => {

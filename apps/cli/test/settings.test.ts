@@ -50,6 +50,7 @@ test.each([
   ["an empty file", "up", "", { port: 6443 }],
   ["an empty section", "up", "# nothing yet\nup:\n", { port: 6443 }],
   ["Windows' line ends and mark", "up", "\uFEFFup:\r\n  port: 7\r\n", { port: 7 }],
+  ["carriage returns alone", "up", "# ours\rup:\r  port: 7\r", { port: 7 }],
   ["JSON", "up", '{"up": {"port": 7, "no-agent": true}}', { port: 7, agent: false }],
   ["a list", "up", "up:\n  tls-san: [a.example, 10.0.0.1]", { tlsSan: ["a.example", "10.0.0.1"] }],
   ["a map", "up", "up:\n  node-labels: { rack: 04, ssd: no }", { nodeLabels: { rack: "04", ssd: "no" } }],
@@ -92,6 +93,15 @@ test("a flag that is required is still asked for", async () => {
   await expect(command.action(() => undefined).parseAsync([], { from: "user" })).rejects.toThrow(
     "required option '--tls-key <file>' not specified",
   );
+});
+
+test.each([
+  ["", join(scratch, "cluster", "kubeconfig")],
+  [join(scratch, "other"), join(scratch, "other")],
+])("with KUBECONFIG=%j, a client looks for %s", async (KUBECONFIG, path) => {
+  writeFileSync(file, "data-dir: cluster");
+  const env = { ...process.env, KUBECONFIG };
+  expect((await run([...built("cli"), "token", "list", "--settings", file], { env })).stderr).toContain(path);
 });
 
 test("a daemon's own program reads its section, and passes over the others", async () => {

@@ -19,7 +19,12 @@ export function clientCommand(name: string, description: string): Command {
     .addOption(
       flag("--kubeconfig <file>", "how to reach the cluster; else KUBECONFIG, or the data directory's"),
     )
-    .addOption(dataDir.default(undefined));
+    .addOption(dataDir.default(undefined))
+    .hook("preAction", (command) => {
+      // Like any variable, KUBECONFIG wins over the settings file, which fills in only what has no source.
+      if (process.env.KUBECONFIG && !command.getOptionValueSource("dataDir"))
+        command.setOptionValueWithSource("dataDir", undefined, "env");
+    });
 }
 
 export function namespaceFlag(): Option {

@@ -22,9 +22,11 @@ export async function readSettings(path: string): Promise<Entry[]> {
   if (Buffer.byteLength(source) > BYTES_MAX) throw new UserError(`${path} is larger than 1 MiB`);
   if (source.includes("\0")) throw new UserError(`${path} is not UTF-8 text: save it as that`);
 
+  // The parser doesn't end a line at a carriage return alone, so a comment would swallow the rest.
+  const lines = source.replace(/\r(?!\n)/g, "\n");
   const lineCounter = new yaml.LineCounter();
   // In this schema every value is text, so `0.10` and `no` reach their flags as they were written.
-  const document = yaml.parseDocument(source, { schema: "failsafe", prettyErrors: false, lineCounter });
+  const document = yaml.parseDocument(lines, { schema: "failsafe", prettyErrors: false, lineCounter });
   const refuseAt = (offset: number, problem: string): never => {
     throw new UserError(`${path}, line ${lineCounter.linePos(offset).line}: ${problem}`);
   };
