@@ -130,7 +130,10 @@ export class Scheduler {
   private enqueue(pod: Pod, nominated?: string): void {
     const { uid } = pod.metadata;
     const classed = this.classes.apply(pod);
-    if (!classed.pod) return this.setAside(pod, classed.problem);
+    if (!classed.pod) {
+      this.setAside(pod, classed.problem);
+      return;
+    }
     this.classless.delete(uid);
     const shape = shapeOf(classed.pod, this.parts.defaultBrand);
     if (nominated) this.nominations.add(residentOf(pod, nominated, shape));
@@ -214,7 +217,10 @@ export class Scheduler {
   private placeUnadvised({ pod, group }: Waiting, placement: Placement, nominated: string | undefined): void {
     const earlier = this.snapshot.node(nominated ?? "");
     const node = earlier && placement.filter(earlier) === FITS ? earlier : placement.bestNode();
-    if (node) return this.assume(pod, placement, node);
+    if (node) {
+      this.assume(pod, placement, node);
+      return;
+    }
     const parking = parkingOf(placement);
     const candidate = this.preemptor.choose(placement, nominated);
     if (candidate) this.preempt(pod, group, candidate, parking);
@@ -225,13 +231,17 @@ export class Scheduler {
     const { pod, group } = waiting;
     switch (step.kind) {
       case "ask":
-        return this.awaitAdvice(waiting, placement.profile, step.advice);
+        this.awaitAdvice(waiting, placement.profile, step.advice);
+        break;
       case "bind":
-        return this.assume(pod, placement, step.node);
+        this.assume(pod, placement, step.node);
+        break;
       case "preempt":
-        return this.preempt(pod, group, step.candidate, { ...parkingOf(placement), message: step.message });
+        this.preempt(pod, group, step.candidate, { ...parkingOf(placement), message: step.message });
+        break;
       case "park":
-        return this.park(group, parkingOf(placement));
+        this.park(group, parkingOf(placement));
+        break;
       case "retry":
         this.queue.remove(pod.metadata.uid);
         this.parts.reporter.unschedulable(pod, step.message);

@@ -39,3 +39,16 @@ test("a breaker opens at the third failure, and again when its one trial fails",
   expect([breaker.isOpen, calls]).toEqual([true, 9]);
   stopping.abort();
 });
+
+test("when a breaker opens, no caller waits for a time-out of its own", async () => {
+  const breaker = new Breaker({ probe: async () => false, onChange() {}, signal: AbortSignal.abort() });
+  const timeOuts = [];
+  const hang = () => new Promise((_resolve, reject) => timeOuts.push(reject));
+  const outcomes = Promise.allSettled(Array.from({ length: 200 }, () => breaker.run(hang)));
+  for (const sent of [16, 17, 18]) {
+    await until(() => timeOuts.length === sent);
+    timeOuts[sent - 16](new Error("late"));
+  }
+  expect((await outcomes).map(({ reason }) => reason.message)).toEqual(Array(200).fill("late"));
+  expect(timeOuts).toHaveLength(18);
+});

@@ -1,5 +1,5 @@
 import type { SchedulingClass } from "@reddwarf/client";
-import { getOwn, type Pod, type StoredMeta } from "@reddwarf/core";
+import { type ApiObject, getOwn, type Pod, type StoredMeta } from "@reddwarf/core";
 import { withRules } from "./rules";
 
 export const CLASS_ANNOTATION = "reddwarf.io/scheduling-class";
@@ -27,7 +27,10 @@ export class Classes {
   constructor(private readonly extenders?: readonly string[]) {}
 
   /** `faults` are what the kind's schema finds wrong, which a server with another CRD may have let in. */
-  set({ metadata: { name }, spec = {} }: SchedulingClass, faults: readonly string[]): void {
+  set(
+    { metadata: { name }, spec = {} }: ApiObject & Partial<SchedulingClass>,
+    faults: readonly string[],
+  ): void {
     const [fault] = faults;
     this.entries.set(name, fault ? { problem: `is malformed: ${fault}` } : { rules: spec });
     this.changed(name);

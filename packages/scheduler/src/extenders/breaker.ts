@@ -24,7 +24,8 @@ export class Breaker {
   private cause = "";
   private failures = 0;
   private probes = 0;
-  private inFlight = 0;
+  /** For each call in flight, what ends its caller's wait. */
+  private readonly inFlight = new Set<(error: Error) => void>();
   private readonly waiting = new Set<() => void>();
 
   constructor(private readonly parts: BreakerParts) {}
@@ -36,8 +37,14 @@ export class Breaker {
   async run<T>(call: () => Promise<T>): Promise<T> {
     while (this.mustWait()) await new Promise<void>((resume) => this.waiting.add(resume));
     if (this.isOpen) throw new Error(this.cause);
+    return new Promise((resolve, reject) => {
+      this.send(call, reject).then(resolve, reject);
+    });
+  }
+
+  private async send<T>(call: () => Promise<T>, abandon: (error: Error) => void): Promise<T> {
     const overdue = this.state === "half-open" ? this.beginTrial() : undefined;
-    this.inFlight++;
+    this.inFlight.add(abandon);
     try {
       const result = await call();
       this.succeeded();
@@ -48,13 +55,13 @@ export class Breaker {
       throw error;
     } finally {
       clearTimeout(overdue);
-      this.inFlight--;
+      this.inFlight.delete(abandon);
       this.resume(1);
     }
   }
 
   private mustWait(): boolean {
-    return this.state === "on-trial" || (this.state === "closed" && this.inFlight >= IN_FLIGHT_MAX);
+    return this.state === "on-trial" || (this.state === "closed" && this.inFlight.size >= IN_FLIGHT_MAX);
   }
 
   private beginTrial(): NodeJS.Timeout {
@@ -77,6 +84,8 @@ export class Breaker {
     if (isClosed ? ++this.failures < FAILURES_TO_OPEN : !wasTrial) return;
     this.cause = cause;
     this.enter("open");
+    // A call that has only just begun would else cost its pod a time-out more.
+    for (const abandon of this.inFlight) abandon(new Error(cause));
     if (isClosed) this.parts.onChange(cause);
     void this.probeUntilAlive();
   }
