@@ -4,7 +4,7 @@ process.env.REDDWARF_POD_NETWORK = "loopback";
 process.env.REDDWARF_SETTINGS = "/dev/null";
 
 export default {
-  testMatch: ["<rootDir>/{apps,packages}/*/test/**/*.test.ts"],
+  testMatch: ["<rootDir>/{apps,packages}/*/test/**/*.test.ts", "<rootDir>/robustness/*.test.ts"],
   transform: {
     "\\.[jt]s$": ["@swc/jest", { jsc: { target: "es2022", parser: { syntax: "typescript" } } }],
     "\\.(lua|sh)$": "<rootDir>/packages/testing/jest/text-transform.cjs",
