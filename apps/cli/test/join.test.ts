@@ -126,6 +126,11 @@ test("a control-plane host gets the keys, and credentials from either server wor
   }
 });
 
+test("a node may join again under its own name", async () => {
+  const again = await reddwarf([...forNodes, "--data-dir", dir("a")]);
+  expect(again).toMatchObject({ code: 0, stdout: expect.stringContaining("as the node a.") });
+});
+
 test("a directory is not made to serve two clusters", async () => {
   expect((await reddwarf(["up", "--no-agent", "--data-dir", dir("a")])).stderr).toMatch(
     /joined a cluster as/,

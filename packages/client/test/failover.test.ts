@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ConfigMaps, Namespaces } from "@reddwarf/core";
+import { ConfigMaps, Leases, Namespaces } from "@reddwarf/core";
 import { freePort, TestCluster, until } from "@reddwarf/testing";
-import { connect, LiveConfig, loadKubeconfig, printKubeconfig } from "../src";
+import { aborted, connect, LiveConfig, loadKubeconfig, printKubeconfig, whileLeader } from "../src";
 import { cableTo } from "./cable";
 
 const logger = { debug() {}, info() {}, warn() {}, error() {} };
@@ -59,6 +59,26 @@ test("an idle watch leaves a server that has lost its store, and a write that go
   await sees("storeless");
   await writer.create(ConfigMaps, aMap("turned-away"));
   expect(writer.transport.server).toBe(cluster.config.server);
+});
+
+test("a leader keeps its lease when its server hangs", async () => {
+  const { server, client } = await onSecondServer();
+  const lease = aMap("leader").metadata;
+  const renewed = async () => (await cluster.client.get(Leases, lease)).spec.renewTime;
+  const terms = [];
+  const lead = (signal) => (terms.push(signal), aborted(signal));
+  const leading = whileLeader(
+    preferring(client.transport.server),
+    { lease, logger, signal: stopping.signal },
+    lead,
+  );
+  await until(() => terms.length > 0);
+  const first = await renewed();
+  server.child.kill("SIGSTOP");
+  await until(async () => (await renewed()) !== first);
+  expect(terms.map((term) => term.aborted)).toEqual([false]);
+  stopping.abort();
+  await leading;
 });
 
 test("with every server dead, a request fails with the cause", async () => {

@@ -14,6 +14,7 @@ export * from "./listen";
 export * from "./main";
 export * from "./metrics";
 export * from "./peer-certificate";
+export * from "./rounds";
 export { takeSettings } from "./settings/flag";
 export * from "./user-error";
 export * from "./unix-socket";

@@ -121,7 +121,10 @@ async function keepRenewed(
     } catch (error) {
       if (isStopped()) return;
       failures++;
-      if (!asker.cert && !asker.token) return logger.error(adviceToRejoin(node, pair));
+      if (!asker.cert && !asker.token) {
+        logger.error(adviceToRejoin(node, pair));
+        return;
+      }
       logger.warn({ error: String(error) }, "could not renew the node's certificate; retrying");
     }
   }

@@ -36,7 +36,10 @@ export async function reset(flags: ResetFlags): Promise<void> {
   const { dataDir } = flags;
   const has = (name: string) => existsSync(join(dataDir, name));
   await checkDataDir(dataDir);
-  if (!TRACES.some(has)) return print([`There is nothing of Reddwarf's to remove in ${dataDir}.`]);
+  if (!TRACES.some(has)) {
+    print([`There is nothing of Reddwarf's to remove in ${dataDir}.`]);
+    return;
+  }
   const isUp = await isClusterRunning(dataDir);
   // An agent that runs by itself must be stopped first, or its service manager would start it again.
   if (!isUp && has("agent")) (await claimAgentDirectory(dataDir)).release();

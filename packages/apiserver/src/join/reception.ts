@@ -115,7 +115,7 @@ async function claimName(name: string, services: Services): Promise<void> {
   await ensureObject<Lease>(services, leaseKind, claim, ({ metadata }) => {
     // That of a deleted node may not have been collected yet.
     if (metadata.ownerReferences?.length && !lookUp(services.store, Nodes, { name }))
-      return { ...claim, metadata: { ...metadata, ownerReferences: undefined } } as Lease;
+      return { ...claim, metadata: { ...metadata, ownerReferences: undefined } };
     throw taken(
       `a host has joined as ${name} already`,
       `kubectl -n ${NODE_LEASE_NAMESPACE} delete lease ${name}`,

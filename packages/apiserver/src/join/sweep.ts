@@ -1,6 +1,5 @@
-import { pause } from "@reddwarf/client";
 import { qualifiedName, type Secret, Secrets } from "@reddwarf/core";
-import type { DaemonContext } from "@reddwarf/daemon";
+import { type DaemonContext, nextRound } from "@reddwarf/daemon";
 import { secretKind } from "../kinds/core/secret";
 import { deleteObject } from "../rest/delete";
 import type { Services } from "../rest/services";
@@ -12,7 +11,7 @@ const TOKENS = { namespace: TOKEN_NAMESPACE, fields: [{ field: "type", value: TO
 
 /** Removes join tokens that have expired, until the signal. */
 export async function sweepJoinTokens(services: Services, { logger, signal }: DaemonContext): Promise<void> {
-  for (await pause(ROUND_MS, signal); !signal.aborted; await pause(ROUND_MS, signal)) {
+  while (await nextRound(ROUND_MS, signal)) {
     for (const stored of services.store.select(qualifiedName(Secrets), TOKENS)) {
       const secret = stored.parse() as Secret;
       if ((readTokenRecord(secret)?.expiresAtMs ?? Infinity) > Date.now()) continue;

@@ -1,6 +1,5 @@
-import { pause } from "@reddwarf/client";
 import { jsonEqual } from "@reddwarf/core";
-import { type DaemonContext, httpsUrl, type KnownServers } from "@reddwarf/daemon";
+import { type DaemonContext, httpsUrl, type KnownServers, nextRound } from "@reddwarf/daemon";
 import type { ApiserverFlags } from "../command";
 import type { Listener } from "../http/listener";
 import type { AgentConnector } from "../rest/agent-connector";
@@ -49,7 +48,7 @@ export class Upkeep {
   private async run(): Promise<void> {
     const { logger, signal } = this.context;
     let lastFailure = "";
-    for (await pause(ROUND_MS, signal); !signal.aborted; await pause(ROUND_MS, signal)) {
+    while (await nextRound(ROUND_MS, signal)) {
       try {
         await this.renewIdentity();
         await this.followAddress();

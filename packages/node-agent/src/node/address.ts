@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
-import { type ClientConfig, pause } from "@reddwarf/client";
-import { addressTowards, isLoopbackUrl, isWildcard, serversOf, UserError } from "@reddwarf/daemon";
+import type { ClientConfig } from "@reddwarf/client";
+import { addressTowards, isLoopbackUrl, isWildcard, nextRound, serversOf, UserError } from "@reddwarf/daemon";
 
 const LOOK_INTERVAL_MS = 2000;
 
@@ -27,7 +27,7 @@ export async function addressChanged(
   { config, bind }: { config: ClientConfig; bind: string | undefined },
   signal: AbortSignal,
 ): Promise<void> {
-  for (await pause(LOOK_INTERVAL_MS, signal); !signal.aborted; await pause(LOOK_INTERVAL_MS, signal)) {
+  while (await nextRound(LOOK_INTERVAL_MS, signal)) {
     const now = await nodeAddress(config, bind).catch(() => address);
     if (now !== address && !now.startsWith("127.")) return;
   }

@@ -59,7 +59,8 @@ export class ApiServers {
   }
 }
 
-function urlsOf({ endpoints = [], ports = [] }: EndpointSlice): string[] {
-  const port = ports[0]?.port;
+function urlsOf(slice: Partial<EndpointSlice>): string[] {
+  // An empty list may come as null.
+  const [endpoints, port] = [slice.endpoints ?? [], slice.ports?.[0]?.port];
   return port ? endpoints.flatMap(({ addresses }) => addresses.map((each) => httpsUrl(each, port))) : [];
 }

@@ -203,4 +203,13 @@ describeWith([...ILLUMOS, "docker-registry", "kubectl"], "pods in zones", () => 
     expect(node.host.calls.map(({ line }) => line)).toContain(`zoneadm -z ${zone} shutdown`);
     expect(node.host.inventory().filter((thing) => thing.includes(zone))).toEqual([]);
   });
+
+  test("reset leaves neither a pod's zone nor an image's dataset", async () => {
+    await node.run("last", { containers: [{ ...shell(IDLE), image: images.linux }] });
+    const ours = () => node.host.inventory().filter((thing) => /rw-default-|\/images\//.test(thing));
+    expect(ours().join()).toMatch(/@image/);
+    await node.agent.stop();
+    expect(await node.reddwarf("reset", "--yes", "--data-dir", node.dataDir)).toMatchObject({ code: 0 });
+    expect(ours()).toEqual([]);
+  });
 });
