@@ -22,6 +22,10 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
   "service uninstall": ["agent"],
   doctor: ["", "--self-test"],
   why: ["web-0 -n shop", "-f deployment.yaml"],
+  history: ["deployment/web -n shop", "configmap/settings --diff"],
+  changes: ["--since 30m", "--since 09:00 --until 10:00 -n shop --all"],
+  get: ["pods --at 14:30 -A", "deployment/web --at 2h -o yaml"],
+  undo: ["deployment/web", "configmap/settings --to 4711 --yes", "namespace/shop"],
   "host-operator": ["--kubeconfig other.kubeconfig --namespaces shop,blog"],
   backup: [
     "cluster.backup",

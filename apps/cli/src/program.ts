@@ -12,6 +12,7 @@ import { backupCommand, restoreCommand, secretsCommand } from "./data/commands";
 import { doctorCommand } from "./doctor/command";
 import { downCommand } from "./down";
 import { addExamples } from "./examples";
+import { changesCommand, getCommand, historyCommand, undoCommand } from "./history/commands";
 import { joinCommand, resetCommand, tokenCommand } from "./join/commands";
 import { serviceCommand } from "./service/command";
 import { upCommand } from "./up";
@@ -29,6 +30,10 @@ export function program(): Command {
     .addCommand(serviceCommand())
     .addCommand(doctorCommand())
     .addCommand(whyCommand())
+    .addCommand(historyCommand())
+    .addCommand(changesCommand())
+    .addCommand(getCommand())
+    .addCommand(undoCommand())
     .addCommand(apiserverCommand())
     .addCommand(schedulerCommand())
     .addCommand(controllerCommand())

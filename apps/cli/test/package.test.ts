@@ -27,8 +27,8 @@ describeWith(["npm", "redis-server", "kubectl"], "the package", () => {
   });
   afterAll(() => rmSync(scratch, { recursive: true }));
 
-  test("has the five programs", async () => {
-    expect(readdirSync(program("")).sort()).toEqual(PROGRAMS);
+  test("has the five programs, and the plugin for kubectl", async () => {
+    expect(readdirSync(program("")).sort()).toEqual(["kubectl-reddwarf", ...PROGRAMS]);
     for (const name of PROGRAMS)
       expect(await run([program(name), "--version"])).toMatchObject({
         code: 0,

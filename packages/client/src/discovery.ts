@@ -1,8 +1,8 @@
 import type { Resource } from "@reddwarf/core";
-import type { Client } from "./client";
 
 export interface ServedResource extends Resource {
   readonly verbs: readonly string[];
+  readonly shortNames?: readonly string[];
 }
 
 interface GroupList {
@@ -12,7 +12,13 @@ interface GroupList {
     versions?: {
       version: string;
       freshness?: string;
-      resources?: { resource: string; responseKind?: { kind: string }; scope: string; verbs?: string[] }[];
+      resources?: {
+        resource: string;
+        responseKind?: { kind: string };
+        scope: string;
+        verbs?: string[];
+        shortNames?: string[];
+      }[];
     }[];
   }[];
 }
@@ -22,7 +28,9 @@ const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDisco
 /** Every resource that the server has, each in its preferred version, and the groups that could not say. */
 export async function discover({
   transport,
-}: Client): Promise<{ resources: ServedResource[]; staleGroups: string[] }> {
+}: {
+  transport: { read(path: string, accept: string): Promise<unknown> };
+}): Promise<{ resources: ServedResource[]; staleGroups: string[] }> {
   const resources = new Map<string, ServedResource>();
   const staleGroups = new Set<string>();
   for (const path of ["/api", "/apis"]) {
@@ -30,7 +38,7 @@ export async function discover({
       const group = metadata?.name ?? "";
       for (const { version, freshness, resources: served = [] } of versions) {
         if (freshness === "Stale") staleGroups.add(group);
-        for (const { resource: plural, responseKind, scope, verbs = [] } of served) {
+        for (const { resource: plural, responseKind, scope, verbs = [], shortNames } of served) {
           const key = `${group}/${plural}`;
           if (!responseKind || resources.has(key)) continue;
           resources.set(key, {
@@ -40,6 +48,7 @@ export async function discover({
             kind: responseKind.kind,
             namespaced: scope === "Namespaced",
             verbs,
+            shortNames,
           });
         }
       }

@@ -29,7 +29,11 @@ export function resourcePath(
   path += `/${resource.plural}`;
   if (name !== undefined) path += `/${segment(name)}`;
   if (subresource) path += `/${subresource}`;
-  let separator = "?";
+  return withQuery(path, query);
+}
+
+export function withQuery(base: string, query: Query): string {
+  let [path, separator] = [base, "?"];
   for (const [key, value] of Object.entries(query)) {
     if (value === undefined || value === "") continue;
     path += `${separator}${key}=${encodeURIComponent(value)}`;

@@ -71,7 +71,11 @@ describe("Client", () => {
 
   test("discovery gives each resource once, in its preferred version", async () => {
     const { resources, staleGroups } = await discover(admin);
-    expect(resources).toContainEqual({ ...ConfigMaps, verbs: expect.arrayContaining(["list", "watch"]) });
+    expect(resources).toContainEqual({
+      ...ConfigMaps,
+      shortNames: ["cm"],
+      verbs: expect.arrayContaining(["list", "watch"]),
+    });
     expect(resources.filter(({ plural }) => plural === "horizontalpodautoscalers")).toMatchObject([
       { version: "v2" },
     ]);

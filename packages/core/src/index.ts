@@ -11,6 +11,7 @@ export * from "./ipv4";
 export * from "./job-indexes";
 export * from "./json";
 export * from "./label-selector";
+export * from "./mask";
 export * from "./local-volume";
 export * from "./merge-patch";
 export * from "./names";

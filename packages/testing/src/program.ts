@@ -6,7 +6,8 @@ import {
 import { until } from "./until";
 
 export interface ProgramOptions extends SpawnOptionsWithoutStdio {
-  readonly stdin?: string | Buffer;
+  /** With null it stays open, for a test that answers a question. */
+  readonly stdin?: string | Buffer | null;
 }
 
 export interface Finished {
@@ -27,7 +28,8 @@ export class Program {
     this.child = spawn(command, args, options);
     this.child.stdout.setEncoding("utf8").on("data", (text: string) => (this.stdout += text));
     this.child.stderr.setEncoding("utf8").on("data", (text: string) => (this.stderr += text));
-    this.child.stdin.on("error", () => undefined).end(stdin);
+    this.child.stdin.on("error", () => undefined);
+    if (stdin !== null) this.child.stdin.end(stdin);
     this.finished = new Promise((resolve, reject) => {
       this.child
         .on("error", reject)

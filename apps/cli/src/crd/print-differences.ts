@@ -6,6 +6,7 @@ import {
   type Json,
 } from "@reddwarf/core";
 import { causeOf } from "@reddwarf/daemon";
+import { safeText } from "../client-commands/terminal";
 import { readInput } from "../read-input";
 import { bundleDifferences } from "./differences";
 
@@ -24,7 +25,7 @@ export async function printDifferences(before: string, after: string): Promise<n
   }
   const differences = bundleDifferences(bundles[0] ?? [], bundles[1] ?? []);
   for (const { where, what, isBreaking } of differences)
-    console.log(`${isBreaking ? "BREAKING" : "        "}  ${printable(where)}: ${printable(what)}`);
+    console.log(`${isBreaking ? "BREAKING" : "        "}  ${safeText(`${where}: ${what}`)}`);
   const breaking = differences.filter(({ isBreaking }) => isBreaking).length;
   console.log(
     differences.length === 0
@@ -33,8 +34,6 @@ export async function printDifferences(before: string, after: string): Promise<n
   );
   return differences.length === 0 ? 0 : 1;
 }
-
-const printable = (text: string) => text.replace(/\p{Cc}/gu, "?");
 
 /** Other kinds of object in the file are passed over. */
 function specsIn(file: Buffer): CustomResourceDefinitionSpec[] {

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { readdir, rmdir } from "node:fs/promises";
 import { join } from "node:path";
-import { createInterface } from "node:readline/promises";
 import { KeyFiles } from "@reddwarf/apiserver/backup";
 import { stopPrivateRedis } from "@reddwarf/apiserver/private-redis";
 import { checkDataDir, createLogger, readJoined, UserError } from "@reddwarf/daemon";
 import { claimAgentDirectory, removeAgent, removeTree, volumesIn } from "@reddwarf/node-agent";
+import { confirm } from "../client-commands/confirm";
 import { print } from "../client-commands/terminal";
 import { isClusterRunning, lockCluster, stopLockHolder } from "../cluster-lock";
 import { removeOwnNetwork } from "../own-network/namespace";
@@ -47,7 +47,7 @@ export async function reset(flags: ResetFlags): Promise<void> {
   const keepsStore = has("redis") && !flags.removeStore;
   const nodeName = (await readJoined(dataDir).catch(() => undefined))?.nodeName ?? "NAME";
   print(describe(dataDir, { isUp, keepsStore, has }));
-  if (!flags.yes && !(await agrees()))
+  if (!flags.yes && !(await confirm()))
     throw new UserError("nothing was removed. To go on without asking, give --yes");
 
   await stopLockHolder(dataDir);
@@ -83,12 +83,6 @@ function describe(
   const list = (items: (string | false | undefined)[]) =>
     items.flatMap((item) => (item ? `  - ${item}` : []));
   return [`This removes, for ${dataDir}:`, ...list(removed), "It keeps:", ...list(kept)];
-}
-
-async function agrees(): Promise<boolean> {
-  process.stdout.write("Go on? [y/N] ");
-  for await (const line of createInterface({ input: process.stdin })) return /^y(es)?$/i.test(line.trim());
-  return false;
 }
 
 async function removeKeys(dataDir: string, keepsStore: boolean): Promise<void> {

@@ -1,4 +1,5 @@
 // `?at=`: a get or a list as of an earlier moment. It has passed the same authorization as any other.
+import { holdsSecrets, masked } from "@reddwarf/core";
 import type { Kind } from "../kinds/kind";
 import { collectionOf } from "../kinds/storage";
 import { badRequest } from "../rest/errors";
@@ -6,7 +7,6 @@ import { switchParameter } from "../rest/options";
 import type { ApiRequest, ListPage } from "../rest/request";
 import { customFilter, selectionOf } from "../rest/selection";
 import { StoredObject } from "../store/stored-object";
-import { holdsSecrets, masked } from "./mask";
 import type { Moment, Past } from "./past";
 
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;

@@ -1,5 +1,5 @@
 import { pause } from "@reddwarf/client";
-import type { ApiObject, Change, ChangeList } from "@reddwarf/core";
+import { type ApiObject, type Change, type ChangeList, holdsSecrets, masked } from "@reddwarf/core";
 import { authorize, type Authorizer } from "../auth/authorizer";
 import type { User } from "../auth/user";
 import { badRequest } from "../rest/errors";
@@ -9,7 +9,6 @@ import type { Store } from "../store/store";
 import { splitKey, type StoredObject } from "../store/stored-object";
 import { timeParameter } from "./at";
 import { authorOf, summaryOf } from "./describe";
-import { holdsSecrets, masked } from "./mask";
 import type { Past } from "./past";
 import { hasHistory } from "./policy";
 

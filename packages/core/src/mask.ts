@@ -1,4 +1,5 @@
-import { type ApiObject, getOwn, MASK, type Secret } from "@reddwarf/core";
+import { MASK, type Secret } from "./api";
+import { getOwn } from "./json";
 
 type Values = Readonly<Record<string, string>> | undefined;
 
@@ -8,12 +9,12 @@ export const holdsSecrets = (collection: string): boolean => collection === "sec
  * A Secret without its values. Annotations go too, since kubectl and others keep a copy of the whole object in
  * one. Given the version before, it shows which of them changed.
  */
-export function masked(secret: ApiObject, earlier?: ApiObject): ApiObject {
-  const { metadata, data } = secret as Secret;
+export function masked(secret: Secret, earlier?: Secret): Secret {
+  const { metadata, data } = secret;
   const annotations = maskValues(metadata.annotations, earlier?.metadata.annotations);
   const hidden = {
     metadata: { ...metadata, annotations },
-    data: maskValues(data, (earlier as Secret | undefined)?.data),
+    data: maskValues(data, earlier?.data),
   };
   return { ...secret, ...hidden };
 }
