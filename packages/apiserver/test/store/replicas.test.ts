@@ -78,9 +78,40 @@ describeWith(["redis-server"], "with replicas", () => {
     expect(reader.select("things", {})).toHaveLength(names.length + 1);
     expect(drain(watcher)).toEqual(["ERROR 410"]);
 
+    await redis.sentinels[0].kill();
+    await put(await openStore(where), "by a server that starts while a whole host is down");
+  });
+
+  test("a write that only the passed-over replica has is not answered during a failover", async () => {
+    const redis = await replicated({ sentinels: 1 });
+    const [primary] = redis.servers;
+    const store = await openStore({ url: redis.url, prefix: redis.prefix, minReplicas: 1 });
+    const answered = [];
+    let isOver = false;
+    const writing = (async () => {
+      for (let n = 0; !isOver; n++) await until(() => put(store, `w${n}`)).then(() => answered.push(`w${n}`));
+    })();
+
+    await until(() => redis.sentinels[0].call("SENTINEL", "FAILOVER", "main"));
+    await until(async () => (await redis.primary()) !== primary);
+    const { revision } = store;
+    await until(() => store.revision > Math.max(revision, 2 ** 24));
+    isOver = true;
+    await writing;
+    await store.sync();
+    expect(answered.filter((name) => !store.get(keyOf(name)))).toEqual([]);
+  });
+
+  test("without a majority of Sentinels, a write needs every replica", async () => {
+    const redis = await replicated();
+    const where = { url: redis.url, prefix: redis.prefix, minReplicas: 1 };
+    const store = await openStore(where);
     await Promise.all(redis.sentinels.slice(1).map((sentinel) => sentinel.kill()));
-    await put(writer, "without a majority");
+    await put(store, "on both replicas");
     await expect(openBackend(where)).rejects.toThrow(/^only 1 of 3 Sentinels name the primary(?!.*s3cret)/);
+
+    signal(redis.servers[1], "SIGSTOP");
+    await expect(store.sync()).rejects.toMatchObject({ code: 503 });
   });
 });
 

@@ -1,11 +1,14 @@
 import { pause } from "@reddwarf/client";
 import type { Logger } from "@reddwarf/daemon";
+import type { Redis } from "ioredis";
 import type { RedisAccess } from "./access";
-import { Sentinels } from "./sentinels";
+import { NEWS_MS, Sentinels } from "./sentinels";
 import { Session } from "./session";
 import { readRedisUrl } from "./url";
 
 const SENTINEL_POLL_MS = 250;
+const DOUBT_POLL_MS = 50;
+const DOUBT_MS_MAX = NEWS_MS + 500;
 
 /** The way to whichever Redis is the primary now. */
 export class Primary {
@@ -31,6 +34,21 @@ export class Primary {
     if (this.closing.signal.aborted) session.end("the store is closed");
     if (sentinels) void this.endWhenDeposed(session, sentinels);
     return session;
+  }
+
+  /**
+   * Whether what `count` replicas have confirmed on `connection` will outlive a failover. Once one has begun, that
+   * takes them all: one may have been promoted without it, while the others still follow the old primary.
+   */
+  async willKeep(session: Session, connection: Redis, count: number): Promise<boolean> {
+    const { sentinels } = this;
+    if (!sentinels) return true;
+    const deadline = performance.now() + DOUBT_MS_MAX;
+    while (count < sentinels.replicaCount && !(await sentinels.vouchFor(session.url))) {
+      if (performance.now() > deadline) return false;
+      count = await connection.wait(sentinels.replicaCount, DOUBT_POLL_MS).catch(session.fail);
+    }
+    return true;
   }
 
   close(): void {

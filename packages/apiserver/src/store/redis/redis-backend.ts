@@ -213,9 +213,12 @@ export class RedisBackend implements Backend {
       connection.publish(this.keys.barrier, ""),
       connection.wait(minReplicas, REPLICAS_WAIT_MS),
     ]).catch(session.fail);
-    if (replicas >= minReplicas) return;
+    const isEnough = replicas >= minReplicas;
+    if (isEnough && (await this.primary.willKeep(session, connection, replicas))) return;
     const shortage = new TooFewReplicas(
-      `${replicas} of Redis' replicas keep up, and --redis-min-replicas is ${minReplicas}`,
+      isEnough
+        ? "a replica of Redis is behind, and the Sentinels can't rule out that it is taking over"
+        : `${replicas} of Redis' replicas keep up, and --redis-min-replicas is ${minReplicas}`,
     );
     session.end(shortage.message);
     throw shortage;
