@@ -49,6 +49,9 @@ export default defineConfig(
       "@typescript-eslint/no-dynamic-delete": "off",
     },
   },
-  { files: ["**/test/**", "compare/**", "robustness/*"], languageOptions: { globals: globals.jest } },
+  {
+    files: ["**/test/**", "compare/**", "robustness/*", "bench/soak/*"],
+    languageOptions: { globals: globals.jest },
+  },
   Object.entries(MAY_IMPORT).map(([name, allowed]) => importRules(name, allowed)),
 );

@@ -1,6 +1,6 @@
 // pnpm test:robustness. docs/durability.md lists the variables.
 import { randomInt } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { describeWith } from "@reddwarf/testing";
 import { violationsIn } from "./checks";
 import { SETUPS } from "./harness/cluster";
@@ -26,6 +26,14 @@ if (HISTORY) {
       const history = await runAndCheck({ setup, seed: SEED, count: Number(FAULTS), only });
       print([`${setup}, seed ${SEED}`, ...summarize(history)]);
       expect(history.faults).toHaveLength(Number(FAULTS));
+    });
+
+    if (SETUP) return;
+    test("without --redis-min-replicas, failovers are found to lose writes", async () => {
+      const run = runAndCheck({ setup: "unguarded", seed: SEED, count: 3, only: /force failover/ });
+      const failure = await run.catch((error) => error);
+      expect(failure.message).toContain("noWriteLost");
+      rmSync(failure.directory, { recursive: true });
     });
   });
 }

@@ -40,13 +40,13 @@ export async function runAndCheck(run: Run): Promise<History> {
       `The same faults again: SETUP=${run.setup} SEED=${run.seed} FAULTS=${run.count} pnpm test:robustness`,
       `The same history again, whose logs are beside it: HISTORY=${file} pnpm test:robustness`,
     ];
-    throw new Error([String(error), ...advice].join("\n"), { cause: error });
+    throw Object.assign(new Error([String(error), ...advice].join("\n")), { directory });
   }
   rmSync(directory, { recursive: true });
   return history;
 }
 
-export async function record(run: Run, history: History, logDirectory: string): Promise<void> {
+async function record(run: Run, history: History, logDirectory: string): Promise<void> {
   const site = await Site.start(logDirectory);
   try {
     const cluster = await Cluster.start(site, run.setup, (crash) => history.crashes.push(crash));
