@@ -32,7 +32,7 @@ interface SandboxRecord {
 const runsNothing = () => Promise.reject(new Error("this node is simulated, and runs nothing"));
 
 /** Runs nothing: a container is a line in a file, and lasts until its time is up or it is signalled. */
-export async function openSimulated({ directory, signal }: RuntimeOptions): Promise<Runtime> {
+export async function openSimulated({ directory, logger, signal }: RuntimeOptions): Promise<Runtime> {
   await mkdir(directory, { recursive: true, mode: 0o700 });
   return {
     name: "simulated",
@@ -45,14 +45,16 @@ export async function openSimulated({ directory, signal }: RuntimeOptions): Prom
       for (const name of await readdir(directory)) {
         const path = join(directory, name);
         const record = name.endsWith(".json") && (readRecord(path) as SandboxRecord | undefined);
-        if (record) sandboxes.push(new SimulatedSandbox(path, record, signal));
+        if (record) sandboxes.push(new SimulatedSandbox(path, record, signal, logger));
         else await rm(path);
       }
       return sandboxes;
     },
     createSandbox(spec) {
       const record = { spec, isRunning: true, containers: [] };
-      return Promise.resolve(new SimulatedSandbox(join(directory, `${spec.uid}.json`), record, signal));
+      return Promise.resolve(
+        new SimulatedSandbox(join(directory, `${spec.uid}.json`), record, signal, logger),
+      );
     },
   };
 }
@@ -66,6 +68,7 @@ class SimulatedSandbox implements Sandbox {
     private readonly path: string,
     private readonly record: SandboxRecord,
     private readonly letGo: AbortSignal,
+    private readonly logger: RuntimeOptions["logger"],
   ) {
     this.recovered = record.containers.map((container) => this.track(container));
   }
@@ -80,8 +83,9 @@ class SimulatedSandbox implements Sandbox {
 
   startContainer({ identity, simulatedEnd: end }: ContainerSpec): Promise<RuntimeContainer> {
     const record = { id: randomBytes(16).toString("hex"), identity, startedAtMs: Date.now(), end };
-    this.record.containers.push(record);
-    this.save();
+    const containers = [...this.record.containers, record];
+    writeRecord(this.path, { ...this.record, containers });
+    this.record.containers = containers;
     return Promise.resolve(this.track(record));
   }
 
@@ -89,7 +93,7 @@ class SimulatedSandbox implements Sandbox {
     if (!this.isRunning) return Promise.resolve();
     for (const container of this.containers) container.signal("SIGKILL");
     this.record.isRunning = false;
-    this.save();
+    this.saveIfPossible();
     return Promise.resolve();
   }
 
@@ -104,7 +108,7 @@ class SimulatedSandbox implements Sandbox {
       if (record.exit) return;
       clearTimeout(timer);
       record.exit = { code, reason: code === 0 ? "Completed" : "Error", finishedAtMs: Date.now() };
-      this.save();
+      this.saveIfPossible();
       announce(record.exit);
     };
     const { end, startedAtMs } = record;
@@ -128,7 +132,7 @@ class SimulatedSandbox implements Sandbox {
       remove: () => {
         this.containers.delete(container);
         this.record.containers = this.record.containers.filter((other) => other !== record);
-        this.save();
+        this.saveIfPossible();
         return Promise.resolve();
       },
     };
@@ -137,7 +141,12 @@ class SimulatedSandbox implements Sandbox {
     return container;
   }
 
-  private save(): void {
-    writeRecord(this.path, this.record);
+  /** What has ended has ended, even on a full disk. */
+  private saveIfPossible(): void {
+    try {
+      writeRecord(this.path, this.record);
+    } catch (error) {
+      this.logger.warn({ error: String(error) }, "could not write down that a container has ended");
+    }
   }
 }
