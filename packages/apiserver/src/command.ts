@@ -14,8 +14,9 @@ import {
   wholeNumber,
   withExamples,
 } from "@reddwarf/daemon";
+import { type AuditFlags, auditFlags } from "./audit/flags";
 
-export interface ApiserverFlags {
+export interface ApiserverFlags extends AuditFlags {
   readonly dataDir: string;
   readonly port: number;
   readonly bind: string;
@@ -39,7 +40,13 @@ export interface ApiserverFlags {
   /** In milliseconds. */
   readonly historyRetention?: number;
   readonly maxRequestsInflight: number;
+  readonly maxWatchesPerUser?: number;
+  readonly maxConnections?: number;
+  /** In milliseconds. */
+  readonly slowClientTimeout?: number;
 }
+
+export const LIMITS = { maxWatchesPerUser: 5000, maxConnections: 20_000, slowClientTimeout: 30_000 };
 
 /** Where the store and its keys are, short of `--redis-url`, whose default differs among the commands. */
 export function storeFlags(): Option[] {
@@ -94,6 +101,19 @@ export function apiserverFlags(): Option[] {
     flag("--max-requests-inflight <count>", "answer 429 beyond this many requests at once")
       .argParser(wholeNumber(1, 1e6))
       .default(1000),
+    flag(
+      "--max-watches-per-user <count>",
+      "answer 429 beyond this many watches, logs and sessions of one user",
+    )
+      .argParser(wholeNumber(1, 1e6))
+      .default(LIMITS.maxWatchesPerUser),
+    flag("--max-connections <count>", "beyond this many, whoever has the most loses their oldest")
+      .argParser(wholeNumber(16, 1e6))
+      .default(LIMITS.maxConnections),
+    flag("--slow-client-timeout <duration>", "for a handshake, a request's headers, or a reader that stalls")
+      .argParser(patience)
+      .default(LIMITS.slowClientTimeout, "30s"),
+    ...auditFlags(),
   ];
 }
 
@@ -127,6 +147,11 @@ function host(text: string): string {
 function lifetime(text: string): number {
   const ms = durationMs(text);
   return ms >= 10_000 && ms <= durationMs("87600h") ? ms : refuseFlag("must be from 10s to 87600h");
+}
+
+function patience(text: string): number {
+  const ms = Math.ceil(durationMs(text));
+  return ms >= 1000 && ms <= 3_600_000 ? ms : refuseFlag("must be from 1s to 1h");
 }
 
 function serviceRange(text: string): string {

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import {
   type DaemonContext,
   ensureDataDir,
+  httpsUrl,
   KnownServers,
+  measureCertificate,
   readJoined,
   refuseNodesDirectory,
   type RunningDaemon,
@@ -13,15 +15,19 @@ import { admissionPlugins } from "./admission/plugins";
 import { Aggregator } from "./aggregation/aggregator";
 import { FRONT_PROXY_NAME } from "./aggregation/authentication";
 import { Registrar } from "./aggregation/registrar";
+import type { AuditLog } from "./audit/audit-log";
+import { auditLogFor } from "./audit/flags";
 import { assembleAuth } from "./auth/assemble";
 import { Authorizer } from "./auth/authorizer";
 import { Signer } from "./auth/certificates/signer";
-import type { ApiserverFlags } from "./command";
+import { type ApiserverFlags, LIMITS } from "./command";
 import { Cleaner } from "./custom/cleaner";
 import { CustomKinds } from "./custom/registry";
 import { Past } from "./history/past";
 import { isRemembered } from "./history/policy";
+import { Allowances } from "./http/allowances";
 import { Catalog } from "./http/catalog";
+import { Connections } from "./http/connections";
 import { FrontDoor } from "./http/front-door";
 import { Listener } from "./http/listener";
 import { Router } from "./http/router";
@@ -39,7 +45,9 @@ import type { ClientConfigs } from "./setup/kubeconfigs";
 import { seed } from "./setup/seed";
 import { Upkeep } from "./setup/upkeep";
 import { connectStore } from "./store/connect";
+import { measureStore } from "./store/meter";
 import { RedisHistoryReader } from "./store/redis/history-reader";
+import type { RedisBackend } from "./store/redis/redis-backend";
 import { SealedBackend, unsealedHistory } from "./store/sealing/sealed-backend";
 import { Store } from "./store/store";
 
@@ -58,16 +66,17 @@ export async function startApiserver(
 ): Promise<RunningApiserver> {
   const { logger, metrics } = context;
   refuseNodesDirectory(options.dataDir, await readJoined(options.dataDir));
-  const { store, past } = await openStore(options, context);
-  metrics.gauge(
-    "reddwarf_apiserver_revision",
-    "The last revision that this server has seen.",
-    () => store.revision,
-  );
-  metrics.gauge("reddwarf_apiserver_objects", "Objects in the store.", () => store.objectCount);
-  metrics.gauge("reddwarf_apiserver_watchers", "Open watches.", () => store.watcherCount);
+  const auditLog = await auditLogFor(options, context);
+  const { store, past, redis } = await openStore(options, context);
+  measureStore(store, metrics);
   const authorizer = new Authorizer(store);
-  const hooks = new Hooks({ store, authorizer, logger, customEndpoints: () => customKinds.endpoints() });
+  const hooks = new Hooks({
+    store,
+    authorizer,
+    logger,
+    metrics,
+    customEndpoints: () => customKinds.endpoints(),
+  });
   const services: Services = {
     store,
     past,
@@ -87,11 +96,16 @@ export async function startApiserver(
   });
   try {
     await seed(services, BUILT_IN_KINDS, options.port);
-    const { listener, url, configs, published } = await serve(options, services, customKinds, context);
+    const { listener, url, configs, published } = await serve(
+      options,
+      { services, customKinds, redis, auditLog },
+      context,
+    );
     logger.info({ url, kubeconfig: join(options.dataDir, "kubeconfig") }, "serving the API");
     const stopped = Promise.race([published.run(context), following]).finally(async () => {
       await listener.close();
       closeStore.abort();
+      await auditLog?.flushed();
     });
     return { url, configs, stopped };
   } catch (error) {
@@ -110,17 +124,27 @@ async function openStore(options: ApiserverOptions, { logger }: DaemonContext) {
       logger,
     );
     const history = unsealedHistory(new RedisHistoryReader(backend), vault);
-    return { store, past: new Past(store, history, { isOn: historyMaxBytes > 0, retentionMs, traitsOf }) };
+    return {
+      store,
+      redis: backend,
+      past: new Past(store, history, { isOn: historyMaxBytes > 0, retentionMs, traitsOf }),
+    };
   } catch (error) {
     backend.close();
     throw error;
   }
 }
 
+interface Served {
+  readonly services: Services;
+  readonly customKinds: CustomKinds;
+  readonly redis: RedisBackend;
+  readonly auditLog: AuditLog | undefined;
+}
+
 async function serve(
   options: ApiserverOptions,
-  services: Services,
-  customKinds: CustomKinds,
+  { services, customKinds, redis, auditLog }: Served,
   context: DaemonContext,
 ) {
   const { dataDir, certificateLifetime } = options;
@@ -140,6 +164,15 @@ async function serve(
     frontProxy.client(FRONT_PROXY_NAME, FRONT_PROXY_NAME, []),
   );
   const catalog = new Catalog(endpoints, customKinds, services.store, aggregator);
+  const limits = { ...LIMITS, ...options };
+  const connections = new Connections(limits.maxConnections, context.metrics);
+  const certificates = {
+    ca: () => credentials.authority.cert,
+    "front-proxy-ca": () => frontProxy.authority.cert,
+    apiserver: () => upkeep.identity.serving.cert,
+    "apiserver-client": () => upkeep.identity.towardsAgents.cert,
+  };
+  const peers = () => published.others.map(({ ip, port }) => httpsUrl(ip, port));
   let app: Promise<RequestListener> | undefined;
   const frontDoor = new FrontDoor(
     {
@@ -159,15 +192,25 @@ async function serve(
         }),
       otherPaths: () =>
         (app ??= import("./http/app").then(({ createApp }) =>
-          createApp(catalog, auth.documents, services.store, context),
+          createApp(catalog, auth.documents, { store: services.store, redis, peers, certificates }, context),
         )),
-      requestsInFlightMax: options.maxRequestsInflight,
+      allowances: new Allowances(limits, context.metrics),
+      connections,
+      auditLog,
+      stallMsMax: limits.slowClientTimeout,
     },
     context,
   );
   const clientCa = credentials.authority.cert;
   const listener = await Listener.open(
-    { host: options.bind, port: options.port, identity: identity.serving, clientCa },
+    {
+      host: options.bind,
+      port: options.port,
+      identity: identity.serving,
+      clientCa,
+      connections,
+      slowMsMax: limits.slowClientTimeout,
+    },
     frontDoor.handle,
   );
 
@@ -182,6 +225,7 @@ async function serve(
   });
   const parts = { flags: options, credentials, store: services.store, listener, agents, published, known };
   const upkeep: Upkeep = new Upkeep(parts, identity, context);
+  for (const [name, read] of Object.entries(certificates)) measureCertificate(context.metrics, name, read);
   // What fails here is tried again, and logged, by `run`.
   await registrar.register().catch(() => undefined);
   void registrar.run(context);

@@ -25,6 +25,8 @@ export interface ControllerContext {
   readonly events: EventRecorder;
   readonly logger: Logger;
   readonly signal: AbortSignal;
+  /** Told of each controller's queue, so that it can be measured. */
+  readonly onQueue?: (controller: string, queue: WorkQueue) => void;
 }
 
 export type Outcome = { readonly requeueAfterMs: number } | undefined;
@@ -134,13 +136,15 @@ async function reconcileOnce<T extends ApiObject>(
 /** The queue of a controller whose keys are not those of one kind. */
 export function workQueueFor(
   { name, concurrency, work }: { name: string } & Pick<WorkQueueOptions, "concurrency" | "work">,
-  { logger, signal }: ControllerContext,
+  { logger, signal, onQueue }: ControllerContext,
 ): WorkQueue {
   const onError = (key: string, error: unknown, failuresInARow: number) => {
     const level = levelOf(error, failuresInARow);
     logger[level]({ controller: name, key, error: String(error) }, "reconcile failed; retrying");
   };
-  return new WorkQueue({ concurrency, signal, work, onError });
+  const queue = new WorkQueue({ concurrency, signal, work, onError });
+  onQueue?.(name, queue);
+  return queue;
 }
 
 function levelOf(error: unknown, failuresInARow: number): keyof Logger {

@@ -15,6 +15,8 @@ const RETRY = { firstMs: 10, maxMs: 30_000 };
 export class WorkQueue {
   /** Resolves when the signal has fired and the work in progress has ended. */
   readonly stopped: Promise<void>;
+  /** How often work has failed. */
+  retries = 0;
   private readonly waiting = new Set<string>();
   private readonly running = new Map<string, Promise<void>>();
   private readonly addedWhileRunning = new Set<string>();
@@ -78,6 +80,7 @@ export class WorkQueue {
     } catch (error) {
       const failures = (this.failures.get(key) ?? 0) + 1;
       this.failures.set(key, failures);
+      this.retries++;
       if (!signal.aborted) onError(key, error, failures);
       this.addAfter(key, backoffMs(retry, failures));
     }

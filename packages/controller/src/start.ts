@@ -1,5 +1,11 @@
 import { connect } from "@reddwarf/client";
-import { type DaemonContext, type RunningDaemon, startWhenElected } from "@reddwarf/daemon";
+import {
+  type DaemonContext,
+  measureClientCertificate,
+  measureQueues,
+  type RunningDaemon,
+  startWhenElected,
+} from "@reddwarf/daemon";
 import { runAutoscalers } from "./autoscaler/controller";
 import type { Context } from "./context";
 import { runCronJobs } from "./cron-job/controller";
@@ -89,9 +95,14 @@ async function startTerm(
     logger,
     signal,
   });
-  const context = { ...connection, kinds: new EveryKind(connection) };
+  const context = {
+    ...connection,
+    ...measureQueues({ logger, metrics, signal }),
+    kinds: new EveryKind(connection),
+  };
   const { watchSet } = context;
   metrics.gauge("reddwarf_controller_watches", "Watches that the controllers share.", () => watchSet.size);
+  measureClientCertificate(metrics, "controller", options.config);
   metrics.add(...watchSet.metrics("reddwarf_controller"));
   const running = Promise.all(CONTROLLERS.map((run) => run(context, options)));
   await Promise.race([watchSet.synced(), running]);

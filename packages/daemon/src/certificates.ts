@@ -65,8 +65,12 @@ export async function readKeyPair(path: string): Promise<KeyPair | undefined> {
   return pem === undefined ? undefined : parseKeyPair(path, pem);
 }
 
+export function expiryTimeMs(cert: string): number {
+  return Date.parse(new X509Certificate(cert).validTo);
+}
+
 export function daysUntilExpiry(cert: string): number {
-  return (Date.parse(new X509Certificate(cert).validTo) - Date.now()) / 86_400_000;
+  return (expiryTimeMs(cert) - Date.now()) / 86_400_000;
 }
 
 /** When two thirds of its life have passed. */

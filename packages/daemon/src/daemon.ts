@@ -1,9 +1,11 @@
 import { setMaxListeners } from "node:events";
 import { Command } from "commander";
-import pino, { type Logger } from "pino";
+import type { Logger } from "pino";
 import { flag, portNumber } from "./flags";
 import { serveHealth } from "./health-server";
+import { createLogger, LOG_FORMATS, type LogFormat } from "./log/logger";
 import { Metrics } from "./metrics";
+import { measureProcess } from "./process-metrics";
 
 export interface DaemonContext {
   readonly logger: Logger;
@@ -20,6 +22,7 @@ export interface RunningDaemon {
 
 export interface DaemonFlags {
   readonly logLevel: string;
+  readonly logFormat?: LogFormat;
   readonly healthPort?: number;
   readonly healthBind: string;
 }
@@ -37,22 +40,14 @@ export function daemonCommand(name: string, description: string, logLevel = "inf
         .default(logLevel),
     )
     .addOption(
+      flag("--log-format <format>", "auto is text on a terminal, and JSON elsewhere")
+        .choices(LOG_FORMATS)
+        .default("auto"),
+    )
+    .addOption(
       flag("--health-port <port>", "serve /healthz, /readyz and /metrics on this port").argParser(portNumber),
     )
     .addOption(flag("--health-bind <address>", "the address of the health port").default("127.0.0.1"));
-}
-
-/** Writes JSON lines to standard error. */
-export function createLogger(level: string): Logger {
-  return pino(
-    {
-      level,
-      base: null,
-      timestamp: pino.stdTimeFunctions.isoTime,
-      formatters: { level: (label) => ({ level: label }) },
-    },
-    process.stderr,
-  );
 }
 
 /** Starts a daemon, and resolves when SIGTERM, SIGINT or SIGHUP has stopped it. */
@@ -62,11 +57,9 @@ export async function runDaemon(
 ): Promise<void> {
   // A log on a full disk, or a reader that has gone, costs lines and no more.
   for (const output of [process.stdout, process.stderr]) output.on("error", () => undefined);
-  const logger = createLogger(flags.logLevel);
+  const logger = createLogger(flags.logLevel, flags.logFormat);
   const metrics = new Metrics();
-  metrics.gauge("process_resident_memory_bytes", "Resident memory of this process.", () =>
-    process.memoryUsage.rss(),
-  );
+  measureProcess(metrics);
 
   const stopping = new AbortController();
   const { signal } = stopping;

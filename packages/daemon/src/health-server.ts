@@ -9,9 +9,13 @@ export interface HealthOptions {
   readonly isReady: () => boolean;
 }
 
+const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 10_000 };
+/** Anyone who can reach the port could otherwise use up the daemon's file descriptors. */
+const CONNECTIONS_MAX = 256;
+
 /** Serves /healthz, /readyz and /metrics over plain HTTP. */
 export async function serveHealth({ host, port, metrics, isReady }: HealthOptions): Promise<Server> {
-  const server = createServer((request, response) => {
+  const server = createServer(TIMEOUTS, (request, response) => {
     const answer = (code: number, text: string, contentType = "text/plain") =>
       response.writeHead(code, { "content-type": contentType }).end(text);
     const [path] = (request.url ?? "").split("?");
@@ -25,6 +29,7 @@ export async function serveHealth({ host, port, metrics, isReady }: HealthOption
       );
     }
   });
+  server.maxConnections = CONNECTIONS_MAX;
   await listen(server, host, port);
   return server;
 }

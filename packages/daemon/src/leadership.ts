@@ -19,12 +19,27 @@ export function startWhenElected(
   context: DaemonContext,
   start: (context: DaemonContext) => Promise<RunningDaemon>,
 ): Promise<RunningDaemon> {
+  const { logger, metrics, signal } = context;
+  let lastTerm = candidacy ? undefined : signal;
+  const labels = { lease: lease.name };
+  const countTerm = metrics.counter(
+    "reddwarf_leader_terms_total",
+    "Times that this process was elected.",
+    labels,
+  );
+  metrics.gauge(
+    "reddwarf_leader",
+    "1 while this process leads.",
+    () => Number(lastTerm?.aborted === false),
+    labels,
+  );
   if (!candidacy) return start(context);
-  const { logger, signal } = context;
   return new Promise((resolve, reject) => {
     const ready = () => resolve({ stopped });
     const election = { ...candidacy, lease, logger, signal, onStandBy: ready };
     const stopped = whileLeader(config, election, async (term) => {
+      lastTerm = term;
+      countTerm();
       const running = await start({ ...context, signal: term });
       ready();
       await running.stopped;

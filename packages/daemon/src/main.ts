@@ -1,5 +1,6 @@
 import { REDDWARF_VERSION } from "@reddwarf/core";
 import type { Command } from "commander";
+import { describeError } from "./log/redact";
 import { takeSettings } from "./settings/flag";
 import { UserError } from "./user-error";
 
@@ -11,7 +12,7 @@ export async function main(program: Command, name = program.name()): Promise<nev
   } catch (error) {
     // A system call's message already names the cause and the path.
     const isPlain = error instanceof UserError || (error instanceof Error && "syscall" in error);
-    console.error(isPlain ? `${name}: ${error.message}` : error);
+    console.error(isPlain ? `${name}: ${error.message}` : describeError(error));
     process.exitCode = 1;
   }
   for (const output of [process.stdout, process.stderr])

@@ -2,7 +2,14 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { type ClientConfig, connect } from "@reddwarf/client";
 import { DEFAULT_BRAND } from "@reddwarf/core";
-import { type DaemonContext, type RunningDaemon, UserError } from "@reddwarf/daemon";
+import {
+  type DaemonContext,
+  measureCertificate,
+  measureClientCertificate,
+  measureQueues,
+  type RunningDaemon,
+  UserError,
+} from "@reddwarf/daemon";
 import type { AgentFlags } from "./flags";
 import { claimAgentDirectory } from "./host/directory";
 import { clusterAuthority, nodeCredentials } from "./identity";
@@ -14,6 +21,7 @@ import { keepNodeAlive } from "./node/heartbeat";
 import { registerNode } from "./node/registration";
 import { PodImages } from "./pods/images";
 import { PodManager } from "./pods/manager";
+import { podTally } from "./pods/tally";
 import { openProvisions } from "./pods/provisions";
 import { runProvisioner } from "./provisioner/provisioner";
 import { automaticRuntime, RUNTIMES, type RuntimeName, runtimesUsedIn } from "./runtimes/registry";
@@ -112,20 +120,28 @@ async function start(
   await registerNode(node, api);
   const heartbeat = keepNodeAlive(node, api);
 
+  const tally = podTally(metrics);
   const pods = await PodManager.start({
     ...api,
+    tally,
     directory,
     runtime,
     node: { ...node, defaultBrand: options.defaultBrand, podMaxPids: options.podMaxPids },
-    images: new PodImages(options, { directory, runtime }, api),
+    images: new PodImages(options, { directory, runtime }, api, tally),
     provisions: await openProvisions(
       { directory, runtime, logger },
       { ...api, node, podNetwork, dns: options, server: config.server },
     ),
   });
   server.serve(pods);
-  const provisioner = runProvisioner({ directory, runtime, logger }, { ...api, node });
+  const provisioner = runProvisioner(
+    { directory, runtime, logger },
+    { ...api, ...measureQueues(context), node },
+  );
   metrics.gauge("reddwarf_agent_pods", "Pods that this agent looks after.", () => pods.size);
+  metrics.add(...api.watchSet.metrics("reddwarf_agent"));
+  measureCertificate(metrics, "agent", () => server.certificate);
+  measureClientCertificate(metrics, "agent-client", config);
   logger.info({ node: nodeName, runtime: runtimeName, brands, port: server.port }, "the node is ready");
 
   void addressChanged(address, { config, bind: options.bind }, signal).then(() =>

@@ -1,6 +1,12 @@
 import { type ClientConfig, connect, EventRecorder } from "@reddwarf/client";
 import { DEFAULT_SCHEDULER_NAME, Namespaces, Nodes, Pods } from "@reddwarf/core";
-import { type Candidacy, type DaemonContext, type RunningDaemon, startWhenElected } from "@reddwarf/daemon";
+import {
+  type Candidacy,
+  type DaemonContext,
+  measureClientCertificate,
+  type RunningDaemon,
+  startWhenElected,
+} from "@reddwarf/daemon";
 import { Binder, offersBatches } from "./binder";
 import { Classes } from "./classes/classes";
 import { followClasses } from "./classes/source";
@@ -89,6 +95,7 @@ async function startTerm(
   nodes.subscribe((event) => scheduler.onNode(event));
   pods.subscribe((event) => scheduler.onPod(event));
 
+  measureClientCertificate(metrics, "scheduler", config);
   metrics.add(...context.watchSet.metrics("reddwarf_scheduler"));
   metrics.gauge(
     "reddwarf_scheduler_pending_pods",

@@ -1,16 +1,7 @@
 import { styleText } from "node:util";
+import { safeText, unicodeEscape } from "@reddwarf/daemon";
 
-/** Controls, line separators, and the marks that reorder text. */
-const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
-
-/** Text from the cluster or a file, as one line in which nothing speaks to the terminal. */
-export function safeText(text: string): string {
-  return text.replace(UNSAFE, (character) => (character === "\n" ? "\\n" : unicodeEscape(character)));
-}
-
-export function unicodeEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-}
+export { safeText, unicodeEscape };
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 /** Text in a style, or without one. */

@@ -23,6 +23,7 @@ export async function forward(
   remote: Remote,
   pass: Pass,
   stopping: AbortSignal,
+  onAnswer: (code: number) => void,
 ): Promise<void> {
   const { request, response, path, upgradeHead } = exchange;
   if (DOT_SEGMENT.test(path)) throw badRequest("a path may have no segment . or ..");
@@ -53,6 +54,7 @@ export async function forward(
       await relay(
         await send(request.headers["transfer-encoding"] ? { "transfer-encoding": "chunked" } : {}),
         exchange,
+        onAnswer,
       );
   } finally {
     clearInterval(rightsCheck);
@@ -102,7 +104,11 @@ async function upgraded(answer: IncomingMessage): Promise<IncomingMessage> {
   );
 }
 
-async function relay(answer: IncomingMessage, { response }: Exchange): Promise<void> {
+async function relay(
+  answer: IncomingMessage,
+  { response }: Exchange,
+  onAnswer: (code: number) => void,
+): Promise<void> {
   const { statusCode = 502, headers } = answer;
   if (statusCode < 200 || (headers.location && statusCode >= 300 && statusCode < 400)) {
     answer.destroy();
@@ -110,6 +116,7 @@ async function relay(answer: IncomingMessage, { response }: Exchange): Promise<v
     throw new StatusError(502, "", `the aggregated server answered ${statusCode}, which is not passed on`);
   }
   response.writeHead(statusCode, answerHeaders(headers)).flushHeaders();
+  onAnswer(statusCode);
   // Either side may hang up, which ends both.
   await pipeline(answer, response).catch(() => undefined);
 }

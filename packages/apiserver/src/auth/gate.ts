@@ -10,6 +10,8 @@ import { ANONYMOUS, type User } from "./user";
 export interface Pass {
   /** In whose name it acts. */
   readonly user: User;
+  /** Who logged in, which is another only under impersonation. */
+  readonly caller: User;
   /** Whether it would still be let in. A watch asks before it sends anything. */
   readonly holds: () => boolean;
 }
@@ -22,11 +24,21 @@ export class Gate {
     private readonly authorizer: Authorizer,
   ) {}
 
-  /** Throws 401 or 403. */
-  async admit(request: IncomingMessage, access: Access): Promise<Pass> {
+  /** Throws 401 or 403. `onIdentified` is called before any right is checked. */
+  async admit(
+    request: IncomingMessage,
+    access: Access,
+    onIdentified?: (caller: User, impersonated: User | undefined) => void,
+  ): Promise<Pass> {
     const { authorizer } = this;
     const login = await this.authenticator.authenticate(request);
-    const { user = login.user, needs = [] } = impersonationIn(request) ?? {};
+    let impersonation;
+    try {
+      impersonation = impersonationIn(request);
+    } finally {
+      onIdentified?.(login.user, impersonation?.user);
+    }
+    const { user = login.user, needs = [] } = impersonation ?? {};
     const isAllowed = () =>
       needs.every((need) => authorizer.allows(login.user, need)) && authorizer.allows(user, access);
 
@@ -36,6 +48,6 @@ export class Gate {
       for (const need of needs) authorize(authorizer, login.user, need);
       authorize(authorizer, user, access);
     }
-    return { user, holds: () => login.holds() && isAllowed() };
+    return { user, caller: login.user, holds: () => login.holds() && isAllowed() };
   }
 }

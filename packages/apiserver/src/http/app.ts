@@ -2,7 +2,8 @@ import { KUBERNETES_VERSION, StatusError } from "@reddwarf/core";
 import type { DaemonContext } from "@reddwarf/daemon";
 import express, { type ErrorRequestHandler, type Express, type Request, type Response } from "express";
 import { badRequest, noSuchRoute } from "../rest/errors";
-import type { Store } from "../store/store";
+import { type Observed, reportOn } from "../self-report";
+import { STATUS_PATH } from "../server-status";
 import { parseAccept } from "./accept";
 import type { Catalog } from "./catalog";
 import { Discovery } from "./discovery";
@@ -17,7 +18,7 @@ const GO_ARCHITECTURES: Readonly<Record<string, string>> = { x64: "amd64", ia32:
 export function createApp(
   catalog: Catalog,
   documents: Readonly<Record<string, object>>,
-  store: Store,
+  observed: Observed,
   { metrics, logger, signal }: DaemonContext,
 ): Express {
   const app = express().disable("x-powered-by").enable("case sensitive routing");
@@ -58,7 +59,8 @@ export function createApp(
   app.get("/version", (_request, response) =>
     response.json({ ...KUBERNETES_VERSION, compiler: `node ${process.version}`, platform }),
   );
-  app.use(healthRoutes(store, signal));
+  app.use(healthRoutes(observed.store, signal));
+  app.get(STATUS_PATH, async (_request, response) => response.json(await reportOn(observed)));
   app.get("/metrics", async (_request, response) => {
     const { contentType, text } = await metrics.render();
     response.type(contentType).send(text);

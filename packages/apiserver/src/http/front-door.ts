@@ -1,166 +1,239 @@
-import type { RequestListener } from "node:http";
+import type { IncomingMessage, RequestListener } from "node:http";
+import type { Writable } from "node:stream";
 import { type ChangeList, CHANGES_PATH, SHARED_SOCKET_PATH, StatusError } from "@reddwarf/core";
 import type { DaemonContext } from "@reddwarf/daemon";
 import type { Aggregator } from "../aggregation/aggregator";
 import type { Remote } from "../aggregation/remote";
-import type { Gate } from "../auth/gate";
+import type { AuditLog } from "../audit/audit-log";
+import type { Access } from "../auth/access";
+import type { Gate, Pass } from "../auth/gate";
 import type { User } from "../auth/user";
-import { decodeBody } from "../codec/decode";
 import { JOIN_PATH } from "../join/protocol";
 import { badRequest, methodNotAllowed } from "../rest/errors";
-import type { ApiRequest, Verb } from "../rest/request";
+import type { Verb } from "../rest/request";
+import { opensSession } from "../rest/subresources/sessions";
 import { chooseForm } from "./accept";
-import { mediaTypeOf, readBody } from "./body";
+import type { Allowances } from "./allowances";
+import { apiRequest, type Asked } from "./api-request";
+import type { Connections } from "./connections";
 import { type Exchange, splitTarget } from "./exchange";
 import { presenterFor } from "./presenter";
+import { RequestMeter } from "./request-meter";
 import { accessOf, parseResourceUrl, type ResourceUrl, verbOf } from "./resource-url";
 import type { Router } from "./router";
 import { sendReply } from "./send-reply";
-import { serveWatch } from "./watch/serve-watch";
+import { Visit } from "./visit";
+import { serveWatch, type Tenure } from "./watch/serve-watch";
 import { serveSharedSocket } from "./watch/shared-socket";
 
 export interface FrontDoorOptions {
   readonly gate: Gate;
   readonly router: Router;
   readonly aggregator: Aggregator;
+  readonly allowances: Allowances;
+  readonly connections: Connections;
+  readonly auditLog: AuditLog | undefined;
   /** Serves a host that joins, which has no credentials that the gate knows. */
   readonly receiveHost: (exchange: Exchange) => Promise<void>;
   readonly listChanges: (user: User, query: URLSearchParams, signal: AbortSignal) => Promise<ChangeList>;
   /** Serves every path that names no resource. */
   readonly otherPaths: () => Promise<RequestListener>;
-  /** Watches, logs and sessions in pods don't count once they stream. */
-  readonly requestsInFlightMax: number;
+  /** For how long a client may read nothing of an answer that is no stream. */
+  readonly stallMsMax: number;
 }
-
-type Asked = Pick<Exchange, "request" | "query" | "warnings">;
-
-const USER_AGENT_LENGTH_MAX = 256;
 
 /**
  * Every request passes here: it is authenticated, authorized and handed on, and any failure becomes a Status.
  * Resource routes, which are nearly all of the traffic, go straight to their handlers. The rest go to express.
  */
 export class FrontDoor {
-  private requestsInFlight = 0;
-  private readonly countRequest: () => void;
+  private readonly meter: RequestMeter;
 
   constructor(
     private readonly options: FrontDoorOptions,
     private readonly context: DaemonContext,
   ) {
-    this.countRequest = context.metrics.counter("reddwarf_apiserver_requests_total", "Requests received.");
-    context.metrics.gauge(
-      "reddwarf_apiserver_requests_in_flight",
-      "Requests being worked on.",
-      () => this.requestsInFlight,
-    );
+    this.meter = new RequestMeter(context.metrics);
   }
 
   readonly handle = async (exchange: Exchange): Promise<void> => {
     const { request, response, path } = exchange;
-    this.countRequest();
+    const visit = this.begin(request, request.url ?? "/");
+    if (visit.audit) response.setHeader("audit-id", visit.audit.id);
     try {
       const url = parseResourceUrl(path);
       const remote = this.options.aggregator.remoteFor(path);
       if (path === SHARED_SOCKET_PATH) {
-        await this.serveSharedSocket(exchange);
+        await this.serveSharedSocket(exchange, visit);
       } else if (path === JOIN_PATH) {
         await this.options.receiveHost(exchange);
+        visit.end(response.statusCode);
       } else if (path === CHANGES_PATH) {
-        await this.serveChanges(exchange);
+        await this.serveChanges(exchange, visit);
       } else if (remote) {
-        await this.passOn(exchange, url, remote);
+        await this.passOn(exchange, visit, url, remote);
       } else if (url) {
-        await this.serveResource(exchange, url);
+        await this.serveResource(exchange, visit, url);
       } else {
-        await this.options.gate.admit(request, { verb: request.method?.toLowerCase() ?? "", path });
-        (await this.options.otherPaths())(request, response);
+        await this.admit(request, visit, { verb: request.method?.toLowerCase() ?? "", path });
+        (await this.options.otherPaths())(request, response.setTimeout(this.options.stallMsMax));
+        whenClosed(response, () => visit.end(response.statusCode));
       }
     } catch (error) {
-      if (!(error instanceof StatusError))
-        this.context.logger.error({ err: error, method: request.method, path }, "a request failed");
-      exchange.fail(
-        error instanceof StatusError
-          ? error
-          : new StatusError(500, "InternalError", `Internal error occurred: ${String(error)}`),
-      );
+      exchange.fail(this.failed(visit, error, { method: request.method, path }));
     }
   };
 
-  private async serveResource(exchange: Exchange, url: ResourceUrl): Promise<void> {
-    const { request, query } = exchange;
+  private begin(request: IncomingMessage, target: string): Visit {
+    this.meter.countRequest();
+    return new Visit(this.meter, this.options.auditLog?.begin(request, target));
+  }
+
+  private failed(visit: Visit, error: unknown, where: object): StatusError {
+    const isKnown = error instanceof StatusError;
+    if (!isKnown) this.context.logger.error({ err: error, ...where }, "a request failed");
+    const status = isKnown
+      ? error
+      : new StatusError(500, "InternalError", `Internal error occurred: ${String(error)}`);
+    visit.end(status.code, status);
+    return status;
+  }
+
+  private async admit(
+    request: IncomingMessage,
+    visit: Visit,
+    access: Access,
+    version?: string,
+  ): Promise<Pass> {
+    visit.asks(access, version);
+    const pass = await this.options.gate.admit(request, access, (user, impersonated) => {
+      this.options.connections.usedBy(request.socket, user.username);
+      visit.audit?.identified(user, impersonated);
+    });
+    visit.audit?.admitted();
+    return pass;
+  }
+
+  private async serveResource(exchange: Exchange, visit: Visit, url: ResourceUrl): Promise<void> {
+    const { request, response, query } = exchange;
     const verb = verbOf(request, url, query);
     const lastEventId = verb === "watch" && request.headers["last-event-id"];
     if (lastEventId) resumeFrom(query, String(lastEventId));
-    const { reply, form, tenure } = await this.call(exchange, url, verb, request.headers.accept);
-    if (reply.type === "watch") serveWatch(exchange, reply, presenterFor(reply.kind, form), tenure);
-    else await sendReply(exchange, reply, form);
+    const { reply, form, holds } = await this.call(exchange, visit, url, verb, request.headers.accept);
+    if (reply.type === "watch")
+      return serveWatch(exchange, reply, presenterFor(reply.kind, form), this.tenure(visit, holds));
+    if (reply.type === "text") visit.streams(200);
+    else if (reply.type !== "upgrade") response.setTimeout(this.options.stallMsMax);
+    await sendReply(exchange, reply, form);
+    if (reply.type === "upgrade") lastsWithSocket(request, visit);
+    else visit.end(response.statusCode);
   }
 
   /** Anyone who may use discovery may ask, and gets the changes to what they may read. */
-  private async serveChanges(exchange: Exchange): Promise<void> {
+  private async serveChanges(exchange: Exchange, visit: Visit): Promise<void> {
     const { request, response, path, query } = exchange;
-    const { user } = await this.options.gate.admit(request, {
+    const { user, caller } = await this.admit(request, visit, {
       verb: request.method?.toLowerCase() ?? "",
       path,
     });
     if (request.method !== "GET") throw methodNotAllowed();
+    visit.onEnd(this.options.allowances.beginStream(caller));
     const gone = new AbortController();
     const leave = () => gone.abort();
     response.once("close", leave);
     this.context.signal.addEventListener("abort", leave, { signal: gone.signal });
-    exchange.send(200, Buffer.from(JSON.stringify(await this.options.listChanges(user, query, gone.signal))));
+    const changes = await this.options.listChanges(user, query, gone.signal);
+    response.setTimeout(this.options.stallMsMax);
+    exchange.send(200, Buffer.from(JSON.stringify(changes)));
+    visit.end(200);
   }
 
-  private async passOn(exchange: Exchange, url: ResourceUrl | undefined, remote: Remote): Promise<void> {
-    const { request, path, query } = exchange;
+  private async passOn(exchange: Exchange, visit: Visit, url: ResourceUrl | undefined, remote: Remote) {
+    const { request, response, path, query, upgradeHead } = exchange;
     const method = request.method?.toLowerCase() ?? "";
     const access = url ? accessOf(url, verbOf(request, url, query) ?? method, query) : { verb: method, path };
-    const pass = await this.options.gate.admit(request, access);
+    const pass = await this.admit(request, visit, access, url?.version);
+    // As a stream, so that a server which hangs takes no places from other requests.
+    visit.onEnd(this.options.allowances.beginStream(pass.caller));
     const { forward } = await import("../aggregation/proxy");
-    await forward(exchange, remote, pass, this.context.signal);
+    await forward(exchange, remote, pass, this.context.signal, (code) => {
+      if (access.verb === "watch") visit.streams(code);
+    });
+    if (upgradeHead) lastsWithSocket(request, visit);
+    else visit.end(response.statusCode);
   }
 
   /** Each watch on the socket passes the gate by itself, with the credentials that opened the socket. */
-  private async serveSharedSocket(exchange: Exchange): Promise<void> {
-    const { request, path, warnings } = exchange;
-    await this.options.gate.admit(request, { verb: "get", path });
-    serveSharedSocket(exchange, this.context.signal, async (target, accept) => {
-      this.countRequest();
-      const { path, query } = splitTarget(target);
-      const url = parseResourceUrl(path);
-      if (!url || url.name) throw badRequest(`${JSON.stringify(path)} is not the path of a list`);
-      if (this.options.aggregator.remoteFor(path))
-        throw new StatusError(
-          421,
-          "Misdirected",
-          "a watch of an aggregated API needs a connection of its own",
-        );
-      const { reply, form, tenure } = await this.call({ request, query, warnings }, url, "watch", accept);
-      if (reply.type !== "watch") throw methodNotAllowed();
-      return { reply, presenter: presenterFor(reply.kind, form), tenure };
+  private async serveSharedSocket(exchange: Exchange, visit: Visit): Promise<void> {
+    const { request, path } = exchange;
+    await this.admit(request, visit, { verb: "get", path });
+    serveSharedSocket(exchange, this.context.signal, (target, accept) => {
+      const ofWatch = this.begin(request, target);
+      return this.openSharedWatch(exchange, ofWatch, target, accept).catch((error: unknown) => {
+        throw this.failed(ofWatch, error, { path: target });
+      });
     });
+    lastsWithSocket(request, visit);
   }
 
-  private async call(asked: Asked, url: ResourceUrl, verb: Verb | undefined, accept: string | undefined) {
+  private async openSharedWatch(
+    { request, warnings }: Exchange,
+    visit: Visit,
+    target: string,
+    accept?: string,
+  ) {
+    const { path, query } = splitTarget(target);
+    const url = parseResourceUrl(path);
+    if (!url || url.name) throw badRequest(`${JSON.stringify(path)} is not the path of a list`);
+    if (this.options.aggregator.remoteFor(path))
+      throw new StatusError(421, "Misdirected", "a watch of an aggregated API needs a connection of its own");
+    const { reply, form, holds } = await this.call({ request, query, warnings }, visit, url, "watch", accept);
+    if (reply.type !== "watch") throw methodNotAllowed();
+    return { reply, presenter: presenterFor(reply.kind, form), tenure: this.tenure(visit, holds) };
+  }
+
+  private async call(asked: Asked, visit: Visit, url: ResourceUrl, verb: Verb | undefined, accept?: string) {
     const { request, query } = asked;
+    const { router, allowances } = this.options;
     const access = accessOf(url, verb ?? request.method?.toLowerCase() ?? "", query);
-    const { user, holds } = await this.options.gate.admit(request, access);
-    const handler = this.options.router.handlerFor(url, verb);
+    visit.isServed = () => router.has(url);
+    const { user, caller, holds } = await this.admit(request, visit, access, url.version);
+    const handler = router.handlerFor(url, verb);
     const form = chooseForm(accept, query);
-    if (this.requestsInFlight >= this.options.requestsInFlightMax) {
-      throw new StatusError(429, "TooManyRequests", "too many requests are in flight; try again", {
-        retryAfterSeconds: 1,
-      });
-    }
-    this.requestsInFlight++;
+    if (verb === "watch" || url.subresource === "log" || opensSession(url))
+      visit.onEnd(allowances.beginStream(caller));
+    const endRequest = allowances.beginRequest(caller);
     try {
-      const reply = await handler(apiRequest(asked, user, url));
-      return { reply, form, tenure: { signal: this.context.signal, isAllowed: holds } };
+      const reply = await handler(apiRequest(asked, user, url, visit.audit));
+      visit.audit?.replied(reply);
+      return { reply, form, holds };
     } finally {
-      this.requestsInFlight--;
+      endRequest();
     }
   }
+
+  private tenure(visit: Visit, isAllowed: () => boolean): Tenure {
+    return {
+      signal: this.context.signal,
+      isAllowed,
+      onStart: () => visit.streams(200),
+      onEnd: (hasFallenBehind) => {
+        if (hasFallenBehind) this.meter.countCutOff();
+        // The code counts only for a watch that never started, since its client left or got the handshake wrong.
+        visit.end(400);
+      },
+    };
+  }
+}
+
+function lastsWithSocket({ socket }: IncomingMessage, visit: Visit): void {
+  visit.streams(101);
+  whenClosed(socket, () => visit.end(101));
+}
+
+function whenClosed(stream: Writable, listener: () => void): void {
+  if (stream.destroyed) listener();
+  else stream.once("close", listener);
 }
 
 /** An EventSource reconnects to the URL that it began with, and says in a header how far it got. */
@@ -168,28 +241,4 @@ function resumeFrom(query: URLSearchParams, revision: string): void {
   query.set("resourceVersion", revision);
   query.delete("sendInitialEvents");
   query.delete("resourceVersionMatch");
-}
-
-function apiRequest(
-  { request, query, warnings }: Asked,
-  user: User,
-  { namespace, name }: ResourceUrl,
-): ApiRequest {
-  const contentType = mediaTypeOf(request);
-  let received: Promise<Buffer> | undefined;
-  return {
-    user,
-    userAgent: request.headers["user-agent"]?.slice(0, USER_AGENT_LENGTH_MAX) ?? "",
-    warnings,
-    namespace,
-    name,
-    query,
-    contentType,
-    async body(struct) {
-      const bytes = await (received ??= readBody(request));
-      return bytes.length > 0
-        ? decodeBody(bytes, contentType, struct, query.get("fieldValidation") !== "Ignore")
-        : undefined;
-    },
-  };
 }

@@ -3,6 +3,7 @@ import { createServer, type Server } from "node:https";
 import type { Socket } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { type KeyPair, listen, responseToUpgrade } from "@reddwarf/daemon";
+import type { Connections } from "./connections";
 import { Exchange } from "./exchange";
 
 export interface ListenerOptions {
@@ -11,31 +12,26 @@ export interface ListenerOptions {
   readonly identity: KeyPair;
   /** Client certificates that this signed are accepted. */
   readonly clientCa: string;
+  readonly connections: Connections;
+  /** For a handshake, and for a request's headers. A whole request may take twice that. */
+  readonly slowMsMax: number;
 }
 
 /** Longer than the 90 s for which Go's clients keep an idle connection, so that they close it first. */
 const IDLE_MS_MAX = 120_000;
-const HEADERS_MS_MAX = 30_000;
-const REQUEST_MS_MAX = 60_000;
 const DRAIN_MS_MAX = 2000;
 
 /** The HTTPS port. Plain requests and upgrades reach one handler. */
 export class Listener {
-  private readonly sockets = new Set<Socket>();
-
   private constructor(
     private readonly server: Server,
     readonly port: number,
     private readonly clientCa: string,
-  ) {
-    server.on("connection", (socket: Socket) => {
-      this.sockets.add(socket);
-      socket.once("close", () => this.sockets.delete(socket));
-    });
-  }
+    private readonly connections: Connections,
+  ) {}
 
   static async open(
-    { host, port, identity, clientCa }: ListenerOptions,
+    { host, port, identity, clientCa, connections, slowMsMax }: ListenerOptions,
     handle: (exchange: Exchange) => Promise<void>,
   ): Promise<Listener> {
     const server = createServer({
@@ -46,10 +42,13 @@ export class Listener {
       keepAlive: true,
       keepAliveInitialDelay: 30_000,
       keepAliveTimeout: IDLE_MS_MAX,
-      handshakeTimeout: HEADERS_MS_MAX,
-      headersTimeout: HEADERS_MS_MAX,
-      requestTimeout: REQUEST_MS_MAX,
+      handshakeTimeout: slowMsMax,
+      headersTimeout: slowMsMax,
+      requestTimeout: 2 * slowMsMax,
+      connectionsCheckingInterval: Math.ceil(slowMsMax / 4),
     });
+    server.on("connection", (socket: Socket) => connections.accepted(socket));
+    server.prependListener("secureConnection", (socket) => connections.secured(socket));
     // A renegotiation could swap the certificate whose user is remembered for the connection.
     server.on("secureConnection", (socket) => socket.disableRenegotiation());
     server.on("request", (request, response) => void handle(new Exchange(request, response)));
@@ -58,7 +57,7 @@ export class Listener {
       (request: IncomingMessage, _socket, head: Buffer) =>
         void handle(new Exchange(request, responseToUpgrade(request), head)),
     );
-    return new Listener(server, await listen(server, host, port), clientCa);
+    return new Listener(server, await listen(server, host, port), clientCa, connections);
   }
 
   /** For the connections to come. */
@@ -72,6 +71,6 @@ export class Listener {
     const sweeper = setInterval(() => this.server.closeIdleConnections(), 20);
     await Promise.race([closed, setTimeout(DRAIN_MS_MAX, undefined, { ref: false })]);
     clearInterval(sweeper);
-    for (const socket of this.sockets) socket.destroy();
+    this.connections.destroyAll();
   }
 }

@@ -22,6 +22,11 @@ export class Router {
     );
   }
 
+  /** Whether it names one of the endpoints. */
+  has({ group, version, plural, subresource }: ResourceUrl): boolean {
+    return this.routes.has(routeKey(group, version, plural, subresource));
+  }
+
   /** Throws 404 or 405 where there is none. */
   handlerFor(url: ResourceUrl, verb: Verb | undefined): Handler {
     const { group, version, plural, subresource, namespace, name } = url;

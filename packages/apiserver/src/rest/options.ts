@@ -27,7 +27,7 @@ export function writeOptions(
   optionsKind: string,
   dryRun = request.query.getAll("dryRun"),
 ): WriteOptions {
-  const { user, userAgent, warnings, query } = request;
+  const { user, userAgent, warnings, auditAnnotations, query } = request;
   const asked = query.get("fieldValidation") || "Warn";
   const fieldValidation = FIELD_VALIDATIONS.find((known) => known === asked);
   const fieldManager = query.get("fieldManager") || undefined;
@@ -42,6 +42,7 @@ export function writeOptions(
     user,
     userAgent,
     warnings,
+    auditAnnotations,
     dryRun: dryRun.length > 0,
     fieldValidation: fieldValidation ?? "Warn",
     fieldManager,

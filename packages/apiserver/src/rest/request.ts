@@ -14,6 +14,8 @@ export interface Caller {
   readonly user: User;
   readonly userAgent: string;
   readonly warnings: Set<string>;
+  /** For the request's audit event, where the server keeps an audit log. */
+  readonly auditAnnotations?: Map<string, string>;
 }
 
 /** A request for a resource, authenticated and authorized. */

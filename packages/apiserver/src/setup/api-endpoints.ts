@@ -60,6 +60,10 @@ export class ApiEndpoints {
     return this.write((listed) => [...listed.filter(isAlive), ...(this.self ? [this.self] : [])]);
   }
 
+  get others(): Server[] {
+    return this.listed.filter((server) => !jsonEqual(server, this.self));
+  }
+
   get listed(): Server[] {
     return serversOf(lookUp(this.services.store, EndpointsResource, REF));
   }
@@ -76,8 +80,7 @@ export class ApiEndpoints {
   }
 
   private async probe(): Promise<void> {
-    const others = this.listed.filter((server) => !jsonEqual(server, this.self));
-    const counts = others.map(async (server) => {
+    const counts = this.others.map(async (server) => {
       const before = this.misses.get(nameOf(server)) ?? 0;
       return [nameOf(server), (await isReady(server)) ? 0 : before + 1] as const;
     });

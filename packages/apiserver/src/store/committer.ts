@@ -17,6 +17,7 @@ interface Queued {
 
 /** Group commit: the writes that arrive while one batch is being synced form the next, and share its fsync. */
 export class Committer {
+  onBatch: (writes: number, seconds: number) => void = () => undefined;
   private readonly queue: Queued[] = [];
   private sequence = 0;
   private busy = false;
@@ -36,7 +37,7 @@ export class Committer {
     return new Promise((resolve, reject) => this.queue.push({ write, resolve, reject }));
   }
 
-  private get isAvailable(): boolean {
+  get isAvailable(): boolean {
     return this.backend.isConnected && this.follower.isInStep;
   }
 
@@ -45,11 +46,13 @@ export class Committer {
       const queued = this.nextBatch();
       try {
         const writes = queued.map(({ write }) => write);
+        const startedMs = performance.now();
         const results = await this.send({
           sequence: ++this.sequence,
           seenRevision: this.follower.revision,
           writes,
         });
+        this.onBatch(writes.length, (performance.now() - startedMs) / 1000);
         results.forEach((result, index) => queued[index]?.resolve(result));
       } catch (error) {
         for (const { reject } of queued) reject(outcomeUnknown(error));

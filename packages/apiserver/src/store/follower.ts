@@ -20,6 +20,8 @@ export class Follower {
   isInStep = false;
   /** Called when the cache has been replaced by a fresh load. */
   onReload: () => void = () => undefined;
+  /** Since the first load. */
+  epochsSeen = 0;
   private waiters: Waiter[] = [];
   private readonly waker = new Waker(() => this.cache.ready);
 
@@ -78,6 +80,7 @@ export class Follower {
   }
 
   private async advance(entries: readonly LogEntry[]): Promise<void> {
+    if (entries.some(({ op }) => op === "begin")) this.epochsSeen++;
     // Revisions have no gaps, so a jump means that the log was trimmed past us, or began a new epoch.
     if (entries[0] && entries[0].revision !== this.revision + 1) await this.reload();
     else for (const entry of entries) this.cache.apply(entry);

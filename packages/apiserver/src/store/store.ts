@@ -78,6 +78,19 @@ export class Store {
     return this.follower.revision;
   }
 
+  get isAvailable(): boolean {
+    return this.committer.isAvailable;
+  }
+
+  get epochsSeen(): number {
+    return this.follower.epochsSeen;
+  }
+
+  /** `listener` is told of each batch that is committed. */
+  onBatch(listener: Committer["onBatch"]): void {
+    this.committer.onBatch = listener;
+  }
+
   get objectCount(): number {
     return this.follower.cache.objectCount;
   }

@@ -113,6 +113,7 @@ export class ContainerWorker {
     const spec = await containerSpec({ pod, container, image, attempt, crashes, sandbox, signal }, context);
     signal.throwIfAborted();
     const started = await sandbox.startContainer(spec);
+    if (attempt > 0) context.tally.restarted();
 
     if (this.previous) this.discard(this.previous);
     [this.previous, this.current] = [this.current, started];
@@ -133,6 +134,7 @@ export class ContainerWorker {
       target: { container, sandbox, podIp: () => this.worker.state.podIp },
       isSimulated: !this.worker.context.runtime.features.has("processes"),
       warn: (reason, message) => this.record("Warning", reason, message),
+      probeFailed: this.worker.context.tally.probeFailed,
       changed: () => this.worker.changed(),
     });
     if (!isLive(run)) supervision.end();

@@ -3,6 +3,7 @@ import type { NodeDescription } from "../node/description";
 import type { Runtime } from "../runtimes/runtime";
 import type { PodImages } from "./images";
 import type { Provision } from "./provisions";
+import type { PodTally } from "./tally";
 
 /** What the pods of one node share. */
 export interface PodContext extends ControllerContext {
@@ -10,6 +11,7 @@ export interface PodContext extends ControllerContext {
   readonly directory: string;
   readonly runtime: Runtime;
   readonly images: PodImages;
+  readonly tally: PodTally;
   readonly provisions: readonly Provision[];
   readonly node: Pick<NodeDescription, "name" | "address" | "brands" | "allocatable"> & {
     readonly defaultBrand: string;

@@ -6,6 +6,7 @@ import type { Credential, Image, ImageStore, Platform } from "../images";
 import type { ImageFlags } from "../images/flags";
 import type { RootFileSystem, Runtime } from "../runtimes/runtime";
 import { WaitingError } from "./state";
+import type { PodTally } from "./tally";
 
 /** An image, ready for the runtime. */
 export interface PodImage {
@@ -46,6 +47,7 @@ export class PodImages {
     private readonly flags: ImageFlags,
     private readonly host: { readonly directory: string; readonly runtime: Runtime },
     private readonly api: ControllerContext,
+    private readonly tally: PodTally,
   ) {}
 
   /** Rejects with a WaitingError. */
@@ -74,7 +76,7 @@ export class PodImages {
 
   private async fetch(store: ImageStore, name: string, request: ImageRequest): Promise<Image> {
     const { pod, container, record, signal } = request;
-    const pull: { sinceMs?: number } = {};
+    const pull: { sinceMs?: number; result: "succeeded" | "failed" } = { result: "failed" };
     const onPull = () => {
       pull.sinceMs = Date.now();
       record("Normal", "Pulling", `Pulling image "${name}"`);
@@ -87,8 +89,10 @@ export class PodImages {
         ? `Successfully pulled image "${name}" in ${(Date.now() - pull.sinceMs) / 1000}s. Image size: ${image.sizeBytes} bytes.`
         : `Container image "${name}" already present on machine`;
       record("Normal", "Pulled", message);
+      pull.result = "succeeded";
       return image;
     } finally {
+      if (pull.sinceMs && !signal.aborted) this.tally.pulled(pull.result, (Date.now() - pull.sinceMs) / 1000);
       if (pull.sinceMs) void this.freeSpace(store);
     }
   }

@@ -11,6 +11,7 @@ export interface SupervisionOptions {
   /** Then every hook and probe succeeds at once. */
   readonly isSimulated: boolean;
   readonly warn: (reason: string, message: string) => void;
+  readonly probeFailed: (probe: string) => void;
   readonly changed: () => void;
 }
 
@@ -80,7 +81,7 @@ export class Supervision {
   }
 
   private verdictsOf(kind: "Startup" | "Liveness" | "Readiness", probe: Probe): AsyncGenerator<boolean> {
-    const { run, warn } = this.options;
+    const { run, warn, probeFailed } = this.options;
     const { signal } = this.ended;
     return verdicts(probe, {
       startedAtMs: run.startedAtMs,
@@ -90,7 +91,10 @@ export class Supervision {
         // A container that is being stopped is not condemned for it.
         if (run.stopping && kind !== "Readiness") return true;
         const problem = await perform(probe, this.target, signal, (probe.timeoutSeconds ?? 1) * 1000);
-        if (problem !== undefined && !signal.aborted) warn("Unhealthy", `${kind} probe failed: ${problem}`);
+        if (problem !== undefined && !signal.aborted) {
+          probeFailed(kind);
+          warn("Unhealthy", `${kind} probe failed: ${problem}`);
+        }
         return problem === undefined;
       },
     });

@@ -2,11 +2,12 @@ import { setImmediate } from "node:timers/promises";
 import {
   Namespaces,
   qualifiedName,
+  Secrets,
   StatusError,
   type ValidatingAdmissionPolicy,
   type ValidatingAdmissionPolicyBinding,
 } from "@reddwarf/core";
-import type { Logger } from "@reddwarf/daemon";
+import { type Logger, type Metrics, REDACTED } from "@reddwarf/daemon";
 import type { Authorizer } from "../../auth/authorizer";
 import { loadCel } from "../../cel/load";
 import { DENIAL_CODES } from "../../kinds/admission/policy";
@@ -24,8 +25,12 @@ export interface Surroundings {
   readonly store: Store;
   readonly authorizer: Authorizer;
   readonly logger: Logger;
+  readonly metrics: Metrics;
   readonly customEndpoints: () => readonly Endpoint[];
 }
+
+const FAILURES_KEY = "validation.policy.admission.k8s.io/validation_failure";
+const FAILURES_MAX = 32;
 
 const compiled = new WeakMap<ValidatingAdmissionPolicy, CompiledPolicy>();
 
@@ -97,10 +102,13 @@ export class BoundPolicy {
     return findings;
   }
 
-  /** There is no audit log, so this goes to the server's own. */
-  private audit(review: Review, { violations, annotations = {} }: Findings): void {
-    if (violations.length + Object.keys(annotations).length === 0 || review.options.dryRun) return;
+  /** To the request's audit event, or else to the server's own log. */
+  private audit(review: Review, findings: Findings): void {
     const { operation, resource, namespace, name, options } = review;
+    const { violations, annotations = {} } = resource === Secrets ? withoutText(findings) : findings;
+    if (violations.length + Object.keys(annotations).length === 0) return;
+    if (options.auditAnnotations) return this.annotate(options.auditAnnotations, { violations, annotations });
+    if (options.dryRun) return;
     const request = {
       user: options.user.username,
       operation,
@@ -111,9 +119,29 @@ export class BoundPolicy {
     this.surroundings.logger.info({ ...request, violations, annotations }, `audit of ${this.title}`);
   }
 
+  private annotate(event: Map<string, string>, { violations, annotations = {} }: Findings): void {
+    const [policy, binding] = [this.policy.metadata.name, this.binding.metadata.name];
+    for (const [key, value] of Object.entries(annotations)) event.set(`${policy}/${key}`, value);
+    if (violations.length === 0) return;
+    const { validationActions } = this.binding.spec;
+    const failures = violations.map(({ message }) => ({ message, policy, binding, validationActions }));
+    const earlier = JSON.parse(event.get(FAILURES_KEY) ?? "[]") as object[];
+    // A write that begins again is judged again.
+    const distinct = new Set([...earlier, ...failures].map((failure) => JSON.stringify(failure)));
+    event.set(FAILURES_KEY, `[${[...distinct].slice(0, FAILURES_MAX).join()}]`);
+  }
+
   private refusal({ resource, name }: Review, { message: why, reason = "Invalid" }: Violation): StatusError {
     const cause = `${this.title} denied request: ${why}`;
     const { message, details } = forbidden(resource, name, cause, [{ message: cause }]);
     return new StatusError(DENIAL_CODES[reason] ?? 422, reason, message, details);
   }
+}
+
+/** An expression can copy a Secret's data into a message or an annotation. */
+function withoutText({ violations, annotations = {} }: Findings): Findings {
+  return {
+    violations: violations.map(({ reason }) => ({ reason, message: REDACTED })),
+    annotations: Object.fromEntries(Object.keys(annotations).map((key) => [key, REDACTED])),
+  };
 }

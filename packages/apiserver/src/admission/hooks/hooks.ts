@@ -119,13 +119,15 @@ export class Hooks {
 }
 
 function read(surroundings: Surroundings): Configured | undefined {
-  const { store, authorizer } = surroundings;
+  const { store, authorizer, metrics } = surroundings;
   const byName = <T extends ApiObject>(resource: Resource<T>) =>
     lookUpAll(store, resource).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   const webhooksOf = (resource: Resource<MutatingWebhookConfiguration>) =>
     byName(resource)
       .flatMap(({ webhooks = [] }) => webhooks)
-      .map((spec) => new Webhook(store, authorizer, spec, resource === MutatingWebhookConfigurations));
+      .map(
+        (spec) => new Webhook(store, authorizer, metrics, spec, resource === MutatingWebhookConfigurations),
+      );
   const configured = {
     mutating: webhooksOf(MutatingWebhookConfigurations),
     validating: webhooksOf(ValidatingWebhookConfigurations),

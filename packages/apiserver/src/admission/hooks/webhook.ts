@@ -4,9 +4,11 @@ import {
   type JsonObject,
   type MatchResources,
   type MutatingWebhook,
+  Secrets,
   type Status,
   StatusError,
 } from "@reddwarf/core";
+import { type Metrics, REDACTED } from "@reddwarf/daemon";
 import type { Authorizer } from "../../auth/authorizer";
 import { loadCel } from "../../cel/load";
 import { REVIEW_VERSIONS } from "../../kinds/admission/webhook-configuration";
@@ -22,11 +24,15 @@ import { type AdmissionRequest, admissionRequest, type Review, type Reviewed, ty
 
 /** So that one which hangs can't take up all the requests that the server works on at once. */
 const CALLS_MAX = 256;
+const ANNOTATIONS_MAX = 32;
+const ANNOTATION_LENGTH_MAX = 4096;
+const SECONDS = [0.005, 0.025, 0.1, 0.5, 2.5, 10];
 
 interface Answer {
   readonly denial: Status | undefined;
   readonly patch: readonly Json[];
   readonly warnings: readonly string[];
+  readonly auditAnnotations: readonly (readonly [key: string, value: string])[];
 }
 
 /** Makes the call. It resolves with the object if the webhook has patched it, and throws its denial. */
@@ -41,6 +47,7 @@ export class Webhook {
   constructor(
     private readonly store: Store,
     private readonly authorizer: Authorizer,
+    private readonly metrics: Metrics,
     readonly spec: MutatingWebhook,
     private readonly isMutating: boolean,
   ) {
@@ -66,6 +73,12 @@ export class Webhook {
       const answer = await this.ask(request).finally(() => this.callsUnderWay--);
       if (!answer) return undefined;
       for (const warning of answer.warnings) review.options.warnings.add(warning);
+      // It could copy a Secret's data into them.
+      for (const [key, value] of answer.auditAnnotations)
+        review.options.auditAnnotations?.set(
+          `${this.spec.name}/${key}`,
+          review.resource === Secrets ? REDACTED : value,
+        );
       if (answer.denial) throw this.refusal(answer.denial);
       return answer.patch.length > 0 ? this.patched(review, version, request, answer.patch) : undefined;
     };
@@ -87,16 +100,30 @@ export class Webhook {
     const { name, clientConfig, admissionReviewVersions, timeoutSeconds = 10, failurePolicy } = this.spec;
     const version = admissionReviewVersions.find((each) => REVIEW_VERSIONS.includes(each)) ?? "v1";
     const sent = { kind: "AdmissionReview", apiVersion: `admission.k8s.io/${version}`, request };
+    const startedMs = performance.now();
+    let result = "failed";
     try {
       const received = await callWebhook(this.store, clientConfig, sent, {
         timeoutMs: timeoutSeconds * 1000,
       });
       if (!isJsonObject(received.response)) throw new Error("its answer has no response");
       if (version === "v1") this.checkEnvelope(sent, received, received.response);
-      return readAnswer(received.response, this.isMutating);
+      const answer = readAnswer(received.response, this.isMutating);
+      result = answer.denial ? "denied" : "allowed";
+      return answer;
     } catch (error) {
       if (failurePolicy === "Ignore") return undefined;
       throw internalError(`failed calling webhook "${name}": ${describeFailure(error)}`);
+    } finally {
+      const help = "Time that calls to an admission webhook took.";
+      const labels = { webhook: name, result };
+      const observe = this.metrics.histogram(
+        "reddwarf_apiserver_webhook_duration_seconds",
+        help,
+        SECONDS,
+        labels,
+      );
+      observe((performance.now() - startedMs) / 1000);
     }
   }
 
@@ -143,7 +170,10 @@ export class Webhook {
   }
 }
 
-function readAnswer({ allowed, status, patch, warnings }: JsonObject, isMutating: boolean): Answer {
+function readAnswer(
+  { allowed, status, patch, warnings, auditAnnotations }: JsonObject,
+  isMutating: boolean,
+): Answer {
   const operations: unknown =
     allowed === true &&
     isMutating &&
@@ -154,6 +184,13 @@ function readAnswer({ allowed, status, patch, warnings }: JsonObject, isMutating
     denial: allowed === true ? undefined : normalize(structNamed("Status"), status ?? null).object,
     patch: (operations || []) as Json[],
     warnings: Array.isArray(warnings) ? warnings.filter((each) => typeof each === "string") : [],
+    auditAnnotations: Object.entries(isJsonObject(auditAnnotations) ? auditAnnotations : {})
+      .flatMap(([key, value]) =>
+        typeof value === "string" && key.length + value.length <= ANNOTATION_LENGTH_MAX
+          ? [[key, value] as const]
+          : [],
+      )
+      .slice(0, ANNOTATIONS_MAX),
   };
 }
 

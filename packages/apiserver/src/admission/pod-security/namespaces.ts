@@ -26,8 +26,10 @@ export function checkNamespace(store: Store, { resource, object, old, options }:
   if (causes.length > 0) throw invalid(resource, name, causes);
 
   const [auditKey] = MODE_LABELS.audit;
-  if (labels?.[auditKey] && labels[auditKey] !== oldLabels?.[auditKey]) {
-    options.warnings.add(`the label ${auditKey} is stored, but Reddwarf keeps no audit log`);
+  if (!options.auditAnnotations && labels?.[auditKey] && labels[auditKey] !== oldLabels?.[auditKey]) {
+    options.warnings.add(
+      `the label ${auditKey} is stored, but this server keeps no audit log: give it --audit-log-path`,
+    );
   }
   const policy = policyOf(labels, "enforce");
   if (!old || !policy || isNoStricter(policy, policyOf(oldLabels, "enforce"))) return;

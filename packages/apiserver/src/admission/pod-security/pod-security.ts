@@ -39,6 +39,10 @@ export function podSecurity(store: Store): AdmissionPlugin {
   function warn(attempt: Attempt, pod: PodTemplateSpec): void {
     const violations = describeViolations(pod, warningPolicyOf(labelsFor(attempt)));
     if (violations) attempt.options.warnings.add(`would violate ${violations}`);
+    const { auditAnnotations } = attempt.options;
+    const audited = auditAnnotations && describeViolations(pod, policyOf(labelsFor(attempt), "audit"));
+    if (audited)
+      auditAnnotations.set("pod-security.kubernetes.io/audit-violations", `would violate ${audited}`);
   }
 
   function checkPod(attempt: Attempt<Pod>): void {

@@ -35,7 +35,7 @@ export function validatePolicyLabels(labels: Labels | undefined, field: Field): 
 }
 
 /** Undefined where all is allowed. A label that can't be read gives the strictest policy. */
-export function policyOf(labels: Labels | undefined, mode: "enforce" | "warn"): Policy | undefined {
+export function policyOf(labels: Labels | undefined, mode: keyof typeof MODE_LABELS): Policy | undefined {
   const [levelKey, versionKey] = MODE_LABELS[mode];
   const level = labels?.[levelKey];
   if (level === undefined || level === "privileged") return undefined;

@@ -100,7 +100,10 @@ export const SYSTEM_ROLES: Readonly<Record<string, PolicyRule[]>> = {
     pathRule("get", "/openid/v1/jwks /openid/v1/jwks/"),
   ],
   "system:monitoring": [
-    pathRule("get", "/healthz /healthz/* /livez /livez/* /metrics /metrics/slis /readyz /readyz/*"),
+    pathRule(
+      "get",
+      "/healthz /healthz/* /livez /livez/* /metrics /metrics/slis /readyz /readyz/* /reddwarf/status",
+    ),
     rule("get", "", "nodes/metrics"),
   ],
   "system:auth-delegator": DELEGATE_AUTH,

@@ -24,6 +24,9 @@ export interface Tenure {
   readonly signal: AbortSignal;
   /** False once the caller's credentials or rights are gone. */
   readonly isAllowed: () => boolean;
+  readonly onStart: () => void;
+  /** Called once, also for a watch that never starts. */
+  readonly onEnd: (hasFallenBehind: boolean) => void;
 }
 
 /** Sends a watcher's events to its client, as fast as that reads them, until either side or its tenure ends it. */
@@ -35,22 +38,25 @@ export function serveWatch(
 ): void {
   const { socket } = exchange.request;
   // The client may have left while the watch was being opened, or may leave during a handshake.
-  if (socket.destroyed) {
-    reply.watcher.close();
-    return;
-  }
-  socket.once("close", reply.watcher.close);
+  const onClose = () => abandon(reply, tenure);
+  if (socket.destroyed) return onClose();
+  socket.once("close", onClose);
   openTransport(exchange, (transport) => {
-    socket.off("close", reply.watcher.close);
+    socket.off("close", onClose);
     pump(transport, reply, presenter, tenure);
   });
+}
+
+export function abandon({ watcher }: WatchReply, { onEnd }: Tenure): void {
+  watcher.close();
+  onEnd(false);
 }
 
 export function pump(
   transport: WatchTransport,
   reply: WatchReply,
   presenter: Presenter,
-  { signal, isAllowed }: Tenure,
+  { signal, isAllowed, onStart, onEnd }: Tenure,
 ): void {
   const { watcher } = reply;
   const { stream } = transport;
@@ -87,6 +93,7 @@ export function pump(
   }
 
   function release(): void {
+    if (isOpen) onEnd(watcher.hasFallenBehind);
     isOpen = false;
     watcher.close();
     clearInterval(bookmarks);
@@ -99,6 +106,7 @@ export function pump(
   signal.addEventListener("abort", finish);
   stream.on("drain", flush).once("close", release);
   watcher.onReady = flush;
+  onStart();
   if (signal.aborted) finish();
   else flush();
 }

@@ -6,7 +6,7 @@ import { badRequest } from "../../rest/errors";
 import type { WatchReply } from "../../rest/request";
 import type { Exchange } from "../exchange";
 import type { Presenter } from "../presenter";
-import { pump, type Tenure } from "./serve-watch";
+import { abandon, pump, type Tenure } from "./serve-watch";
 import { acceptWebSocket, asksForWebSocket, type Frame, type WatchTransport } from "./transports";
 
 /** Authorizes and opens one watch, or throws. */
@@ -37,7 +37,7 @@ export function serveSharedSocket(exchange: Exchange, signal: AbortSignal, open:
       }
       open(path, accept).then(
         ({ reply, presenter, tenure }) =>
-          channel.stream.destroyed ? reply.watcher.close() : pump(channel, reply, presenter, tenure),
+          channel.stream.destroyed ? abandon(reply, tenure) : pump(channel, reply, presenter, tenure),
         (error: unknown) =>
           channel.refuse(
             error instanceof StatusError ? error : new StatusError(500, "InternalError", String(error)),

@@ -11,7 +11,9 @@ import { type Keys, keysOf } from "./keys";
 import openSource from "./open.lua";
 import { Primary } from "./primary";
 import { type RawEntry, readEntry, readResult, readVersioned } from "./replies";
+import { replicasIn, type Replication } from "./replication";
 import type { Session } from "./session";
+import { readRedisUrl } from "./url";
 
 export const FORMAT_VERSION = "2";
 const KNOWN_FORMATS = ["1", FORMAT_VERSION];
@@ -109,6 +111,17 @@ export class RedisBackend implements Backend {
     const clients = String(await this.direct((redis) => redis.client("LIST"))).split("\n");
     const named = clients.filter((client) => client.includes(` name=${clientNameOf(this.options.prefix)} `));
     return named.length > CONNECTIONS_OF_ONE;
+  }
+
+  async replication(): Promise<Replication> {
+    const { commands, fail, url, version } = this.checked();
+    const replicas = replicasIn(await commands.info("replication").catch(fail));
+    return {
+      primary: readRedisUrl(url).place,
+      version,
+      minReplicas: this.options.minReplicas ?? 0,
+      replicas,
+    };
   }
 
   async revision(): Promise<number> {

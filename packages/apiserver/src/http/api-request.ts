@@ -1,0 +1,39 @@
+import type { AuditRecord } from "../audit/record";
+import type { User } from "../auth/user";
+import { decodeBody } from "../codec/decode";
+import type { ApiRequest } from "../rest/request";
+import { mediaTypeOf, readBody } from "./body";
+import type { Exchange } from "./exchange";
+import type { ResourceUrl } from "./resource-url";
+
+export type Asked = Pick<Exchange, "request" | "query" | "warnings">;
+
+const USER_AGENT_LENGTH_MAX = 256;
+
+/** A request as its handler sees it. The body is read only if that asks for it. */
+export function apiRequest(
+  { request, query, warnings }: Asked,
+  user: User,
+  { namespace, name }: ResourceUrl,
+  audit: AuditRecord | undefined,
+): ApiRequest {
+  const contentType = mediaTypeOf(request);
+  let received: Promise<Buffer> | undefined;
+  return {
+    user,
+    userAgent: request.headers["user-agent"]?.slice(0, USER_AGENT_LENGTH_MAX) ?? "",
+    warnings,
+    auditAnnotations: audit?.annotations,
+    namespace,
+    name,
+    query,
+    contentType,
+    async body(struct) {
+      const bytes = await (received ??= readBody(request));
+      if (bytes.length === 0) return undefined;
+      const body = await decodeBody(bytes, contentType, struct, query.get("fieldValidation") !== "Ignore");
+      audit?.received(body.value);
+      return body;
+    },
+  };
+}

@@ -1,0 +1,22 @@
+export interface Replication {
+  /** `HOST:PORT`, or a socket's path. */
+  readonly primary: string;
+  readonly version: string;
+  /** `--redis-min-replicas` */
+  readonly minReplicas: number;
+  readonly replicas: readonly {
+    readonly address: string;
+    readonly state: string;
+    readonly lagSeconds: number;
+  }[];
+}
+
+/** From the answer to `INFO replication`. */
+export function replicasIn(info: string): Replication["replicas"] {
+  const lines = info.matchAll(/^slave\d+:ip=([^,]+),port=(\d+),state=(\w+),.*lag=(\d+)/gm);
+  return [...lines].map(([, ip = "", port = "", state = "", lag]) => ({
+    address: `${ip}:${port}`,
+    state,
+    lagSeconds: Number(lag),
+  }));
+}
