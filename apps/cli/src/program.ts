@@ -15,6 +15,7 @@ import { addExamples } from "./examples";
 import { changesCommand, getCommand, historyCommand, undoCommand } from "./history/commands";
 import { joinCommand, resetCommand, tokenCommand } from "./join/commands";
 import { serviceCommand } from "./service/command";
+import { statusCommand } from "./status/command";
 import { upCommand } from "./up";
 import { whyCommand } from "./why/command";
 import { zonecfgCommand } from "./zonecfg";
@@ -28,6 +29,7 @@ export function program(): Command {
     .addCommand(joinCommand())
     .addCommand(resetCommand())
     .addCommand(serviceCommand())
+    .addCommand(statusCommand())
     .addCommand(doctorCommand())
     .addCommand(whyCommand())
     .addCommand(historyCommand())

@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { Client } from "@reddwarf/client";
+import { Client, type ClientConfig } from "@reddwarf/client";
 import { REDDWARF_VERSION, StatusError } from "@reddwarf/core";
 import { causeOf, dataDirFlag, errorCode, readKubeconfigFlag, UserError } from "@reddwarf/daemon";
 import type { ClientFlags } from "./flags";
 import { safeText } from "./terminal";
 
+export const USER_AGENT = `reddwarf/${REDDWARF_VERSION}`;
+
 export interface Cluster {
+  readonly config: ClientConfig;
   readonly client: Client;
   readonly server: string;
   /** From `-n`, else the kubeconfig, else `default`. */
@@ -17,9 +20,9 @@ export interface Cluster {
 export async function withCluster<T>(flags: ClientFlags, use: (cluster: Cluster) => Promise<T>): Promise<T> {
   const config = await readKubeconfigFlag(kubeconfigPath(flags));
   const { server } = config;
-  const client = new Client(config, { userAgent: `reddwarf/${REDDWARF_VERSION}` });
+  const client = new Client(config, { userAgent: USER_AGENT });
   try {
-    return await use({ client, server, namespace: flags.namespace ?? config.namespace ?? "default" });
+    return await use({ config, client, server, namespace: flags.namespace ?? config.namespace ?? "default" });
   } catch (error) {
     const message = inPlainWords(error, server);
     throw message ? new UserError(safeText(message), { cause: error }) : error;

@@ -10,7 +10,8 @@ import { isConfidential, showReply, type Shown, showValue, TOO_LARGE } from "./b
 import { type Policy, type Rule, ruleFor, type Stage } from "./policy";
 
 const TEXT_LENGTH_MAX = 4096;
-const shortened = (text: string) => redact(text.slice(0, TEXT_LENGTH_MAX));
+/** Redacted before the last cut, which could leave a secret without the shape that gives it away. */
+const shortened = (text: string) => redact(text.slice(0, 2 * TEXT_LENGTH_MAX)).slice(0, TEXT_LENGTH_MAX);
 /** Kubernetes' clients read these with six decimals. */
 const microTime = () => new Date().toISOString().replace("Z", "000Z");
 
