@@ -33,9 +33,20 @@ const environmentOf = ({ name, address }) => ({
 });
 const sh = (host, script) => host.run(["sh", "-ec", script], { env: environmentOf(host) });
 
+/** The hosts have no service manager. Their units go below a root, whose link leads back to their data. */
+const AS_A_SERVICE = `reddwarf() {
+  [ "$1 $2" = "service install" ] || { command reddwarf "$@"; return; }
+  mkdir -p "$HOME.root$(dirname "$HOME")" && ln -sfn "$HOME" "$HOME.root$HOME"
+  command reddwarf "$@" --root "$HOME.root"
+  eval "exec $(sed -n 's/^ExecStart=//p' "$HOME.root/etc/systemd/system/reddwarf-$3.service")"
+}`;
+
 const terminals = new Map();
 function start(host, script) {
-  const program = host.spawn(["sh", "-ec", `${script}\nwait`], { env: environmentOf(host), detached: true });
+  const program = host.spawn(["sh", "-ec", `${AS_A_SERVICE}\n${script}`], {
+    env: environmentOf(host),
+    detached: true,
+  });
   terminals.set(host, [...(terminals.get(host) ?? []), program]);
   return program;
 }
@@ -97,9 +108,8 @@ const isInSync = async (host) => {
         await Promise.all([b, c].map((host) => sh(host, command)));
         await signalAll(a, "SIGINT");
         await sh(a, step(5));
-        for (const host of [a, b, c]) await sh(host, step(6));
-        for (const host of [a, b, c])
-          await start(host, step(7)).printed(/Ready to accept[^]*\+monitor|\+monitor[^]*Ready to accept/);
+        for (const host of [a, b, c]) await start(host, step(6)).printed(/Ready to accept/);
+        for (const host of [a, b, c]) await start(host, step(7)).printed(/\+monitor/);
         await Promise.all([a, b, c].map((host) => start(host, step(8)).printed(/Ctrl-C/)));
 
         await until(async () => {
@@ -107,9 +117,11 @@ const isInSync = async (host) => {
           expect(seen.match(/ Ready /g)).toHaveLength(4);
           expect(seen).toContain([a, b, c].map(({ address }) => address).join());
         });
-        expect(
-          (await sh(b, step(10).replaceAll(" install ", " print "))).match(/^ExecStart=/gm),
-        ).toHaveLength(3);
+        // The node may still be waiting to call again, since the first server was away.
+        await until(
+          () => sh(d, 'grep "$B" "$DATA/agent/known-servers" && grep "$C" "$DATA/agent/known-servers"'),
+          LONG_MS,
+        );
         expect(await sh(b, "kubectl get secret early -o jsonpath={.data.k}")).toBe("dg==");
         expect(await sh(b, "kubectl get pods --no-headers")).toMatch(/^first-\S+ +1\/1 +Running +0 /);
       },
@@ -133,6 +145,7 @@ const isInSync = async (host) => {
         await sh(other, `kubectl get configmap last-of-${victim.name}`);
 
         await network.reconnect(victim);
+        await start(victim, step(6)).printed(/Ready to accept/);
         await start(victim, step(7)).printed(/\+monitor/);
         await start(victim, step(8)).printed(/Ctrl-C/);
         await readyPods(victim, `without-${victim.name}`);

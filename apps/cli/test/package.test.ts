@@ -44,6 +44,15 @@ describeWith(["npm", "redis-server", "kubectl"], "the package", () => {
     expect(files.filter((file) => /node_modules|\.(node|ts|so)$/.test(file))).toEqual([]);
   });
 
+  test("has the licences of the libraries that it bundles, and of no tool", () => {
+    const notices = readFileSync(join(installed, "THIRD-PARTY-NOTICES.txt"), "utf8");
+    for (const library of ["express", "ioredis", "tar-stream"])
+      expect(notices).toMatch(
+        new RegExp(`^${library} [\\d.]+ \\(MIT\\)[^=]*Permission is hereby granted`, "m"),
+      );
+    expect(notices).not.toMatch(/^(jest|esbuild) \d/m);
+  });
+
   test("runs a cluster and a pod from where it is installed", async () => {
     const host = await aHost("data", [program("reddwarf")]);
     try {

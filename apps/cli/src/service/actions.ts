@@ -46,7 +46,10 @@ export async function install(name: ServiceName, words: string[], flags: Service
 
 export async function uninstall(name: ServiceName, flags: ServiceFlags): Promise<void> {
   const { init, paths, isInstalled, run } = await inspect(name, flags);
-  if (!isInstalled) return console.log(`There is no ${paths[0]}, so nothing was changed.`);
+  if (!isInstalled) {
+    console.log(`There is no ${paths[0]}, so nothing was changed.`);
+    return;
+  }
   const { before, after } = init.forget(name);
   await run(before).catch(passIfUnknown);
   for (const path of paths) await rm(path, { force: true });
