@@ -21,7 +21,7 @@ export interface DaemonLine {
   /** What flags and variables gave, to be given to the service as flags. `--data-dir` is left out. */
   readonly args: readonly string[];
   /** With the settings file and the defaults. */
-  readonly values: Partial<UpFlags> & { dataDir: string; kubeconfig?: string; auditLog?: string };
+  readonly values: Partial<UpFlags> & { dataDir: string; kubeconfig?: string; auditLogPath?: string };
   /** The files and directories among them. */
   readonly paths: readonly string[];
   readonly takesDataDir: boolean;
@@ -63,6 +63,6 @@ function carried(option: Option, text: string | undefined): string[] {
         "use --redis-password-file, or a settings file that only root can read",
     );
   }
-  // A service starts in another directory. A lone dash is a standard stream.
-  return [isPath(option) && !["", "-"].includes(text) ? resolve(text) : text];
+  // A service starts in another directory.
+  return [isPath(option) && text !== "" ? resolve(text) : text];
 }

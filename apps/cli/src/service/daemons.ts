@@ -60,11 +60,11 @@ async function standardBrands(): Promise<string> {
 }
 
 function confine(name: Daemon, { values, paths, takesDataDir }: DaemonLine, programs: string[]): Confinement {
-  const { dataDir, redisUrl, auditLog, port, healthPort } = values;
+  const { dataDir, redisUrl, auditLogPath, port, healthPort } = values;
   const socket = redisUrl?.startsWith("unix://") ? [redisUrl.slice("unix://".length)] : [];
   const reads = [...programs, ...paths, ...socket];
   const others = (takesDataDir ? ["agent"] : ["agent", "pki", "redis"]).map((part) => join(dataDir, part));
-  const log = auditLog && auditLog !== "-" ? [dirname(resolve(auditLog))] : [];
+  const log = auditLogPath ? [dirname(resolve(auditLogPath))] : [];
   return {
     reads,
     writes: takesDataDir ? [dataDir, ...log] : [],

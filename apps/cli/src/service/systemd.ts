@@ -77,7 +77,8 @@ function unit(service: Service): string {
     "Type=exec",
     user && `User=${user.name}`,
     programDirectory && `Environment=${word(`PATH=${STANDARD_PATH}:${programDirectory}`)}`,
-    dataDir && `ExecStartPre=+${commandLine(["mkdir", "-p", "-m", "0700", dataDir])}`,
+    dataDir &&
+      `ExecStartPre=+${commandLine(["mkdir", "-p", "-m", "0700", ...(confinement?.writes ?? [dataDir])])}`,
     dataDir &&
       user &&
       `ExecStartPre=+${commandLine(["chown", ownsContents ? "-hR" : "-h", `${user.name}:`, dataDir])}`,
