@@ -20,6 +20,7 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     "sentinel --bind 192.0.2.2 --primary 192.0.2.1 --quorum 2",
   ],
   "service uninstall": ["agent"],
+  status: ["", "-o json"],
   doctor: ["", "--self-test"],
   why: ["web-0 -n shop", "-f deployment.yaml"],
   history: ["deployment/web -n shop", "configmap/settings --diff"],

@@ -76,7 +76,9 @@ export class FrontDoor {
         await this.serveResource(exchange, visit, url);
       } else {
         await this.admit(request, visit, { verb: request.method?.toLowerCase() ?? "", path });
-        (await this.options.otherPaths())(request, response.setTimeout(this.options.stallMsMax));
+        // Only from when the answer is ready: the time until then is not the client's.
+        response.once("prefinish", () => response.setTimeout(this.options.stallMsMax));
+        (await this.options.otherPaths())(request, response);
         whenClosed(response, () => visit.end(response.statusCode));
       }
     } catch (error) {

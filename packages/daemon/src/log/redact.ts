@@ -9,7 +9,8 @@ const KINDS: readonly RegExp[] = [
   /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*(?:-----END [A-Z ]{0,20}-----)?/g,
   // Up to the last "@", since a password that wasn't escaped may hold one.
   /(:\/\/[^\s/:@]{0,256}:)(?!\d{1,5}\/)[^\s"]{1,512}(?=@)/g,
-  /\b((?:Bearer|Basic) )(?![a-z]{1,16}\b[^-.~+/=])[\w.~+/=-]{8,}/g,
+  // Unless a plain word follows.
+  /\b((?:Bearer|Basic) )(?![a-z]{1,16}\b(?![-~+/=]|\.\w))[\w.~+/=-]{8,}/g,
   /(bearer\.authorization\.k8s\.io\.)[\w-]+/g,
   // A JSON Web Token, and the second half of a join token.
   /()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,

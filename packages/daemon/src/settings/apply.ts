@@ -17,7 +17,7 @@ const SECTIONS = [
 ];
 /** Flags that mean the same to every command, unlike `port` or `kubeconfig`. */
 const SHARED =
-  `data-dir log-level default-brand redis-url redis-prefix redis-password-file redis-ca redis-cert
+  `data-dir log-level log-format default-brand redis-url redis-prefix redis-password-file redis-ca redis-cert
   redis-key redis-min-replicas redis-allow-data-loss`.split(/\s+/);
 
 /** Commands that act on what another runs, and so read its section. */
