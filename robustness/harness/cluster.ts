@@ -78,7 +78,7 @@ export class Cluster {
       ...built("apiserver"),
       ...["--data-dir", disk.path, "--bind", "0.0.0.0", "--advertise-address", host.address],
       // So small a log is trimmed under servers and watchers that were away.
-      ...["--redis-url", this.redis.url, "--watch-log-bytes", "1Mi", ...flags],
+      ...["--redis-url", this.redis.url, "--watch-log-bytes", "128Ki", ...flags],
     ];
     const service = this.site.run({
       name,

@@ -1,4 +1,5 @@
 import { groupBy, type History, type Injection } from "../checks/history";
+import { noNodeOverfilled } from "../checks/workloads";
 
 /** The figures of a run, as lines. */
 export function summarize(history: History): string[] {
@@ -10,13 +11,14 @@ export function summarize(history: History): string[] {
       .join(", ");
   const events = [...watches, ...podWatches].reduce((sum, watch) => sum + watch.events.length, 0);
   const pods = podWatches.flatMap((watch) => [...watch.listed, ...watch.events]).filter(({ node }) => node);
+  const fillings = noNodeOverfilled({ ...history, podsPerNodeMax: history.podsPerNodeMax - 1 });
   const failovers = faults.filter(({ failedOver }) => failedOver);
   return [
     `${faults.length} faults: ${tally(faults, ({ kind }) => kind)}`,
     `${writes.length} writes: ${tally(writes, ({ outcome }) => outcome)}`,
     `${reads.length} reads: ${tally(reads, ({ outcome }) => outcome)}`,
     `${events} events after ${watches.length + podWatches.length} lists`,
-    `${new Set(pods.map(({ key }) => key)).size} pods bound`,
+    `${new Set(pods.map(({ key }) => key)).size} pods bound, ${fillings.length} to a node's last place`,
     `${failovers.length} failovers, and the longest time without an answered write in each:`,
     ...[...groupBy(failovers, ({ kind }) => kind)].map(
       ([kind, each]) =>
