@@ -35,7 +35,7 @@ export function leadersOf(leases: readonly Lease[], nowMs: number) {
 }
 
 export function nodesOf(nodes: readonly Node[]) {
-  const isReady = ({ status }: Node) => findCondition(status?.conditions, "Ready")?.status === "True";
+  const isReady = ({ status }: Node) => findCondition(status.conditions, "Ready")?.status === "True";
   const namesOf = (some: readonly Node[]) => some.map(({ metadata }) => metadata.name);
   const ready = nodes.filter(isReady);
   return {
@@ -51,7 +51,7 @@ export function podsOf(pods: readonly Pod[]): Record<string, number> {
 }
 
 function stateOf(pod: Pod): string {
-  const { phase = "Pending", initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  const { phase = "Pending", initContainerStatuses = [], containerStatuses = [] } = pod.status;
   if (isPodFinished(pod)) return phase;
   if (pod.metadata.deletionTimestamp) return "Terminating";
   if (!pod.spec.nodeName) return "Unscheduled";
@@ -69,17 +69,17 @@ export function unavailableWorkloads({ deployments, statefulSets, daemonSets }: 
     available > 0 && available === wanted - 1 && updated < wanted;
   return [
     ...(deployments ?? []).flatMap((each) => {
-      const { conditions, availableReplicas } = each.status ?? {};
+      const { conditions, availableReplicas } = each.status;
       const isAvailable = availableReplicas && findCondition(conditions, "Available")?.status === "True";
       return isAvailable ? [] : row("Deployment", each, availableReplicas, each.spec.replicas);
     }),
     ...(statefulSets ?? []).flatMap((each) => {
-      const { availableReplicas: available, updatedReplicas: updated } = each.status ?? {};
+      const { availableReplicas: available, updatedReplicas: updated } = each.status;
       const { replicas } = each.spec;
       return isRolling(available, updated, replicas) ? [] : row("StatefulSet", each, available, replicas);
     }),
     ...(daemonSets ?? []).flatMap((each) => {
-      const { numberAvailable, updatedNumberScheduled, desiredNumberScheduled: wanted } = each.status ?? {};
+      const { numberAvailable, updatedNumberScheduled, desiredNumberScheduled: wanted } = each.status;
       return isRolling(numberAvailable, updatedNumberScheduled, wanted)
         ? []
         : row("DaemonSet", each, numberAvailable, wanted);

@@ -30,7 +30,10 @@ export class RotatingFile {
   }
 
   append(line: string): void {
-    if (this.waitingBytes > WAITING_BYTES_MAX) return this.options.onLost(1, "the disk does not keep up");
+    if (this.waitingBytes > WAITING_BYTES_MAX) {
+      this.options.onLost(1, "the disk does not keep up");
+      return;
+    }
     const bytes = Buffer.from(`${line}\n`);
     this.waiting.push(bytes);
     this.waitingBytes += bytes.length;

@@ -122,8 +122,10 @@ export class FrontDoor {
     const lastEventId = verb === "watch" && request.headers["last-event-id"];
     if (lastEventId) resumeFrom(query, String(lastEventId));
     const { reply, form, holds } = await this.call(exchange, visit, url, verb, request.headers.accept);
-    if (reply.type === "watch")
-      return serveWatch(exchange, reply, presenterFor(reply.kind, form), this.tenure(visit, holds));
+    if (reply.type === "watch") {
+      serveWatch(exchange, reply, presenterFor(reply.kind, form), this.tenure(visit, holds));
+      return;
+    }
     if (reply.type === "text") visit.streams(200);
     else if (reply.type !== "upgrade") response.setTimeout(this.options.stallMsMax);
     await sendReply(exchange, reply, form);

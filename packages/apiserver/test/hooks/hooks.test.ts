@@ -220,6 +220,9 @@ describe("webhooks", () => {
       message: expect.stringContaining(cause),
     });
     expect((await api.post(Secrets, "a", {})).code).toBe(201);
+    expect((await api.cluster.request("GET", "/metrics")).body).toContain(
+      'webhook_duration_seconds_count{webhook="b.example.com",result="failed"}',
+    );
   });
 
   test("one that refuses everything can still be removed", async () => {

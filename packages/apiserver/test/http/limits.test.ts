@@ -115,6 +115,7 @@ test("a user's watches are limited together, however they travel, and given back
   const wrongHandshake = await connect(cluster);
   wrongHandshake.write(headOf("bob", `GET ${MAPS}`, "connection: upgrade\r\nupgrade: websocket\r\n"));
   await once(wrongHandshake.resume(), "close");
+  shared.terminate();
   client.close();
   opened.splice(0).forEach((stream) => stream.destroy());
   await until(async () => (await metric("streams")) === 0);

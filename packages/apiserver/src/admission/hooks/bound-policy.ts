@@ -107,7 +107,10 @@ export class BoundPolicy {
     const { operation, resource, namespace, name, options } = review;
     const { violations, annotations = {} } = resource === Secrets ? withoutText(findings) : findings;
     if (violations.length + Object.keys(annotations).length === 0) return;
-    if (options.auditAnnotations) return this.annotate(options.auditAnnotations, { violations, annotations });
+    if (options.auditAnnotations) {
+      this.annotate(options.auditAnnotations, { violations, annotations });
+      return;
+    }
     if (options.dryRun) return;
     const request = {
       user: options.user.username,

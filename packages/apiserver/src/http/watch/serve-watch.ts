@@ -39,7 +39,10 @@ export function serveWatch(
   const { socket } = exchange.request;
   // The client may have left while the watch was being opened, or may leave during a handshake.
   const onClose = () => abandon(reply, tenure);
-  if (socket.destroyed) return onClose();
+  if (socket.destroyed) {
+    onClose();
+    return;
+  }
   socket.once("close", onClose);
   openTransport(exchange, (transport) => {
     socket.off("close", onClose);
