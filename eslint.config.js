@@ -45,6 +45,14 @@ export default defineConfig(
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
       "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector:
+            "CallExpression[callee.property.name='addEventListener'] > * > Property[key.name='signal']",
+          message: "Remove the listener yourself: after a garbage collection, Node 20 forgets to.",
+        },
+      ],
       // API objects are JSON, whose maps are plain objects.
       "@typescript-eslint/no-dynamic-delete": "off",
     },

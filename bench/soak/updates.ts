@@ -45,7 +45,7 @@ export async function createObjects(client: Client): Promise<void> {
 /** Makes update number `n`, which always changes its object. */
 export function update(client: Client, n: number): Promise<unknown> {
   if (n % SCALE_EVERY === 0) {
-    const spec = { replicas: 2 + ((n / SCALE_EVERY) % 2) * 2 };
+    const spec = { replicas: 2 + ((n / SCALE_EVERY) % 2) * 8 };
     return client.patch(Deployments, SCALED, { spec }, { subresource: "scale" });
   }
   const status = { conditions: [{ type: "example.com/soaked", status: "True", message: textOf(n) }] };

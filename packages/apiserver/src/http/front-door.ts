@@ -145,8 +145,10 @@ export class FrontDoor {
     const gone = new AbortController();
     const leave = () => gone.abort();
     response.once("close", leave);
-    this.context.signal.addEventListener("abort", leave, { signal: gone.signal });
-    const changes = await this.options.listChanges(user, query, gone.signal);
+    this.context.signal.addEventListener("abort", leave);
+    const changes = await this.options
+      .listChanges(user, query, gone.signal)
+      .finally(() => this.context.signal.removeEventListener("abort", leave));
     response.setTimeout(this.options.stallMsMax);
     exchange.send(200, Buffer.from(JSON.stringify(changes)));
     visit.end(200);

@@ -34,16 +34,17 @@ export class PodSources implements Sources {
   ) {
     setMaxListeners(0, this.closed.signal);
     if (api.signal.aborted) this.close();
-    api.signal.addEventListener("abort", () => this.close(), { signal: this.closed.signal });
+    else api.signal.addEventListener("abort", this.close);
   }
 
   get isClosed(): boolean {
     return this.closed.signal.aborted;
   }
 
-  close(): void {
+  readonly close = (): void => {
+    this.api.signal.removeEventListener("abort", this.close);
     this.closed.abort();
-  }
+  };
 
   entries(reference: Reference, isOptional: boolean | undefined): Entries | undefined {
     const { state } = this.followObject(reference);
