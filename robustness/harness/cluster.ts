@@ -79,6 +79,8 @@ export class Cluster {
       ...["--data-dir", disk.path, "--bind", "0.0.0.0", "--advertise-address", host.address],
       // So small a log is trimmed under servers and watchers that were away.
       ...["--redis-url", this.redis.url, "--watch-log-bytes", "128Ki", ...flags],
+      // Redis' disk is to fill only when that is the fault.
+      ...["--history-max-bytes", "1Mi"],
     ];
     const service = this.site.run({
       name,

@@ -29,16 +29,21 @@ export interface Run extends FaultPlan {
 export async function runAndCheck(run: Run): Promise<History> {
   const directory = mkdtempSync(join(tmpdir(), `reddwarf-robustness-${run.setup}-`));
   const history = emptyHistory(PODS_PER_NODE_MAX);
+  let isComplete = false;
   try {
     await record(run, history, directory);
+    isComplete = true;
     const violations = violationsIn(history);
     if (Object.keys(violations).length > 0) throw new Error(JSON.stringify(violations, undefined, 2));
   } catch (error) {
     const file = join(directory, "history.json");
     writeFileSync(file, JSON.stringify({ timeOrigin: performance.timeOrigin, ...history }));
+    const only = run.only ? ` ONLY='${run.only.source}'` : "";
     const advice = [
-      `The same faults again: SETUP=${run.setup} SEED=${run.seed} FAULTS=${run.count} pnpm test:robustness`,
-      `The same history again, whose logs are beside it: HISTORY=${file} pnpm test:robustness`,
+      `The same faults again: SETUP=${run.setup} SEED=${run.seed} FAULTS=${run.count}${only} pnpm test:robustness`,
+      `The logs and the history are in ${directory}`,
+      // Without its last list, the latest writes would seem lost.
+      ...(isComplete ? [`The same checks again: HISTORY=${file} pnpm test:robustness`] : []),
     ];
     throw Object.assign(new Error([String(error), ...advice].join("\n")), { directory });
   }
