@@ -94,8 +94,8 @@ describeWith(["redis-server"], "with replicas", () => {
 
     await until(() => redis.sentinels[0].call("SENTINEL", "FAILOVER", "main"));
     await until(async () => (await redis.primary()) !== primary);
-    const { revision } = store;
-    await until(() => store.revision > Math.max(revision, 2 ** 24));
+    // Only a new epoch takes it that far.
+    await until(() => store.revision > 2 ** 24);
     isOver = true;
     await writing;
     await store.sync();
