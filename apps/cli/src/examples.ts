@@ -27,6 +27,7 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
   changes: ["--since 30m", "--since 09:00 --until 10:00 -n shop --all"],
   get: ["pods --at 14:30 -A", "deployment/web --at 2h -o yaml"],
   undo: ["deployment/web", "configmap/settings --to 4711 --yes", "namespace/shop"],
+  simulate: ["--nodes 1000", "--nodes 50 --name big --cpu 128 --brands reddwarf,lx sparse --keep"],
   "host-operator": ["--kubeconfig other.kubeconfig --namespaces shop,blog"],
   backup: [
     "cluster.backup",

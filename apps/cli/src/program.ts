@@ -15,6 +15,7 @@ import { addExamples } from "./examples";
 import { changesCommand, getCommand, historyCommand, undoCommand } from "./history/commands";
 import { joinCommand, resetCommand, tokenCommand } from "./join/commands";
 import { serviceCommand } from "./service/command";
+import { simulateCommand } from "./simulate/command";
 import { statusCommand } from "./status/command";
 import { upCommand } from "./up";
 import { whyCommand } from "./why/command";
@@ -40,6 +41,7 @@ export function program(): Command {
     .addCommand(schedulerCommand())
     .addCommand(controllerCommand())
     .addCommand(agentCommand())
+    .addCommand(simulateCommand())
     .addCommand(hostOperatorCommand())
     .addCommand(backupCommand())
     .addCommand(restoreCommand())

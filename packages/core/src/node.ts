@@ -3,6 +3,9 @@ import { Ipv4Range } from "./ipv4";
 import { type Labels, matchesLabels } from "./label-selector";
 
 export const HOSTNAME_LABEL = "kubernetes.io/hostname";
+export const ZONE_LABEL = "topology.kubernetes.io/zone";
+/** On a node of `reddwarf simulate`: the name of its fleet. */
+export const FLEET_LABEL = "reddwarf.io/fleet";
 
 /** Each node renews a Lease of its own name here, to show that it is alive. */
 export const NODE_LEASE_NAMESPACE = "kube-node-lease";

@@ -86,7 +86,7 @@ function nodeName(text: string): string {
   return problem ? refuseFlag(problem) : text;
 }
 
-function amount(text: string): string {
+export function amount(text: string): string {
   try {
     return Quantity.parse(text).sign < 0 ? refuseFlag("must not be negative") : text;
   } catch (error) {

@@ -7,6 +7,7 @@ import {
   type Service,
   SERVICE_NAME_LABEL,
   Services,
+  ZONE_LABEL,
 } from "@reddwarf/core";
 import { addressOf, inheritedLabels, portsOf, selectsPods, serviceFamilyOf } from "../shared/service-pods";
 import { type Group, MANAGED_BY_LABEL, pack, type Step } from "./packing";
@@ -16,7 +17,7 @@ export const MANAGER = "endpointslice-controller.k8s.io";
 
 type NodeLookup = Pick<ReadonlyMap<string, Node>, "get">;
 
-export const zoneOf = (node: Node | undefined) => node?.metadata.labels?.["topology.kubernetes.io/zone"];
+export const zoneOf = (node: Node | undefined) => node?.metadata.labels?.[ZONE_LABEL];
 
 export function plan(
   service: Service | undefined,

@@ -5,7 +5,7 @@ import {
   runController,
   trigger,
 } from "@reddwarf/client";
-import { type Node, Nodes, podRangeOf, type ResourceEvent } from "@reddwarf/core";
+import { FLEET_LABEL, type Node, Nodes, podRangeOf, type ResourceEvent } from "@reddwarf/core";
 import type { ControllerOptions } from "../options";
 import { RangePool } from "./pool";
 
@@ -20,10 +20,15 @@ export function runPodRanges(context: ControllerContext, { podCidr }: Controller
       name: "pod-ranges",
       for: Nodes,
       watches: [trigger(Nodes, (event) => ranges.observe(event))],
-      reconcile: async (node) => (node && !node.spec.podCIDR ? ranges.assign(node) : undefined),
+      reconcile: async (node) => (node && needsRange(node) ? ranges.assign(node) : undefined),
     },
     context,
   );
+}
+
+/** A simulated fleet has addresses of its own, and would leave no range for the next real node. */
+function needsRange({ metadata, spec }: Node): boolean {
+  return !spec.podCIDR && metadata.labels?.[FLEET_LABEL] === undefined;
 }
 
 class Ranges {

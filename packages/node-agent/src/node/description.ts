@@ -16,7 +16,7 @@ import type { AgentFlags } from "../flags";
 import { hostPlatforms } from "../images/platform";
 import type { Runtime } from "../runtimes/runtime";
 
-const RUNTIME_LABEL = "reddwarf.io/runtime";
+export const RUNTIME_LABEL = "reddwarf.io/runtime";
 
 const HOST_ARCHITECTURE = hostPlatforms()[0]?.architecture ?? process.arch;
 export const HOST_OS = process.platform === "sunos" ? "illumos" : process.platform;

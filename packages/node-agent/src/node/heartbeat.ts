@@ -46,12 +46,12 @@ export async function keepNodeAlive(node: NodeDescription, api: ControllerContex
   await queue.stopped;
 }
 
-function renewalMsOf({ metadata }: Node): number {
+export function renewalMsOf({ metadata }: Node): number {
   const askedMs = parseDurationMs(metadata.annotations?.[LEASE_RENEWAL_ANNOTATION] ?? "") ?? Infinity;
   return Math.min(Math.max(askedMs, RENEWAL_MS_MIN), LEASE_RENEWAL_MS);
 }
 
-async function renewLease({ metadata: { name, uid } }: Node, client: Client): Promise<void> {
+export async function renewLease({ metadata: { name, uid } }: Node, client: Client): Promise<void> {
   const lease = {
     metadata: {
       namespace: NODE_LEASE_NAMESPACE,

@@ -21,7 +21,11 @@ export function registerNode(node: NodeDescription, api: ControllerContext): Pro
 }
 
 /** Writes the status, unless the stored one says the same. */
-export async function reportStatus(node: NodeDescription, stored: Node, client: Client): Promise<void> {
+export async function reportStatus(
+  node: Pick<NodeDescription, "status">,
+  stored: Node,
+  client: Client,
+): Promise<void> {
   const status = statusOver(node, stored.status);
   if (!jsonEqual(status, stored.status)) await client.updateStatus(Nodes, { ...stored, status });
 }
@@ -51,7 +55,7 @@ function isBrandLabel(key: string): boolean {
 }
 
 /** Keeps what others have added, such as extended resources and conditions. */
-function statusOver({ status }: NodeDescription, stored: NodeStatus): NodeStatus {
+export function statusOver({ status }: Pick<NodeDescription, "status">, stored: NodeStatus): NodeStatus {
   const now = timestamp();
   const ready = { type: "Ready", status: "True", reason: "KubeletReady", message: "the agent is ready" };
   return {
