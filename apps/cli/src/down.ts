@@ -6,7 +6,7 @@ import { isClusterRunning, lockCluster, stopLockHolder } from "./cluster-lock";
 import { removeOwnNetwork } from "./own-network/namespace";
 
 /** What `up`, an API server or an agent leaves in its data directory. */
-const TRACES = ["up.sock", "redis", "pki", "agent"];
+const TRACES = ["redis", "pki", "agent"];
 
 export function downCommand(): Command {
   return new Command("down")
@@ -17,12 +17,12 @@ export function downCommand(): Command {
 
 async function down(dataDir: string): Promise<void> {
   if (existsSync(dataDir)) await ensureDataDir(dataDir);
-  if (!TRACES.some((name) => existsSync(join(dataDir, name))))
+  const wasRunning = existsSync(dataDir) && (await isClusterRunning(dataDir));
+  if (!wasRunning && !TRACES.some((name) => existsSync(join(dataDir, name))))
     throw new UserError(`there is no cluster in ${dataDir}: give its --data-dir`);
-  const wasRunning = await isClusterRunning(dataDir);
   await stopLockHolder(dataDir);
   // So that a new `up` doesn't adopt pods while they are being stopped.
-  await lockCluster(dataDir, () => undefined);
+  await lockCluster(dataDir);
   const { stopAllPods } = await import("@reddwarf/node-agent");
   const pods = await stopAllPods(dataDir, createLogger("warn"));
   await stopPrivateRedis(dataDir);

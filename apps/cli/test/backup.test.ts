@@ -38,9 +38,24 @@ describeWith(["redis-server", "kubectl"], "a cluster under `up`", () => {
     await host.kubectl("create", "secret", "generic", "s", "--from-literal=k=swordfish");
     await host.kubectl("create", "service", "nodeport", "web", "--tcp=80", "--node-port=30080");
     await host.kubectl("wait", "--for=condition=Ready", "pod/hello");
+    writeFileSync(join(host.dataDir, "redis.password"), "old");
     expect(await command("backup", file)).toMatchObject({ code: 0 });
   });
   afterAll(() => host.remove());
+
+  test("holds the keys that control-plane hosts share, and none that is one host's own", () => {
+    expect(
+      recordsIn(file)
+        .flatMap((record) => record.file ?? [])
+        .sort(),
+    ).toEqual([
+      "admin.token",
+      "pki/ca.pem",
+      "pki/front-proxy-ca.pem",
+      "pki/service-account.key",
+      "redis.password",
+    ]);
+  });
 
   test("keeps a Secret out of Redis' files and the backup, which only its owner can read", () => {
     for (const text of [redisFilesOf(host.dataDir), JSON.stringify(recordsIn(file))]) {
@@ -84,6 +99,7 @@ describeWith(["redis-server", "kubectl"], "a cluster under `up`", () => {
     expect((await command("restore", file)).stderr).toContain("give --replace");
     for (const name of readdirSync(host.dataDir))
       if (name !== "agent") rmSync(join(host.dataDir, name), { recursive: true });
+    writeFileSync(join(host.dataDir, "redis.password"), "new");
 
     expect(await command("restore", file)).toMatchObject({
       code: 0,
@@ -92,6 +108,7 @@ describeWith(["redis-server", "kubectl"], "a cluster under `up`", () => {
     up = await host.up("--runtime", "process");
     writeFileSync(join(host.dataDir, "kubeconfig"), kubeconfig);
     expect(await everything()).toEqual(objects);
+    expect(readFileSync(join(host.dataDir, "redis.password"), "utf8")).toBe("new");
     await host.kubectl("exec", "hello", "--", "true");
     expect(await container()).toBe(before);
     await expect(
@@ -178,6 +195,32 @@ describeWith(["redis-server"], "API servers on a shared Redis", () => {
     for (const dataDir of [running, off])
       expect(existsSync(join(dataDir, `pki/secrets-${keyId}.key`))).toBe(true);
     await Promise.all([second, third].map(({ program }) => program.stop("SIGKILL")));
+  });
+
+  test("another cluster's host can't back this store up, change its key or restore over it", async () => {
+    const other = await LocalRedis.start();
+    const stranger = await TestCluster.start({ redis: other });
+    const file = join(redis.directory, "foreign");
+    const against = ({ url, prefix }, dataDir, ...args) =>
+      run(reddwarf(...args, "--redis-url", url, "--redis-prefix", prefix, "--data-dir", dataDir));
+    try {
+      await command("backup", file);
+      await stranger.apiserver.stop();
+      for (const args of [
+        ["backup", `${file}.2`],
+        ["secrets", "rotate-key"],
+        ["restore", file, "--replace"],
+      ])
+        expect((await against(other, cluster.directory, ...args)).stderr).toContain("holds another cluster");
+    } finally {
+      await stranger.stop();
+    }
+  });
+
+  test("reset leaves a running API server its keys", async () => {
+    const { stderr } = await run(reddwarf("reset", "--yes", "--data-dir", cluster.directory));
+    expect(stderr).toContain("an API server is running");
+    expect(existsSync(join(cluster.directory, "pki/ca.pem"))).toBe(true);
   });
 
   test("a server with other keys is refused", async () => {

@@ -85,7 +85,7 @@ describeWith(["redis-server"], "down", () => {
   test("doesn't wait for ever on a cluster that Ctrl-Z has suspended", async () => {
     const { child } = await host.up("--no-agent");
     child.kill("SIGSTOP");
-    await expectRefusal(host.down(), /up.sock has not stopped.*suspended/).finally(() =>
+    await expectRefusal(host.down(), /\.sock has not stopped.*suspended/).finally(() =>
       child.kill("SIGCONT"),
     );
   }, 60_000);

@@ -41,6 +41,7 @@ import type { Services } from "./rest/services";
 import { ApiEndpoints } from "./setup/api-endpoints";
 import { Credentials } from "./setup/credentials";
 import { currentIdentity } from "./setup/identity";
+import { shareKeys } from "./setup/keys-lock";
 import type { ClientConfigs } from "./setup/kubeconfigs";
 import { seed } from "./setup/seed";
 import { Upkeep } from "./setup/upkeep";
@@ -64,8 +65,17 @@ export async function startApiserver(
   options: ApiserverOptions,
   context: DaemonContext,
 ): Promise<RunningApiserver> {
-  const { logger, metrics } = context;
   refuseNodesDirectory(options.dataDir, await readJoined(options.dataDir));
+  const release = await shareKeys(options.dataDir);
+  const server = await start(options, context).catch((error: unknown) => {
+    release();
+    throw error;
+  });
+  return { ...server, stopped: server.stopped.finally(release) };
+}
+
+async function start(options: ApiserverOptions, context: DaemonContext): Promise<RunningApiserver> {
+  const { logger, metrics } = context;
   const auditLog = await auditLogFor(options, context);
   const { store, past, redis } = await openStore(options, context);
   measureStore(store, metrics);

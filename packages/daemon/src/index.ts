@@ -15,6 +15,7 @@ export { createLogger } from "./log/logger";
 export { redact, REDACTED } from "./log/redact";
 export * from "./log/safe-text";
 export * from "./main";
+export * from "./lock";
 export * from "./metrics";
 export * from "./peer-certificate";
 export { measureCertificate, measureClientCertificate } from "./process-metrics";

@@ -29,10 +29,15 @@ export async function socketPath(directory: string, name: string): Promise<strin
 export function connectIfListening(path: string): Promise<Socket | undefined> {
   return new Promise((resolve, reject) => {
     const socket = connect(path, () => resolve(socket)).on("error", (error) => {
-      if (["ENOENT", "ECONNREFUSED"].includes(errorCode(error) ?? "")) resolve(undefined);
+      // A reset means that it closed with this call in its queue.
+      if (["ENOENT", "ECONNREFUSED", "ECONNRESET"].includes(errorCode(error) ?? "")) resolve(undefined);
       else reject(error);
     });
   });
+}
+
+export async function isListening(path: string): Promise<boolean> {
+  return (await connectIfListening(path))?.destroy() !== undefined;
 }
 
 /** Sends a request to stop to whatever listens there, and waits until it has hung up. False if nothing did. */

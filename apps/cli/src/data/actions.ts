@@ -1,7 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import { checkDataDir, readBackup, restoreBackup, takeBackup, writeBackup } from "@reddwarf/apiserver/backup";
+import {
+  checkDataDir,
+  readBackup,
+  refuseForeignStore,
+  restoreBackup,
+  takeBackup,
+  writeBackup,
+} from "@reddwarf/apiserver/backup";
 import { causeOf, UserError } from "@reddwarf/daemon";
 import { isClusterRunning } from "../cluster-lock";
 import { type DataFlags, withStore } from "./reach-store";
@@ -51,6 +58,7 @@ export async function rotateKey(flags: DataFlags): Promise<void> {
   const { keyId, resealed } = await withStore(flags, async ({ backend, vault }) => {
     if (!(await backend.inspect()))
       throw new UserError("that Redis holds no cluster under this --redis-prefix");
+    await refuseForeignStore(backend, flags.dataDir);
     await backend.open({ revision: 0, batch: "" });
     // Only a host of this cluster may replace its key.
     await vault.current();

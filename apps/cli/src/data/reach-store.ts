@@ -28,7 +28,7 @@ export async function withStore<T>(
   if (!mayCreate && !exists)
     throw new UserError(`${dataDir} has no private Redis: give the cluster's --data-dir, or its --redis-url`);
   await ensureDataDir(dataDir);
-  await lockCluster(dataDir, () => undefined);
+  await lockCluster(dataDir);
   const stopping = new AbortController();
   const redis = await startPrivateRedis(dataDir, { logger, metrics: new Metrics(), signal: stopping.signal });
   // It is in a process group of its own, and would outlive Ctrl-C.

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { readdir, rmdir } from "node:fs/promises";
 import { join } from "node:path";
-import { KeyFiles } from "@reddwarf/apiserver/backup";
+import { KeyFiles, keysLock } from "@reddwarf/apiserver/backup";
 import { stopPrivateRedis } from "@reddwarf/apiserver/private-redis";
-import { checkDataDir, createLogger, readJoined, UserError } from "@reddwarf/daemon";
+import { checkDataDir, createLogger, readJoined, type Release, takeLock, UserError } from "@reddwarf/daemon";
 import { claimAgentDirectory, removeAgent, removeTree, volumesIn } from "@reddwarf/node-agent";
 import { confirm } from "../client-commands/confirm";
 import { print } from "../client-commands/terminal";
@@ -30,18 +30,25 @@ const CREDENTIALS = [
 ];
 const SOCKETS = ["redis.sock", "up.sock"];
 /** A kubeconfig or a CA alone could be anyone's. */
-const TRACES = ["up.sock", "joined.json", "pki/ca.pem", "redis/appendonlydir", "agent/lock", "agent/images"];
+const TRACES = [
+  "joined.json",
+  "pki/ca.pem",
+  "redis/appendonlydir",
+  "agent/serving-certificate.json",
+  "agent/images",
+];
 
 export async function reset(flags: ResetFlags): Promise<void> {
   const { dataDir } = flags;
   const has = (name: string) => existsSync(join(dataDir, name));
   await checkDataDir(dataDir);
-  if (!TRACES.some(has)) {
+  const isUp = existsSync(dataDir) && (await isClusterRunning(dataDir));
+  if (!isUp && !TRACES.some(has)) {
     print([`There is nothing of Reddwarf's to remove in ${dataDir}.`]);
     return;
   }
-  const isUp = await isClusterRunning(dataDir);
-  // An agent that runs by itself must be stopped first, or its service manager would start it again.
+  // A daemon that runs by itself must be stopped first, or its service manager would start it again.
+  if (!isUp) (await lockKeys(dataDir))();
   if (!isUp && has("agent")) (await claimAgentDirectory(dataDir)).release();
 
   const keepsStore = has("redis") && !flags.removeStore;
@@ -51,7 +58,8 @@ export async function reset(flags: ResetFlags): Promise<void> {
     throw new UserError("nothing was removed. To go on without asking, give --yes");
 
   await stopLockHolder(dataDir);
-  await lockCluster(dataDir, () => undefined);
+  await lockCluster(dataDir);
+  process.once("exit", await lockKeys(dataDir));
   await removeAgent(dataDir, createLogger("warn"));
   await stopPrivateRedis(dataDir);
   await removeOwnNetwork(dataDir);
@@ -59,6 +67,13 @@ export async function reset(flags: ResetFlags): Promise<void> {
   await removeKeys(dataDir, keepsStore);
   for (const name of [...CREDENTIALS, ...SOCKETS]) await removeTree(join(dataDir, name));
   print([`Done. If the cluster lives on, remove this host from it with "kubectl delete node ${nodeName}".`]);
+}
+
+async function lockKeys(dataDir: string): Promise<Release> {
+  const release = await takeLock(keysLock(dataDir));
+  if (!release)
+    throw new UserError(`an API server is running on the data directory ${dataDir}: stop it first`);
+  return release;
 }
 
 function describe(

@@ -69,7 +69,8 @@ function confine(name: Daemon, { values, paths, takesDataDir }: DaemonLine, prog
     reads,
     writes: takesDataDir ? [dataDir, ...log] : [],
     hidden: others.filter((directory) => !reads.some((path) => path.startsWith(`${directory}/`))),
-    usesUnixSockets: name === "up" || socket.length > 0,
+    // Locks on a data directory are sockets.
+    usesUnixSockets: takesDataDir,
     usesLowPorts: [port, healthPort].some((each) => each && each < 1024),
     compilesCode: true,
   };

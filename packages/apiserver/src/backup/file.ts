@@ -7,7 +7,7 @@ import { isJsonObject, REDDWARF_VERSION, timestamp } from "@reddwarf/core";
 import { errorCode, UserError } from "@reddwarf/daemon";
 
 const BACKUP_FORMAT = 1;
-const FILE_NAME = /^(admin\.token|pki\/\w[\w.-]*)$/;
+const FILE_NAME = /^(admin\.token|redis\.password|pki\/\w[\w.-]*)$/;
 
 export interface Backup {
   readonly revision: number;

@@ -1,14 +1,16 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ApiObject } from "@reddwarf/core";
 import { ensureDataDir, readFileIfPresent, UserError, writeFileAtomically } from "@reddwarf/daemon";
 import { traitsOf } from "../kinds/traits";
+import { isClusterKey } from "../setup/cluster-keys";
 import epochSource from "../store/redis/epoch.lua";
 import { FORMAT_VERSION, type RedisBackend } from "../store/redis/redis-backend";
 import { splitKey, StoredObject, storageKey } from "../store/stored-object";
 import type { Backup } from "./file";
+import { AUTHORITY, refuseForeignStore } from "./ownership";
 import restoreSource from "./restore.lua";
 
-const AUTHORITY = "pki/ca.pem";
 /** Its uid is as old as the cluster. */
 const BIRTHMARK = storageKey("namespaces", { name: "kube-system" });
 const PAGE_CHARACTERS = 2 ** 20;
@@ -33,14 +35,14 @@ export async function restoreBackup(
   if (await backend.inspect()) {
     if (await backend.hasOtherClients())
       throw new UserError("an API server is using that store: stop them all first");
+    await refuseForeignStore(backend, dataDir);
     const birthmark = await backend.direct((redis, { objects }) => redis.hget(objects, BIRTHMARK));
     if (!hasKeys && uidIn(birthmark ?? "") !== uidIn(backup.objects.get(BIRTHMARK)?.value ?? ""))
       throw new UserError("that store holds another cluster: give another --redis-prefix");
     if (!replace) throw new UserError("the store is not empty: give --replace to discard what it holds");
   }
 
-  await ensureDataDir(join(dataDir, "pki"));
-  for (const [path, content] of backup.files) await writeFileAtomically(join(dataDir, path), content);
+  await restoreKeys(backup, dataDir);
   await backend.direct(
     async (redis, { meta, log, objects, claims, restoring, historyHeaders, historyBodies, historyMarks }) => {
       const [newObjects, newClaims] = [restoring("objects"), restoring("claims")];
@@ -68,6 +70,15 @@ export async function restoreBackup(
       );
     },
   );
+}
+
+async function restoreKeys({ files }: Backup, dataDir: string): Promise<void> {
+  await ensureDataDir(join(dataDir, "pki"));
+  for (const [path, content] of files) {
+    // A password that is here is that of today's Redis, which may be a new one.
+    const isKept = path === "redis.password" && existsSync(join(dataDir, path));
+    if (isClusterKey(path) && !isKept) await writeFileAtomically(join(dataDir, path), content);
+  }
 }
 
 function uidIn(value: string): string | undefined {

@@ -1,9 +1,11 @@
-import { readdir, readFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { readFileIfPresent, UserError } from "@reddwarf/daemon";
+import { UserError } from "@reddwarf/daemon";
+import { readClusterKeys } from "../setup/cluster-keys";
 import type { RedisBackend } from "../store/redis/redis-backend";
 import { SEALED_PREFIX, type Vault } from "../store/sealing/vault";
 import type { Backup } from "./file";
+import { AUTHORITY, refuseForeignStore } from "./ownership";
 
 const ATTEMPTS_MAX = 5;
 
@@ -17,6 +19,7 @@ export async function takeBackup(
 ): Promise<Omit<Backup, "takenAt">> {
   if (!(await backend.inspect()))
     throw new UserError("that Redis holds no cluster under this --redis-prefix");
+  await refuseForeignStore(backend, dataDir);
   for (let attempt = 0; attempt < ATTEMPTS_MAX; attempt++) {
     const snapshot = await snapshotOf(backend);
     if (!snapshot) continue;
@@ -52,13 +55,7 @@ async function snapshotOf(
 }
 
 async function keysIn(dataDir: string): Promise<Map<string, string>> {
-  const token = await readFileIfPresent(join(dataDir, "admin.token"));
-  if (token === undefined)
+  if (!["admin.token", AUTHORITY].every((path) => existsSync(join(dataDir, path))))
     throw new UserError(`${dataDir} holds no cluster's keys: give a control-plane host's --data-dir`);
-  const files = new Map([["admin.token", token]]);
-  for (const name of await readdir(join(dataDir, "pki"))) {
-    const path = `pki/${name}`;
-    if (/^\w[\w.-]*\.(pem|key)$/.test(name)) files.set(path, await readFile(join(dataDir, path), "utf8"));
-  }
-  return files;
+  return new Map(Object.entries(await readClusterKeys(dataDir)));
 }

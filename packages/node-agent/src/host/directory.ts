@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
-import { ensureDataDir, UserError } from "@reddwarf/daemon";
-import { holdLifeline } from "./lifeline";
+import { ensureDataDir, takeLock, UserError } from "@reddwarf/daemon";
+import { isLifelineHeld } from "./lifeline";
 
 export interface AgentDirectory {
   /** Free of symbolic links, so the same however the data directory was named. */
@@ -13,7 +13,8 @@ export interface AgentDirectory {
 export async function claimAgentDirectory(dataDir: string): Promise<AgentDirectory> {
   await ensureDataDir(join(dataDir, "agent"));
   const path = await realpath(join(dataDir, "agent"));
-  const release = await holdLifeline(join(path, "lock"));
+  // An agent from before an upgrade may still run, and has that lifeline for its lock.
+  const release = !isLifelineHeld(join(path, "lock")) && (await takeLock({ directory: path, name: "agent" }));
   if (!release) throw new UserError(`an agent is running on the data directory ${dataDir}`);
   return { path, release };
 }

@@ -3,7 +3,6 @@
 import { closeSync, constants, existsSync, openSync, readSync } from "node:fs";
 import { Socket } from "node:net";
 import { errorCode } from "@reddwarf/daemon";
-import { runTool } from "./programs";
 
 /** Resolves when the holder is gone, and never if the signal fires first. Undefined if it is gone already. */
 export function watchLifeline(path: string, signal: AbortSignal): Promise<void> | undefined {
@@ -22,16 +21,10 @@ export function watchLifeline(path: string, signal: AbortSignal): Promise<void> 
   });
 }
 
-/** Makes this process the holder, and returns the function that lets go. Undefined if another holds it. */
-export async function holdLifeline(path: string): Promise<(() => void) | undefined> {
-  if (!existsSync(path)) await runTool(["mkfifo", "-m", "600", path]);
-  const taken = openIfHeld(path);
-  if (taken !== undefined) {
-    closeSync(taken);
-    return undefined;
-  }
-  const fd = openSync(path, constants.O_RDWR);
-  return () => closeSync(fd);
+export function isLifelineHeld(path: string): boolean {
+  const fd = openIfHeld(path);
+  if (fd !== undefined) closeSync(fd);
+  return fd !== undefined;
 }
 
 function openIfHeld(path: string): number | undefined {
