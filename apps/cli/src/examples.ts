@@ -23,6 +23,7 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
   status: ["", "-o json"],
   doctor: ["", "--self-test"],
   why: ["web-0 -n shop", "-f deployment.yaml"],
+  dashboard: ["", "--no-open --kubeconfig jane.kubeconfig"],
   history: ["deployment/web -n shop", "configmap/settings --diff"],
   changes: ["--since 30m", "--since 09:00 --until 10:00 -n shop --all"],
   get: ["pods --at 14:30 -A", "deployment/web --at 2h -o yaml"],

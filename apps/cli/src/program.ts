@@ -8,6 +8,7 @@ import { imageCommand } from "@reddwarf/node-agent/image-command";
 import { schedulerCommand } from "@reddwarf/scheduler/command";
 import { candidatesCommand, completionCommand } from "./completion/command";
 import { crdCommand } from "./crd/command";
+import { dashboardCommand } from "./dashboard/command";
 import { backupCommand, restoreCommand, secretsCommand } from "./data/commands";
 import { doctorCommand } from "./doctor/command";
 import { downCommand } from "./down";
@@ -33,6 +34,7 @@ export function program(): Command {
     .addCommand(statusCommand())
     .addCommand(doctorCommand())
     .addCommand(whyCommand())
+    .addCommand(dashboardCommand())
     .addCommand(historyCommand())
     .addCommand(changesCommand())
     .addCommand(getCommand())

@@ -27,6 +27,7 @@ export interface ApiserverFlags extends AuditFlags {
   /** In milliseconds. */
   readonly certificateLifetime?: number;
   readonly tokenAuthFile?: string;
+  readonly uiDir?: string;
   readonly redisPrefix: string;
   readonly redisAllowDataLoss?: boolean;
   readonly redisMinReplicas?: number;
@@ -86,6 +87,7 @@ export function apiserverFlags(): Option[] {
       "of the certificates that it issues (default: 8760h)",
     ).argParser(lifetime),
     flag("--token-auth-file <file>", 'further bearer tokens, each on a line: token,user,uid,"group,group"'),
+    flag("--ui-dir <directory>", "serve the dashboard's files from here, not from ui/ beside the program"),
     flag("--service-cidr <range>", "where Services get their addresses")
       .argParser(serviceRange)
       .default("10.96.0.0/16"),

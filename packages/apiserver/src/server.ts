@@ -191,6 +191,8 @@ async function serve(
       router: new Router(endpoints, (url, verb) => (request) => customKinds.serve(url, verb, request)),
       listChanges: async (user, query, signal) =>
         (await import("./history/changes")).listChanges(services, user, query, signal),
+      signIn: async (exchange, pass) =>
+        (await import("./dashboard/sign-in")).serveSignIn(auth.sessions, exchange, pass),
       receiveHost: (exchange) =>
         receive(exchange, {
           ...context,
@@ -202,7 +204,13 @@ async function serve(
         }),
       otherPaths: () =>
         (app ??= import("./http/app").then(({ createApp }) =>
-          createApp(catalog, auth.documents, { store: services.store, redis, peers, certificates }, context),
+          createApp(
+            catalog,
+            auth.documents,
+            { store: services.store, redis, peers, certificates },
+            context,
+            options.uiDir,
+          ),
         )),
       allowances: new Allowances(limits, context.metrics),
       connections,
@@ -226,6 +234,7 @@ async function serve(
 
   void new Signer(services, credentials).run(context);
   void sweepJoinTokens(services, context);
+  void auth.sessions.run(context);
   void new Cleaner(services, customKinds).run(context);
 
   const published = new ApiEndpoints(services);

@@ -1,6 +1,7 @@
 export * from "./api";
 export * from "./api/binding-batch";
 export * from "./api/shared-socket";
+export * from "./api/sign-in";
 export type * from "./api/stats";
 export * from "./brands";
 export * from "./duration";

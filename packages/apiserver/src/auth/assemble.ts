@@ -1,4 +1,5 @@
 import { CertificateSigningRequests } from "@reddwarf/core";
+import { Sessions } from "../dashboard/sessions";
 import { signingRequestKind } from "../kinds/certificates/signing-request";
 import { approvalPart } from "../kinds/certificates/status";
 import { partHandlers } from "../rest/object-handlers";
@@ -19,6 +20,7 @@ const ADMIN: User = { username: "admin", groups: [MASTERS_GROUP] };
 
 export interface Auth {
   readonly gate: Gate;
+  readonly sessions: Sessions;
   /** Tokens, reviews and approvals. */
   readonly endpoints: readonly Endpoint[];
   /** To be served as JSON, by path. */
@@ -38,9 +40,11 @@ export async function assembleAuth(
   ]);
   const key = new TokenKey(privateKey);
   const tokens = new Tokens(store, key, [...staticTokens, [adminToken, ADMIN]]);
+  const sessions = new Sessions(store, key, tokens);
   const approval = partHandlers(services, signingRequestKind, approvalPart);
   return {
-    gate: new Gate(store, new Authenticator(tokens), authorizer),
+    gate: new Gate(store, new Authenticator(tokens, sessions), authorizer),
+    sessions,
     endpoints: [
       tokenRequestEndpoint(services, key),
       ...identityReviewEndpoints(store, tokens),

@@ -4,7 +4,7 @@ import type { Access } from "./access";
 import type { Authenticator } from "./authenticator";
 import { authorize, type Authorizer } from "./authorizer";
 import { impersonationIn } from "./impersonation";
-import { ANONYMOUS, type User } from "./user";
+import { ANONYMOUS, type Login, type User } from "./user";
 
 /** A request that has been let in. */
 export interface Pass {
@@ -12,6 +12,7 @@ export interface Pass {
   readonly user: User;
   /** Who logged in, which is another only under impersonation. */
   readonly caller: User;
+  readonly login: Login;
   /** Whether it would still be let in. A watch asks before it sends anything. */
   readonly holds: () => boolean;
 }
@@ -48,6 +49,6 @@ export class Gate {
       for (const need of needs) authorize(authorizer, login.user, need);
       authorize(authorizer, user, access);
     }
-    return { user, caller: login.user, holds: () => login.holds() && isAllowed() };
+    return { user, caller: login.user, login, holds: () => login.holds() && isAllowed() };
   }
 }

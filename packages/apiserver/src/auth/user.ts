@@ -1,4 +1,5 @@
 import { NODE_USER_PREFIX, NODES_GROUP, type ObjectRef, type UserInfo } from "@reddwarf/core";
+import type { Claims } from "./tokens/token-key";
 
 export interface User {
   readonly username: string;
@@ -7,9 +8,22 @@ export interface User {
   readonly extra?: Readonly<Record<string, string[]>>;
 }
 
+/** What credentials depend on, as data with no secret in it, so that a session can end when they do. */
+export interface Terms {
+  readonly expiresAtMs?: number;
+  /** Of a ServiceAccount's token. */
+  readonly claims?: Claims;
+  /** The digest of a static token together with its user. */
+  readonly staticToken?: string;
+}
+
 /** Credentials that were found good. */
 export interface Login {
   readonly user: User;
+  /** Without them, no session can be derived. */
+  readonly terms?: Terms;
+  /** Replaces the User-Agent in the record of a write. */
+  readonly client?: string;
   /** False once they have expired or been revoked. */
   holds(): boolean;
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "@reddwarf/daemon";
 import { readClusterKeys } from "../setup/cluster-keys";
+import { SIGN_INS } from "../store/private-collections";
 import type { RedisBackend } from "../store/redis/redis-backend";
 import { SEALED_PREFIX, type Vault } from "../store/sealing/vault";
 import type { Backup } from "./file";
@@ -23,6 +24,9 @@ export async function takeBackup(
   for (let attempt = 0; attempt < ATTEMPTS_MAX; attempt++) {
     const snapshot = await snapshotOf(backend);
     if (!snapshot) continue;
+    // A restore must not revive a session that was ended.
+    for (const key of snapshot.objects.keys())
+      if (key.startsWith(`${SIGN_INS}/`)) snapshot.objects.delete(key);
     // Proves that the keys in the backup open it, and fetches any that this host lacks.
     for (const [key, { value }] of snapshot.objects)
       if (key.startsWith(SEALED_PREFIX)) await vault.unseal(key, Buffer.from(value));

@@ -2,7 +2,7 @@
 import { type ApiObject, type FieldChange, fieldChanges, type Json, MASK } from "@reddwarf/core";
 import { serviceAccountNamed } from "../auth/user";
 
-const PEOPLES_TOOLS = /^(kubectl|helm|k9s|reddwarf|mozilla)(\/|$)/i;
+const PEOPLES_TOOLS = /^(kubectl|helm|k9s|reddwarf|reddwarf-dashboard|mozilla)(\/|$)/i;
 const BOOKKEEPING = /^metadata\.(annotations\.kubectl\.kubernetes\.io\/last-applied-configuration$)/;
 const [FIELDS_MAX, VALUE_LENGTH_MAX] = [3, 48];
 

@@ -7,10 +7,10 @@ import {
   Nodes,
   qualifiedName,
 } from "@reddwarf/core";
-import { QUOTA_TURNS } from "../admission/quota/turns";
+import { PRIVATE_COLLECTIONS } from "../store/private-collections";
 import type { StoredObject } from "../store/stored-object";
 
-const FORGOTTEN = new Set([qualifiedName(Leases), qualifiedName(Events), QUOTA_TURNS]);
+const FORGOTTEN = new Set([qualifiedName(Leases), qualifiedName(Events), ...PRIVATE_COLLECTIONS]);
 
 /** A change to nothing but this field of a status is a heartbeat. */
 const PULSES = new Map([

@@ -1,5 +1,5 @@
 import type { AuditRecord } from "../audit/record";
-import type { User } from "../auth/user";
+import type { Pass } from "../auth/gate";
 import { decodeBody } from "../codec/decode";
 import type { ApiRequest } from "../rest/request";
 import { mediaTypeOf, readBody } from "./body";
@@ -13,7 +13,7 @@ const USER_AGENT_LENGTH_MAX = 256;
 /** A request as its handler sees it. The body is read only if that asks for it. */
 export function apiRequest(
   { request, query, warnings }: Asked,
-  user: User,
+  { user, login }: Pass,
   { namespace, name }: ResourceUrl,
   audit: AuditRecord | undefined,
 ): ApiRequest {
@@ -21,7 +21,7 @@ export function apiRequest(
   let received: Promise<Buffer> | undefined;
   return {
     user,
-    userAgent: request.headers["user-agent"]?.slice(0, USER_AGENT_LENGTH_MAX) ?? "",
+    userAgent: login.client ?? request.headers["user-agent"]?.slice(0, USER_AGENT_LENGTH_MAX) ?? "",
     warnings,
     auditAnnotations: audit?.annotations,
     namespace,

@@ -1,6 +1,7 @@
-import { KUBERNETES_VERSION, StatusError } from "@reddwarf/core";
+import { DASHBOARD_PATH, KUBERNETES_VERSION, StatusError } from "@reddwarf/core";
 import type { DaemonContext } from "@reddwarf/daemon";
 import express, { type ErrorRequestHandler, type Express, type Request, type Response } from "express";
+import { dashboardFiles } from "../dashboard/files";
 import { badRequest, noSuchRoute } from "../rest/errors";
 import { type Observed, reportOn } from "../self-report";
 import { STATUS_PATH } from "../server-status";
@@ -14,12 +15,13 @@ const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDisco
 const OTHER_PATHS = [...HEALTH_PATHS, "/metrics", "/openapi/v2", "/openapi/v3", "/version"];
 const GO_ARCHITECTURES: Readonly<Record<string, string>> = { x64: "amd64", ia32: "386" };
 
-/** The paths that name no resource: discovery, OpenAPI, health and metrics. Callers are authorized before. */
+/** The paths that name no resource: discovery, OpenAPI, health, metrics, the dashboard. Callers are authorized before. */
 export function createApp(
   catalog: Catalog,
   documents: Readonly<Record<string, object>>,
   observed: Observed,
   { metrics, logger, signal }: DaemonContext,
+  uiDir: string | undefined,
 ): Express {
   const app = express().disable("x-powered-by").enable("case sensitive routing");
   const discovery = catalog.derive(
@@ -65,6 +67,7 @@ export function createApp(
     const { contentType, text } = await metrics.render();
     response.type(contentType).send(text);
   });
+  app.use(DASHBOARD_PATH, dashboardFiles(uiDir));
 
   app.use(() => {
     throw noSuchRoute();

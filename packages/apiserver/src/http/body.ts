@@ -4,7 +4,7 @@ import { badRequest } from "../rest/errors";
 import { OBJECT_BYTES_MAX } from "../store/store";
 
 /** Refuses a body that is too large as soon as that is known, without holding it. */
-export function readBody(request: IncomingMessage): Promise<Buffer> {
+export function readBody(request: IncomingMessage, bytesMax = OBJECT_BYTES_MAX): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const refuse = () => {
       // The rest is read and dropped, so that the client gets to see the answer.
@@ -13,7 +13,7 @@ export function readBody(request: IncomingMessage): Promise<Buffer> {
         new StatusError(
           413,
           "RequestEntityTooLarge",
-          `Request entity too large: the limit of a body is ${OBJECT_BYTES_MAX} bytes`,
+          `Request entity too large: the limit of a body is ${bytesMax} bytes`,
         ),
       );
     };
@@ -21,13 +21,13 @@ export function readBody(request: IncomingMessage): Promise<Buffer> {
     let bytes = 0;
     const collect = (chunk: Buffer) => {
       bytes += chunk.length;
-      if (bytes > OBJECT_BYTES_MAX) refuse();
+      if (bytes > bytesMax) refuse();
       else chunks.push(chunk);
     };
     request.on("data", collect);
     request.on("end", () => resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks)));
     request.on("error", () => reject(badRequest("the request's body was cut short")));
-    if (Number(request.headers["content-length"]) > OBJECT_BYTES_MAX) refuse();
+    if (Number(request.headers["content-length"]) > bytesMax) refuse();
   });
 }
 

@@ -1,6 +1,13 @@
 import type { IncomingMessage, RequestListener } from "node:http";
 import type { Writable } from "node:stream";
-import { type ChangeList, CHANGES_PATH, SHARED_SOCKET_PATH, StatusError } from "@reddwarf/core";
+import {
+  type ChangeList,
+  CHANGES_PATH,
+  SESSION_PATH,
+  SHARED_SOCKET_PATH,
+  StatusError,
+  TICKET_PATH,
+} from "@reddwarf/core";
 import type { DaemonContext } from "@reddwarf/daemon";
 import type { Aggregator } from "../aggregation/aggregator";
 import type { Remote } from "../aggregation/remote";
@@ -36,6 +43,7 @@ export interface FrontDoorOptions {
   /** Serves a host that joins, which has no credentials that the gate knows. */
   readonly receiveHost: (exchange: Exchange) => Promise<void>;
   readonly listChanges: (user: User, query: URLSearchParams, signal: AbortSignal) => Promise<ChangeList>;
+  readonly signIn: (exchange: Exchange, pass: Pass) => Promise<void>;
   /** Serves every path that names no resource. */
   readonly otherPaths: () => Promise<RequestListener>;
   /** For how long a client may read nothing of an answer that is no stream. */
@@ -70,6 +78,8 @@ export class FrontDoor {
         visit.end(response.statusCode);
       } else if (path === CHANGES_PATH) {
         await this.serveChanges(exchange, visit);
+      } else if (path === TICKET_PATH || path === SESSION_PATH) {
+        await this.serveSignIn(exchange, visit);
       } else if (remote) {
         await this.passOn(exchange, visit, url, remote);
       } else if (url) {
@@ -154,6 +164,14 @@ export class FrontDoor {
     visit.end(200);
   }
 
+  private async serveSignIn(exchange: Exchange, visit: Visit): Promise<void> {
+    const { request, path } = exchange;
+    const pass = await this.admit(request, visit, { verb: request.method?.toLowerCase() ?? "", path });
+    visit.onEnd(this.options.allowances.beginRequest(pass.caller));
+    await this.options.signIn(exchange, pass);
+    visit.end(200);
+  }
+
   private async passOn(exchange: Exchange, visit: Visit, url: ResourceUrl | undefined, remote: Remote) {
     const { request, response, path, query, upgradeHead } = exchange;
     const method = request.method?.toLowerCase() ?? "";
@@ -203,14 +221,15 @@ export class FrontDoor {
     const { router, allowances } = this.options;
     const access = accessOf(url, verb ?? request.method?.toLowerCase() ?? "", query);
     visit.isServed = () => router.has(url);
-    const { user, caller, holds } = await this.admit(request, visit, access, url.version);
+    const pass = await this.admit(request, visit, access, url.version);
+    const { caller, holds } = pass;
     const handler = router.handlerFor(url, verb);
     const form = chooseForm(accept, query);
     if (verb === "watch" || url.subresource === "log" || opensSession(url))
       visit.onEnd(allowances.beginStream(caller));
     const endRequest = allowances.beginRequest(caller);
     try {
-      const reply = await handler(apiRequest(asked, user, url, visit.audit));
+      const reply = await handler(apiRequest(asked, pass, url, visit.audit));
       visit.audit?.replied(reply);
       return { reply, form, holds };
     } finally {

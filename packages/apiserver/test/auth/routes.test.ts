@@ -1,6 +1,13 @@
 // Every route that discovery lists, and every path beside them, against three callers.
 import { once } from "node:events";
-import { ClusterRoleBindings, ClusterRoles, type PolicyRule, SHARED_SOCKET_PATH } from "@reddwarf/core";
+import {
+  ClusterRoleBindings,
+  ClusterRoles,
+  type PolicyRule,
+  SESSION_PATH,
+  SHARED_SOCKET_PATH,
+  TICKET_PATH,
+} from "@reddwarf/core";
 import { openRequest, RawWatch, TestCluster, WATCH_FORMS } from "@reddwarf/testing";
 import WebSocket from "ws";
 import { certified, grant, NOBODY } from "./fixture";
@@ -33,7 +40,13 @@ beforeAll(async () => {
   cluster = await TestCluster.start();
   caller = await certified(cluster, "caller");
   // So that even the routes that are usually open to all need a right of their own.
-  for (const name of ["system:discovery", "system:basic-user", "system:public-info-viewer"])
+  for (const name of [
+    "system:discovery",
+    "system:basic-user",
+    "system:public-info-viewer",
+    "system:dashboard-visitor",
+    "system:dashboard-user",
+  ])
     await cluster.client.delete(ClusterRoleBindings, { name });
   const roleRef = { apiGroup: ClusterRoles.group, kind: ClusterRoles.kind, name: "caller" };
   const subjects = [{ kind: "User", name: "caller" }];
@@ -165,12 +178,18 @@ test("so does every other path", async () => {
     ...["/", "/version", "/healthz", "/livez", "/readyz", "/readyz/redis", "/metrics"],
     ...["/.well-known/openid-configuration", "/openid/v1/jwks"],
     SHARED_SOCKET_PATH,
+    ...["/ui/", "/ui/absent.js"],
     "/no/such/path",
   ];
-  const routes = paths.map((path) => ({
-    title: path,
-    rule: { verbs: ["get"], nonResourceURLs: [path] },
-    call: plain("GET", path),
+  const routes = [
+    ...paths.map((path) => ["GET", path]),
+    ["POST", TICKET_PATH],
+    ["POST", SESSION_PATH],
+    ["DELETE", SESSION_PATH],
+  ].map(([method, path]) => ({
+    title: `${method} ${path}`,
+    rule: { verbs: [method.toLowerCase()], nonResourceURLs: [path] },
+    call: plain(method, path),
   }));
   expect(await check(routes)).toEqual([]);
 });

@@ -15,6 +15,8 @@ const KINDS: readonly RegExp[] = [
   // A JSON Web Token, and the second half of a join token.
   /()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
   /(\b[0-9a-f]{8}\.)[0-9a-f]{32}\b/g,
+  // The dashboard's tickets and sessions.
+  /(reddwarf-(?:ticket|session)\.)[\w.-]+/g,
   // In a query, a variable or a flag, and then in JSON.
   new RegExp(`((?:${SECRET_WORD}|\\bsig)=)[^\\s&"']+`, "gi"),
   new RegExp(`((?:${SECRET_WORD})\\\\?": ?\\\\?")[^"]*?(?=\\\\?"|$)`, "gi"),

@@ -4,6 +4,7 @@ import { crc32 } from "node:zlib";
 import { type QuotaCharge, timestamp } from "@reddwarf/core";
 import { API_SERVER } from "../../auth/user";
 import { storeUnavailable } from "../../store/errors";
+import { QUOTA_TURNS } from "../../store/private-collections";
 import type { Store } from "../../store/store";
 import { storageKey, type StoredObject } from "../../store/stored-object";
 
@@ -15,8 +16,6 @@ export interface Turn {
   readonly underWay: Map<string, QuotaCharge>;
 }
 
-/** No route serves it. */
-export const QUOTA_TURNS = "quotaturns.reddwarf.io";
 /** Namespaces share a fixed number of tokens, so that none has to be cleaned up. */
 const TOKENS = 256;
 /** Long enough for the other server to commit the writes that it took its turn for. */

@@ -81,6 +81,8 @@ export const DEFAULT_BINDINGS: readonly DefaultBinding[] = [
   binding("system:public-info-viewer", [group(AUTHENTICATED_GROUP), group(UNAUTHENTICATED_GROUP)]),
   binding("system:discovery", [group(AUTHENTICATED_GROUP)]),
   binding("system:basic-user", [group(AUTHENTICATED_GROUP)]),
+  binding("system:dashboard-visitor", [group(AUTHENTICATED_GROUP), group(UNAUTHENTICATED_GROUP)]),
+  binding("system:dashboard-user", [group(AUTHENTICATED_GROUP)]),
   binding("system:service-account-issuer-discovery", [group(SERVICE_ACCOUNTS_GROUP)]),
   binding("system:monitoring", [group("system:monitoring")]),
   binding("system:reddwarf-scheduler", [user(SCHEDULER.username)]),

@@ -1,5 +1,13 @@
 // The roles of the cluster's own parts, and those that add-ons and charts expect to find.
-import { BindingBatches, NODE_CLIENT_SIGNER, type PolicyRule, Roles } from "@reddwarf/core";
+import {
+  BindingBatches,
+  DASHBOARD_PATH,
+  NODE_CLIENT_SIGNER,
+  type PolicyRule,
+  Roles,
+  SESSION_PATH,
+  TICKET_PATH,
+} from "@reddwarf/core";
 import { pathRule, READ, rule, WRITE } from "./rules";
 
 const CERTIFICATES = "certificates.k8s.io";
@@ -95,6 +103,11 @@ export const SYSTEM_ROLES: Readonly<Record<string, PolicyRule[]>> = {
     rule("create", "authorization.k8s.io", "selfsubjectaccessreviews selfsubjectrulesreviews"),
     rule("create", "authentication.k8s.io", "selfsubjectreviews"),
   ],
+  "system:dashboard-visitor": [
+    pathRule("get head", `${DASHBOARD_PATH} ${DASHBOARD_PATH}/*`),
+    pathRule("post delete", SESSION_PATH),
+  ],
+  "system:dashboard-user": [pathRule("post", TICKET_PATH)],
   "system:service-account-issuer-discovery": [
     pathRule("get", "/.well-known/openid-configuration /.well-known/openid-configuration/"),
     pathRule("get", "/openid/v1/jwks /openid/v1/jwks/"),

@@ -1,4 +1,4 @@
-import { createHash, createPublicKey, type KeyObject } from "node:crypto";
+import { createHash, createHmac, createPublicKey, type KeyObject } from "node:crypto";
 
 /** Also the audience of a token that is meant for the API. */
 export const ISSUER = "https://kubernetes.default.svc";
@@ -34,11 +34,18 @@ export interface Claims {
 export class TokenKey {
   private readonly publicKey: KeyObject;
   private readonly id: string;
+  private readonly digestKey: Buffer;
 
   constructor(private readonly privateKey: KeyObject) {
     this.publicKey = createPublicKey(privateKey);
     const der = this.publicKey.export({ type: "spki", format: "der" });
     this.id = createHash("sha256").update(der).digest("base64url");
+    this.digestKey = privateKey.export({ type: "pkcs8", format: "der" });
+  }
+
+  /** Stands for a secret in the store. Nobody can test a guess against it without this key, and it dies with it. */
+  digest(secret: string): string {
+    return createHmac("sha256", this.digestKey).update(secret).digest("hex");
   }
 
   async sign(claims: Claims): Promise<string> {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { Nodes, Pods, type Resource, Secrets, ServiceAccounts } from "@reddwarf/core";
 import { lookUp } from "../../kinds/storage";
 import type { Store } from "../../store/store";
-import { authenticated, type Login, serviceAccountUser, type User } from "../user";
+import { authenticated, type Login, serviceAccountUser, type Terms, type User } from "../user";
 import { type Claims, type Identified, ISSUER, type TokenKey } from "./token-key";
 
 const REMEMBERED_MAX = 4096;
@@ -17,6 +17,7 @@ export interface TokenLogin extends Login {
 /** Says whose a bearer token is. Look-ups go by hash, so that their time says nothing about a token. */
 export class Tokens {
   private readonly fixed = new Map<string, TokenLogin>();
+  private readonly fixedDigests = new Set<string>();
   /** Only the check of the signature is saved: whether a token still holds is asked at each use. */
   private readonly verified = new Map<string, TokenLogin>();
 
@@ -26,7 +27,14 @@ export class Tokens {
     staticTokens: Iterable<readonly [string, User]>,
   ) {
     for (const [token, user] of staticTokens) {
-      this.fixed.set(hashOf(token), { user: authenticated(user), audiences: [ISSUER], holds: () => true });
+      const terms = { staticToken: key.digest(JSON.stringify([token, user])) };
+      this.fixedDigests.add(terms.staticToken);
+      this.fixed.set(hashOf(token), {
+        user: authenticated(user),
+        terms,
+        audiences: [ISSUER],
+        holds: () => true,
+      });
     }
   }
 
@@ -41,10 +49,16 @@ export class Tokens {
     return login.holds() ? login : undefined;
   }
 
+  /** Whether the token that these terms came from, if any, would still be accepted. */
+  upholds({ claims, staticToken }: Terms): boolean {
+    return (!claims || this.holds(claims)) && (!staticToken || this.fixedDigests.has(staticToken));
+  }
+
   private async verify(token: string, hash: string): Promise<TokenLogin | undefined> {
     const claims = await this.key.verify(token);
     if (!claims) return undefined;
-    const login = { user: userOf(claims), audiences: claims.aud, holds: () => this.holds(claims) };
+    const terms = { claims, expiresAtMs: claims.exp * 1000 };
+    const login = { user: userOf(claims), terms, audiences: claims.aud, holds: () => this.holds(claims) };
     if (token.length > REMEMBERED_LENGTH_MAX) return login;
     const [oldest = ""] = this.verified.keys();
     if (this.verified.size >= REMEMBERED_MAX) this.verified.delete(oldest);

@@ -5,7 +5,7 @@ import {
   qualifiedName,
   type SyntaxCheck,
 } from "@reddwarf/core";
-import { QUOTA_TURNS } from "../../admission/quota/turns";
+import { PRIVATE_COLLECTIONS } from "../../store/private-collections";
 import { BUILT_IN_KINDS } from "../../kinds/built-in";
 import type { Field } from "../../validation/field";
 import { eachItem, requireText } from "../../validation/rules";
@@ -39,7 +39,7 @@ export function validateNames(
 /** A CRD of such a name would share the stored objects of that resource, and take them along when it is deleted. */
 function isBuiltIn(name: string): boolean {
   return (
-    name === QUOTA_TURNS ||
+    PRIVATE_COLLECTIONS.includes(name) ||
     Object.hasOwn(BUILT_IN_DEFINITIONS, name) ||
     BUILT_IN_KINDS.some(({ resource }) => qualifiedName(resource) === name)
   );
