@@ -34,7 +34,7 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     "cluster.backup",
     "--redis-url redis://192.0.2.1 --redis-password-file redis.password cluster.backup",
   ],
-  restore: ["cluster.backup", "--replace cluster.backup"],
+  restore: ["cluster.backup", "--replace cluster.backup", "--keys-only cluster.backup"],
   secrets: ["rotate-key"],
   "secrets rotate-key": [""],
   crd: ["generate kinds.ts", "diff released.yaml next.yaml"],

@@ -217,6 +217,21 @@ describeWith(["redis-server"], "API servers on a shared Redis", () => {
     }
   });
 
+  test("a host that lost its keys gets them back without Redis, and is kept from restoring into a private one", async () => {
+    const [file, dataDir] = ["keys.backup", "lost"].map((name) => join(redis.directory, name));
+    const restore = (...args) => run(reddwarf("restore", file, "--data-dir", dataDir, ...args));
+    await command("backup", file);
+    expect(await restore("--keys-only")).toMatchObject({ code: 0 });
+    const [own, original] = [dataDir, cluster.directory].map((each) =>
+      readFileSync(join(each, "pki/ca.pem")),
+    );
+    expect(own).toEqual(original);
+
+    writeFileSync(join(dataDir, "known-servers"), "https://192.0.2.1:6443\nhttps://192.0.2.2:6443\n");
+    expect((await restore()).stderr).toContain("has its Redis elsewhere");
+    expect(readdirSync(dataDir).sort()).toEqual(["admin.token", "known-servers", "pki"]);
+  });
+
   test("reset leaves a running API server its keys", async () => {
     const { stderr } = await run(reddwarf("reset", "--yes", "--data-dir", cluster.directory));
     expect(stderr).toContain("an API server is running");

@@ -1,17 +1,21 @@
 import { randomBytes } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
+import { join } from "node:path";
 import {
   checkDataDir,
   readBackup,
   refuseForeignStore,
   restoreBackup,
+  restoreKeys,
   takeBackup,
   writeBackup,
 } from "@reddwarf/apiserver/backup";
-import { causeOf, UserError } from "@reddwarf/daemon";
+import { causeOf, KnownServers, readJoined, refuseNodesDirectory, UserError } from "@reddwarf/daemon";
 import { isClusterRunning } from "../cluster-lock";
 import { type DataFlags, withStore } from "./reach-store";
+
+export type RestoreFlags = DataFlags & { readonly replace?: boolean; readonly keysOnly?: boolean };
 
 export async function backUp(file: string, flags: DataFlags): Promise<void> {
   if (file === "-" ? process.stdout.isTTY : existsSync(file))
@@ -34,7 +38,7 @@ export async function backUp(file: string, flags: DataFlags): Promise<void> {
   console.log("It holds the cluster's keys: whoever has it can act as the admin.");
 }
 
-export async function restore(file: string, flags: DataFlags & { replace?: boolean }): Promise<void> {
+export async function restore(file: string, flags: RestoreFlags): Promise<void> {
   const { dataDir, replace = false } = flags;
   const backup = await readBackup(file === "-" ? process.stdin : createReadStream(file)).catch(
     (error: unknown) => {
@@ -42,16 +46,34 @@ export async function restore(file: string, flags: DataFlags & { replace?: boole
     },
   );
   await checkDataDir(backup, dataDir);
-  if (!flags.redisUrl && existsSync(dataDir) && (await isClusterRunning(dataDir)))
-    throw new UserError(
-      `a cluster is running in ${dataDir}: stop it first, with Ctrl-C or SIGTERM, which leaves its pods running`,
-    );
+  refuseNodesDirectory(dataDir, await readJoined(dataDir));
+  if (flags.keysOnly) {
+    await restoreKeys(backup, dataDir);
+    console.log(`Restored the cluster's keys to ${dataDir}, and no objects.`);
+    return;
+  }
+  if (!flags.redisUrl && existsSync(dataDir)) await checkPrivateStore(dataDir);
   await withStore(flags, ({ backend }) => restoreBackup(backup, backend, dataDir, replace), {
     mayCreate: true,
   });
+  const place = flags.redisUrl ? "" : `, to the private Redis in ${dataDir}`;
   console.log(
-    `Restored ${backup.objects.size} objects, as of ${backup.takenAt}. Start the cluster as before.`,
+    `Restored ${backup.objects.size} objects, as of ${backup.takenAt}${place}. Start the cluster as before.`,
   );
+}
+
+async function checkPrivateStore(dataDir: string): Promise<void> {
+  const isOneOfSeveral = (await readJoined(dataDir)) ?? (await KnownServers.open(dataDir)).urls.length > 1;
+  // The restore would succeed, into a Redis that no API server reads.
+  if (isOneOfSeveral && !existsSync(join(dataDir, "redis")))
+    throw new UserError(
+      `the cluster of ${dataDir} has its Redis elsewhere: give --redis-url. ` +
+        "To go on with this host alone, remove known-servers and any joined.json there",
+    );
+  if (await isClusterRunning(dataDir))
+    throw new UserError(
+      `a cluster is running in ${dataDir}: stop it first, with Ctrl-C or SIGTERM, which leaves its pods running`,
+    );
 }
 
 export async function rotateKey(flags: DataFlags): Promise<void> {

@@ -1,5 +1,6 @@
 import { storeFlags } from "@reddwarf/apiserver/command";
-import { Command, flag } from "@reddwarf/daemon";
+import { Command, flag, Option } from "@reddwarf/daemon";
+import type { RestoreFlags } from "./actions";
 import type { DataFlags } from "./reach-store";
 
 const actions = () => import("./actions");
@@ -20,9 +21,12 @@ export function restoreCommand(): Command {
   return storeCommand("restore", "Bring a stopped cluster back from a backup")
     .argument("<file>", "- for standard input")
     .option("--replace", "discard what the store holds of this cluster")
-    .action(async (file: string, flags: DataFlags & { replace?: boolean }) =>
-      (await actions()).restore(file, flags),
-    );
+    .addOption(
+      new Option("--keys-only", "write the cluster's keys to this host, and leave Redis alone").conflicts(
+        "replace",
+      ),
+    )
+    .action(async (file: string, flags: RestoreFlags) => (await actions()).restore(file, flags));
 }
 
 export function secretsCommand(): Command {

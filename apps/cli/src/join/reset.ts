@@ -34,6 +34,7 @@ const TRACES = [
   "joined.json",
   "pki/ca.pem",
   "redis/appendonlydir",
+  "agent/client-certificate.pem",
   "agent/serving-certificate.json",
   "agent/images",
 ];

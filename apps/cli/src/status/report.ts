@@ -4,6 +4,9 @@ import { keyOf } from "@reddwarf/core";
 import type { Facts } from "./gather";
 import { leadersOf, nodesOf, podsOf, recentWarnings, unavailableWorkloads } from "./summaries";
 
+/** A replica reports every second. */
+const LAG_SECONDS_MAX = 5;
+
 export type Report = ReturnType<typeof reportOf>;
 type Parts = ReturnType<typeof partsOf>;
 
@@ -42,7 +45,7 @@ function* controlPlaneProblems({ servers }: Facts, { store, leaders = [], certif
     if (error) yield error;
     if (status?.store.reachable === false) yield `${url} can't use Redis: pods run on, and requests get 503`;
   }
-  yield* replicaProblems(store);
+  if (store) yield* replicationProblems(store);
   for (const { daemon, holder, isLive } of leaders) {
     if (holder === undefined) yield `no ${daemon} has ever been elected: is one running?`;
     else if (!isLive) yield `no ${daemon} leads`;
@@ -51,10 +54,17 @@ function* controlPlaneProblems({ servers }: Facts, { store, leaders = [], certif
     if (isDue) yield `the certificate ${name} of ${server} ends at ${notAfter}, and has not been renewed`;
 }
 
-function replicaProblems(store: ServerStatus["store"] | undefined): string[] {
-  return (store?.replicas ?? [])
-    .filter(({ state }) => state !== "online")
-    .map(({ address, state }) => `the Redis replica ${address} is not online, but in the state ${state}`);
+/** Redis still serves, but may not outlive the next failure. */
+function* replicationProblems({ replicas = [], sentinels }: ServerStatus["store"]) {
+  for (const { address, state, lagSeconds } of replicas) {
+    if (state !== "online") yield `the Redis replica ${address} is not online, but in the state ${state}`;
+    else if (lagSeconds > LAG_SECONDS_MAX)
+      yield `the Redis replica ${address} has been silent for ${lagSeconds}s`;
+  }
+  if (!sentinels) return;
+  if (replicas.length < sentinels.replicaCount)
+    yield `Redis has ${replicas.length} of the ${sentinels.replicaCount} replicas that the Sentinels know`;
+  for (const address of sentinels.silent) yield `the Sentinel ${address} doesn't answer`;
 }
 
 function* workProblems({ nodes, unavailableWorkloads = [] }: Parts) {

@@ -72,7 +72,7 @@ export async function restoreBackup(
   );
 }
 
-async function restoreKeys({ files }: Backup, dataDir: string): Promise<void> {
+export async function restoreKeys({ files }: Backup, dataDir: string): Promise<void> {
   await ensureDataDir(join(dataDir, "pki"));
   for (const [path, content] of files) {
     // A password that is here is that of today's Redis, which may be a new one.

@@ -80,6 +80,12 @@ describeWith(["redis-server"], "with replicas", () => {
 
     await redis.sentinels[0].kill();
     await put(await openStore(where), "by a server that starts while a whole host is down");
+    const backend = await openBackend(where);
+    await backend.inspect();
+    expect(await backend.replication()).toMatchObject({
+      replicas: [{ state: "online" }],
+      sentinels: { replicaCount: 2, silent: [`127.0.0.1:${redis.sentinels[0].port}`] },
+    });
   });
 
   test("a write that only the passed-over replica has is not answered during a failover", async () => {

@@ -2,6 +2,7 @@ import { pause } from "@reddwarf/client";
 import type { Logger } from "@reddwarf/daemon";
 import type { Redis } from "ioredis";
 import type { RedisAccess } from "./access";
+import type { SentinelsSeen } from "./replication";
 import { NEWS_MS, Sentinels } from "./sentinels";
 import { Session } from "./session";
 import { readRedisUrl } from "./url";
@@ -25,6 +26,10 @@ export class Primary {
 
   get canFailOver(): boolean {
     return this.sentinels !== undefined;
+  }
+
+  get sentinelsSeen(): SentinelsSeen | undefined {
+    return this.sentinels?.seen;
   }
 
   async connect(): Promise<Session> {

@@ -121,6 +121,7 @@ export class RedisBackend implements Backend {
       version,
       minReplicas: this.options.minReplicas ?? 0,
       replicas,
+      sentinels: this.primary.sentinelsSeen,
     };
   }
 

@@ -9,6 +9,14 @@ export interface Replication {
     readonly state: string;
     readonly lagSeconds: number;
   }[];
+  readonly sentinels?: SentinelsSeen | undefined;
+}
+
+export interface SentinelsSeen {
+  /** How many replicas they have ever known. A primary forgets one as soon as it hangs up. */
+  readonly replicaCount: number;
+  /** `HOST:PORT` of each that failed to answer when last asked. */
+  readonly silent: readonly string[];
 }
 
 /** From the answer to `INFO replication`. */

@@ -2,6 +2,7 @@ import { type Logger, UserError } from "@reddwarf/daemon";
 import type { Redis } from "ioredis";
 import type { RedisAccess } from "./access";
 import { connectRedis } from "./connection";
+import type { SentinelsSeen } from "./replication";
 import type { SentinelAddress } from "./url";
 
 const PATIENCE = { connectTimeout: 1000, commandTimeout: 1000, enableReadyCheck: false };
@@ -36,6 +37,10 @@ export class Sentinels {
     private readonly access: RedisAccess,
     private readonly logger: Logger,
   ) {}
+
+  get seen(): SentinelsSeen {
+    return { replicaCount: this.replicaCount, silent: [...this.silent.keys()] };
+  }
 
   /** Resolves with its URL. */
   async primary(): Promise<string> {
