@@ -54,8 +54,13 @@ export const CUSTOM_DIFFERENCES: Difference[] = [
     examples: [offer(definition([version({ type: "string", pattern: "(abcdefghijk){1000}" })]))],
   },
   {
-    row: ["A text whose length times its pattern's parts is above 50 million", "201", "422"],
-    examples: [[kind({ type: "string", pattern: "a{1000}" }), post(WIDGETS, widget("a".repeat(60_000)))]],
+    row: ["An object whose checks take more than 0.5 s of processor time", "201", "422"],
+    examples: [
+      [
+        kind({ type: "string", not: { pattern: "a[01a]{1000}[bc]" } }),
+        post(WIDGETS, widget(Array.from({ length: 20_000 }, (_, n) => n.toString(2)).join("a"))),
+      ],
+    ],
   },
   {
     row: ["A rule on a value whose schema has no type", "422, as an internal error", "422, at the rule"],

@@ -86,6 +86,7 @@ async function start(options: ApiserverOptions, context: DaemonContext): Promise
     logger,
     metrics,
     customEndpoints: () => customKinds.endpoints(),
+    maxRequestsInflight: options.maxRequestsInflight,
   });
   const services: Services = {
     store,

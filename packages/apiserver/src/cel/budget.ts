@@ -1,3 +1,5 @@
+import type { Allowance } from "./allowance";
+
 /** An expression that doesn't compile, or a run that has no result. */
 export class CelError extends Error {
   override readonly name: string = "CelError";
@@ -13,36 +15,28 @@ export function fail(message: string): never {
 }
 
 const RUN_COST_MAX = 1_000_000;
-/** Costs only approximate time. This stops what they underrate. */
-const RUNNING_MS_MAX = 3000;
-const COST_BETWEEN_CLOCK_READS = 500;
+const COST_BETWEEN_CLOCK_READS = 100;
 
 /** What all the expressions that judge one request may cost together, in Kubernetes' units. */
 export class Budget {
   private spent = 0;
   private limit = 0;
   private nextClockRead = 0;
-  private leftMs = RUNNING_MS_MAX;
-  private deadlineMs: number | undefined;
 
-  constructor(private readonly total = 10_000_000) {}
-
-  get isExhausted(): boolean {
-    return this.spent > this.total || this.leftMs < 0;
-  }
+  constructor(
+    readonly allowance: Allowance,
+    private readonly total = 10_000_000,
+  ) {}
 
   /** Runs one expression, which has a limit of its own. It may run within another. */
   meter<T>(run: () => T): T {
-    const { limit, deadlineMs: outer, spent } = this;
-    const deadlineMs = outer ?? performance.now() + this.leftMs;
-    this.deadlineMs = deadlineMs;
+    if (this.allowance.isSpent) this.failAsLate();
+    const { limit, spent } = this;
     this.limit = Math.min(spent + RUN_COST_MAX, this.total);
     try {
       return run();
     } finally {
       this.limit = Math.min(limit + this.spent - spent, this.total);
-      this.deadlineMs = outer;
-      this.leftMs = deadlineMs - performance.now();
     }
   }
 
@@ -51,9 +45,12 @@ export class Budget {
     this.spent += cost;
     if (this.spent > this.limit) throw new OverBudget("operation cancelled: actual cost limit exceeded");
     if (this.spent < this.nextClockRead) return;
-    if (performance.now() > (this.deadlineMs ?? Infinity))
-      throw new OverBudget(`operation cancelled: it ran for more than ${RUNNING_MS_MAX} ms`);
+    if (this.allowance.isSpent) this.failAsLate();
     this.nextClockRead = this.spent + COST_BETWEEN_CLOCK_READS;
+  }
+
+  failAsLate(): never {
+    throw new OverBudget(`operation cancelled: ${this.allowance.complaint}`);
   }
 }
 

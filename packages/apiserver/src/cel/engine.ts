@@ -1,11 +1,13 @@
 import { type ASTNode, Environment, ParseError } from "@marcbachmann/cel-js";
-import { type Budget, CelError } from "./budget";
+import type { Allowance } from "./allowance";
+import { type Budget, CelError, fail } from "./budget";
 import { compileNode } from "./compile";
 import { fromJson } from "./json-values";
 import { CompileError, Scope } from "./scope";
 import { isAssignable, nameOf, type Type } from "./types";
 import { typeNameOf, type Value } from "./values";
 
+export { Allowance } from "./allowance";
 export { Budget, CelError, OverBudget } from "./budget";
 export { Authorizer, AUTHORIZER, RESOURCE_CHECK } from "./library/authorizer";
 export { type CelSchema, occurrencesMax, typeOfSchema } from "./schema";
@@ -32,11 +34,20 @@ const parser = new Environment({
   limits: { maxListElements: LENGTH_MAX, maxMapEntries: LENGTH_MAX },
 });
 
-/** Throws a CelError that says what is wrong, and where. */
-export function compile(source: string, variables: Readonly<Record<string, Type>>, result?: Type): Program {
+/** Throws a CelError that says what is wrong, and where. One that was stored has compiled before, and needs no allowance. */
+export function compile(
+  source: string,
+  variables: Readonly<Record<string, Type>>,
+  result?: Type,
+  allowance?: Allowance,
+): Program {
   const declared = Object.entries(variables);
   const scope = Scope.of(declared);
-  const { type, cost, run } = locatingErrors(source, () => compileNode(parse(source), scope));
+  const { type, cost, run } = locatingErrors(source, () => {
+    if (!allowance) return compileNode(parse(source), scope);
+    const tree = allowance.isSpent ? fail(allowance.complaint) : parse(source);
+    return allowance.cutShort(() => compileNode(tree, scope)) ?? fail(allowance.complaint);
+  });
   if (result && !isAssignable(result, type))
     throw new CelError(`must evaluate to ${nameOf(result)}, not ${nameOf(type)}`);
   return {

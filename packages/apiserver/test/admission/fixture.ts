@@ -3,7 +3,7 @@ import { apiVersionOf, Namespaces, Pods } from "@reddwarf/core";
 import { TestCluster } from "@reddwarf/testing";
 
 /** One cluster for the file, and a fresh namespace for each test. */
-export function useCluster() {
+export function useCluster(options?) {
   const api = {
     cluster: undefined,
     namespace: "",
@@ -37,7 +37,7 @@ export function useCluster() {
     label: (labels) => api.patch(Namespaces, api.namespace, { metadata: { labels } }),
   };
   beforeAll(async () => {
-    api.cluster = await TestCluster.start();
+    api.cluster = await TestCluster.start(options);
   });
   beforeEach(async () => {
     api.namespace = await api.cluster.createNamespace();

@@ -1,13 +1,23 @@
-import { BOOL, Budget, compile, DYN, optionalOf, OverBudget, typeOfSchema } from "../../src/cel/engine";
+import {
+  Allowance,
+  BOOL,
+  Budget,
+  compile,
+  DYN,
+  optionalOf,
+  OverBudget,
+  typeOfSchema,
+} from "../../src/cel/engine";
 import { FAILURES, MISTAKES, NEWER_TRUTHS, TRUTHS } from "./expressions";
 
-const run = (source, self?) => compile(source, { self: DYN }, BOOL).run({ self }, new Budget());
+const aBudget = (total?) => new Budget(new Allowance(), total);
+const run = (source, self?) => compile(source, { self: DYN }, BOOL).run({ self }, aBudget());
 
 test.each([...TRUTHS, ...NEWER_TRUTHS])("%s", (source) => expect(run(source)).toBe(true));
 
 test.each(FAILURES)("%s fails", (source, message) => {
   const program = compile(source, {}, BOOL);
-  expect(() => program.run({}, new Budget())).toThrow(message);
+  expect(() => program.run({}, aBudget())).toThrow(message);
 });
 
 test.each(MISTAKES)("%s doesn't compile", (source, message) => {
@@ -48,9 +58,7 @@ describe("values typed by a schema", () => {
     ["self != oldSelf", object({}), { unknown: 1 }, { unknown: 2 }],
   ])("%s", (...[source, schema, self, oldSelf]) => {
     const type = typeOfSchema(schema);
-    expect(compile(source, { self: type, oldSelf: type }, BOOL).run({ self, oldSelf }, new Budget())).toBe(
-      true,
-    );
+    expect(compile(source, { self: type, oldSelf: type }, BOOL).run({ self, oldSelf }, aBudget())).toBe(true);
   });
 
   test("a resource shows its name, and no other metadata", () => {
@@ -63,7 +71,7 @@ describe("values typed by a schema", () => {
 
   test("an optional variable may be absent", () => {
     const program = compile("oldSelf.orValue(7)", { self: DYN, oldSelf: optionalOf(DYN) });
-    expect([program.run({}, new Budget()), program.run({ oldSelf: 1 }, new Budget())]).toEqual([7n, 1n]);
+    expect([program.run({}, aBudget()), program.run({ oldSelf: 1 }, aBudget())]).toEqual([7n, 1n]);
     expect([program.uses("self"), program.uses("oldSelf")]).toEqual([false, true]);
   });
 });
@@ -99,11 +107,10 @@ describe("the budget", () => {
   });
 
   test("is shared by the runs that it is given to", () => {
-    const budget = new Budget(30_000);
+    const budget = aBudget(30_000);
     const program = compile("self.all(x, x >= 0)", { self: DYN });
     expect(program.run({ self: numbers }, budget)).toBe(true);
     expect(() => program.run({ self: numbers }, budget)).toThrow(OverBudget);
-    expect(budget.isExhausted).toBe(true);
   });
 
   test.each(["!".repeat(90_000) + "true", "(".repeat(5000), "1" + "+1".repeat(45_000), "a".repeat(200_000)])(

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { Allowance } from "../../src/cel/allowance";
 import { validateCustomObject } from "../../src/custom/checks";
 import { Patterns } from "../../src/custom/checks/patterns";
 import { validateSchema } from "../../src/custom/checks/schema";
@@ -18,6 +19,12 @@ const ruled = (schema, ...rules) => ({
 });
 const KEYED = { "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"], maxItems: 9 };
 const rootOf = (spec) => rootNode(objectOf({ spec }));
+const SLOW_PATTERN = "a[ab]{1000}[cd]";
+/** Never repeats itself, so a matcher can't reuse the states that it has been in. */
+const UNEVEN_TEXT = Array.from({ length: 60_000 }, (_, n) => n.toString(2))
+  .join("")
+  .replaceAll("0", "a")
+  .replaceAll("1", "b");
 const RULE = "x-kubernetes-validations[0].rule";
 
 test.each([
@@ -38,6 +45,11 @@ test.each([
     { ...TEXT, pattern: `(${"[a-z]".repeat(1000)}){1000}` },
     ["Invalid .pattern"],
   ],
+  [
+    "a short pattern that is slow to compile",
+    { ...TEXT, pattern: `(?i)${String.raw`[B-\x{1e900}]`.repeat(700)}` },
+    ["Invalid .pattern"],
+  ],
   ["braces that repeat nothing", { ...TEXT, pattern: String.raw`[{99999}]\{99999}\x{10000}` }, []],
   ["a rule with a wrong type", ruled(TEXT, "self > 1"), [`Invalid .${RULE}`]],
   [
@@ -51,7 +63,9 @@ test.each([
     [`Invalid .items.${RULE}`],
   ],
 ])("a CRD with %s", (_name, spec, expected) => {
-  const causes = Field.collect((root) => validateSchema(objectOf({ spec }), false, new Patterns(), root));
+  const causes = Field.collect((root) =>
+    validateSchema(objectOf({ spec }), false, new Patterns(), new Allowance(), root),
+  );
   expect(causesOf(causes).map((cause) => cause.replace("properties[spec]", ""))).toEqual(expected);
 });
 
@@ -165,7 +179,8 @@ test.each([
     Array(2000).fill(1),
     /cost limit/,
   ],
-  ["a pattern", { ...TEXT, pattern: "[ab]{1000}c" }, "a".repeat(100_000), /too long/],
+  ["a pattern", { ...TEXT, pattern: SLOW_PATTERN }, UNEVEN_TEXT, /processor time/],
+  ["a pattern under a `not`", { ...TEXT, not: { pattern: SLOW_PATTERN } }, UNEVEN_TEXT, /processor time/],
 ])("%s is cut off", (_name, schema, spec, message) => {
   expect(judge(schema, spec)).toEqual([
     expect.objectContaining({ field: "spec", message: expect.stringMatching(message) }),
@@ -199,8 +214,11 @@ test("pruning keeps what the schema knows, and defaults fill what is absent or n
   expect(unknownFields).toEqual(["spec.free.known.c", "spec.other", "spec.pod.metadata.d"]);
 });
 
-test("defaults can't make an object of any size", () => {
-  const root = rootOf(listOf(objectOf({ a: { ...TEXT, default: "a".repeat(100_000) } })));
+test.each([
+  ["value", { a: { ...TEXT, default: "a".repeat(100_000) } }],
+  ["key", { ["a".repeat(100_000)]: { ...COUNT, default: 1 } }],
+])("a default with a long %s can't make an object of any size", (_name, properties) => {
+  const root = rootOf(listOf(objectOf(properties)));
   expect(() => applyDefaults(root, { spec: Array.from({ length: 100 }, () => ({})) })).toThrow(
     /more than 3145728 bytes/,
   );

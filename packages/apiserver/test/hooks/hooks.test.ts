@@ -16,7 +16,8 @@ import { until } from "@reddwarf/testing";
 import { aPod, useCluster } from "../admission/fixture";
 import { adding, denying, rule, useWebhookServer } from "./webhook-server";
 
-const api = useCluster();
+const CALLS_MAX = 12;
+const api = useCluster({ flags: ["--max-requests-inflight", String(4 * CALLS_MAX)] });
 const server = useWebhookServer(["127.0.0.1", "hook.default.svc"]);
 const { webhook } = server;
 
@@ -111,11 +112,14 @@ describe("webhooks", () => {
       Validating,
       webhook(() => released, { timeoutSeconds: 30 }),
     );
-    const writes = Array.from({ length: 257 }, (_, index) => api.post(ConfigMaps, `a${index}`, {}));
+    const writes = Array.from({ length: CALLS_MAX + 1 }, (_, index) => api.post(ConfigMaps, `a${index}`, {}));
     expect((await Promise.race(writes)).code).toBe(429);
     expect((await api.post(Secrets, "a", {})).code).toBe(201);
+    // Another configuration doesn't reset the count.
+    await install(Mutating, webhook(never, { rules: [rule("pods")] }));
+    expect((await api.post(ConfigMaps, "b", {})).code).toBe(429);
     release();
-    expect((await Promise.all(writes)).filter(({ code }) => code === 201)).toHaveLength(256);
+    expect((await Promise.all(writes)).filter(({ code }) => code === 201)).toHaveLength(CALLS_MAX);
   });
 
   test.each([Mutating, Validating])(

@@ -7,27 +7,17 @@ import {
   type ValidatingAdmissionPolicy,
   type ValidatingAdmissionPolicyBinding,
 } from "@reddwarf/core";
-import { type Logger, type Metrics, REDACTED } from "@reddwarf/daemon";
-import type { Authorizer } from "../../auth/authorizer";
+import { REDACTED } from "@reddwarf/daemon";
 import { loadCel } from "../../cel/load";
 import { DENIAL_CODES } from "../../kinds/admission/policy";
 import { lookUp } from "../../kinds/storage";
 import { forbidden } from "../../rest/errors";
-import type { Endpoint } from "../../rest/request";
-import type { Store } from "../../store/store";
 import { bindingsFor } from "./expressions";
 import { matchedVersion } from "./matching";
 import { findKind, Misconfigured, paramsFor } from "./params";
 import { CompiledPolicy, type Findings, type Violation } from "./policy";
 import { admissionRequest, type Review, type Version } from "./review";
-
-export interface Surroundings {
-  readonly store: Store;
-  readonly authorizer: Authorizer;
-  readonly logger: Logger;
-  readonly metrics: Metrics;
-  readonly customEndpoints: () => readonly Endpoint[];
-}
+import type { Surroundings } from "./surroundings";
 
 const FAILURES_KEY = "validation.policy.admission.k8s.io/validation_failure";
 const FAILURES_MAX = 32;
@@ -95,8 +85,8 @@ export class BoundPolicy {
     );
     const findings = [];
     for (const each of params) {
-      // Each has a budget of its own, so others get their turn in between.
-      if (findings.length > 0) await setImmediate();
+      // Each policy and parameter has an allowance of its own, so other requests get their turn in between.
+      await setImmediate();
       findings.push(program.judge({ ...bindings, params: each }));
     }
     return findings;

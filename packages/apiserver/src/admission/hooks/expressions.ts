@@ -2,7 +2,7 @@
 import { type ApiObject, type MatchCondition, type Variable } from "@reddwarf/core";
 import type { Authorizer } from "../../auth/authorizer";
 import { authenticated, serviceAccountUser } from "../../auth/user";
-import type { Budget, CelSchema, Program, Type, Value } from "../../cel/engine";
+import type { Allowance, Budget, CelSchema, Program, Type, Value } from "../../cel/engine";
 import { loadedCel } from "../../cel/load";
 import type { AdmissionRequest } from "./review";
 
@@ -86,10 +86,11 @@ export class Expression {
     readonly source: string,
     declared: Declarations,
     result?: Type,
+    allowance?: Allowance,
   ) {
     const { compile, CelError } = loadedCel();
     try {
-      this.program = compile(source, declared, result);
+      this.program = compile(source, declared, result, allowance);
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
       this.problem = `compilation failed: ${error.message}`;
@@ -120,9 +121,10 @@ export class Variables {
   constructor(
     private readonly variables: readonly Variable[],
     declared: Declarations,
+    allowance?: Allowance,
   ) {
     this.expressions = variables.map(({ name, expression: source }) => {
-      const expression = new Expression(source, this.addTo(declared));
+      const expression = new Expression(source, this.addTo(declared), undefined, allowance);
       this.fields.set(name, { key: name, type: expression.type });
       return expression;
     });
@@ -149,16 +151,20 @@ export class Variables {
 export function compileConditions(
   conditions: readonly MatchCondition[],
   declared: Declarations,
+  allowance?: Allowance,
 ): Expression[] {
-  return conditions.map(({ expression }) => new Expression(expression, declared, loadedCel().BOOL));
+  return conditions.map(
+    ({ expression }) => new Expression(expression, declared, loadedCel().BOOL, allowance),
+  );
 }
 
 /** One that is false settles the matter, even if another fails. */
 export function conditionsHold(
   conditions: readonly Expression[],
+  allowance: Allowance,
   bind: (budget: Budget) => Bindings,
 ): boolean | Error {
-  const budget = new (loadedCel().Budget)(MATCH_CONDITIONS_BUDGET);
+  const budget = new (loadedCel().Budget)(allowance, MATCH_CONDITIONS_BUDGET);
   const bindings = bind(budget);
   const verdicts = conditions.map((condition) => condition.run(bindings, budget));
   return !verdicts.includes(false) && (verdicts.find((verdict) => verdict instanceof Error) ?? true);

@@ -1,5 +1,6 @@
 import {
   type ApiObject,
+  type MutatingWebhook,
   type MutatingWebhookConfiguration,
   MutatingWebhookConfigurations,
   qualifiedName,
@@ -11,10 +12,11 @@ import {
 import { keyFor, lookUp, lookUpAll } from "../../kinds/storage";
 import { admit, type AdmissionPlugin, type Attempt } from "../admission";
 import { Renamed, reviewOf, takeBack } from "./attempts";
-import { BoundPolicy, type Surroundings } from "./bound-policy";
+import { BoundPolicy } from "./bound-policy";
 import { Mutation, type Waiting } from "./mutation";
 import type { Review, Reviewed } from "./review";
-import { Webhook } from "./webhook";
+import type { Surroundings } from "./surroundings";
+import { type Call, Webhook } from "./webhook";
 
 const POLICY_KINDS: readonly Resource<unknown>[] = [
   ValidatingAdmissionPolicies,
@@ -29,6 +31,9 @@ interface Configured {
   readonly validating: readonly Webhook[];
   readonly policies: readonly BoundPolicy[];
 }
+
+/** A webhook keeps the count of its calls when another configuration changes. */
+const known = new WeakMap<MutatingWebhook, Webhook>();
 
 const plainly: Waiting = (work) => work();
 
@@ -90,9 +95,11 @@ export class Hooks {
     if (refusals[0]) throw refusals[0];
 
     const webhooks = this.webhooksFor(review, "validating").filter((webhook) => webhook.versionFor(review));
-    const calls = (await Promise.all(webhooks.map((webhook) => webhook.callFor(review)))).flatMap(
-      (call) => call ?? [],
-    );
+    const calls: Call[] = [];
+    for (const webhook of webhooks) {
+      const call = await webhook.callFor(review);
+      if (call) calls.push(call);
+    }
     if (calls.length === 0) return;
     const outcomes = await waiting(() => Promise.allSettled(calls.map((call) => call())));
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
@@ -119,15 +126,18 @@ export class Hooks {
 }
 
 function read(surroundings: Surroundings): Configured | undefined {
-  const { store, authorizer, metrics } = surroundings;
+  const { store } = surroundings;
   const byName = <T extends ApiObject>(resource: Resource<T>) =>
     lookUpAll(store, resource).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   const webhooksOf = (resource: Resource<MutatingWebhookConfiguration>) =>
     byName(resource)
       .flatMap(({ webhooks = [] }) => webhooks)
-      .map(
-        (spec) => new Webhook(store, authorizer, metrics, spec, resource === MutatingWebhookConfigurations),
-      );
+      .map((spec) => {
+        const isMutating = resource === MutatingWebhookConfigurations;
+        const webhook = known.get(spec) ?? new Webhook(surroundings, spec, isMutating);
+        known.set(spec, webhook);
+        return webhook;
+      });
   const configured = {
     mutating: webhooksOf(MutatingWebhookConfigurations),
     validating: webhooksOf(ValidatingWebhookConfigurations),

@@ -1,5 +1,5 @@
 import type { ValidatingAdmissionPolicySpec, Validation } from "@reddwarf/core";
-import type { Budget } from "../../cel/engine";
+import type { Allowance, Budget } from "../../cel/engine";
 import { loadedCel } from "../../cel/load";
 import {
   type Bindings,
@@ -30,31 +30,37 @@ export class CompiledPolicy {
   readonly validations: readonly { spec: Validation; test: Expression; message: Expression | undefined }[];
   readonly annotations: readonly { key: string; value: Expression }[];
 
-  constructor(private readonly spec: ValidatingAdmissionPolicySpec) {
+  constructor(
+    private readonly spec: ValidatingAdmissionPolicySpec,
+    allowance?: Allowance,
+  ) {
     const { BOOL, STRING } = loadedCel();
     const hasParams = spec.paramKind !== undefined;
-    this.variables = new Variables(spec.variables ?? [], declarations({ hasParams }));
+    this.variables = new Variables(spec.variables ?? [], declarations({ hasParams }), allowance);
     const declared = this.variables.addTo(declarations({ hasParams }));
     const forMessages = this.variables.addTo(declarations({ hasParams, hasAuthorizer: false }));
-    this.conditions = compileConditions(spec.matchConditions ?? [], declared);
+    this.conditions = compileConditions(spec.matchConditions ?? [], declared, allowance);
     this.validations = (spec.validations ?? []).map((each) => ({
       spec: each,
-      test: new Expression(each.expression, declared, BOOL),
+      test: new Expression(each.expression, declared, BOOL, allowance),
       message: each.messageExpression
-        ? new Expression(each.messageExpression, forMessages, STRING)
+        ? new Expression(each.messageExpression, forMessages, STRING, allowance)
         : undefined,
     }));
     this.annotations = (spec.auditAnnotations ?? []).map(({ key, valueExpression }) => ({
       key,
-      value: new Expression(valueExpression, declared),
+      value: new Expression(valueExpression, declared, undefined, allowance),
     }));
   }
 
   judge(given: Bindings): Findings {
-    const applies = conditionsHold(this.conditions, (budget) => this.variables.bind(given, budget));
+    const allowance = new (loadedCel().Allowance)();
+    const applies = conditionsHold(this.conditions, allowance, (budget) =>
+      this.variables.bind(given, budget),
+    );
     if (applies !== true) return { violations: applies ? this.failure(applies) : [] };
 
-    const budget = new (loadedCel().Budget)();
+    const budget = new (loadedCel().Budget)(allowance);
     const bindings = this.variables.bind(given, budget);
     const violations = this.validations.flatMap(({ spec, test, message }) => {
       const verdict = test.run(bindings, budget);

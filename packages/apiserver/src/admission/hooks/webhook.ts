@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import {
   isJsonObject,
   type Json,
@@ -8,22 +9,21 @@ import {
   type Status,
   StatusError,
 } from "@reddwarf/core";
-import { type Metrics, REDACTED } from "@reddwarf/daemon";
-import type { Authorizer } from "../../auth/authorizer";
+import { REDACTED } from "@reddwarf/daemon";
 import { loadCel } from "../../cel/load";
 import { REVIEW_VERSIONS } from "../../kinds/admission/webhook-configuration";
 import { jsonPatch } from "../../patch/json-patch";
 import { forbidden } from "../../rest/errors";
 import { normalize } from "../../schema/normalize";
 import { structNamed } from "../../schema/table";
-import type { Store } from "../../store/store";
 import { callWebhook, describeFailure } from "../../webhooks/caller";
 import { bindingsFor, compileConditions, conditionsHold, declarations, type Expression } from "./expressions";
 import { matchedVersion } from "./matching";
 import { type AdmissionRequest, admissionRequest, type Review, type Reviewed, type Version } from "./review";
+import type { Surroundings } from "./surroundings";
 
-/** So that one which hangs can't take up all the requests that the server works on at once. */
-const CALLS_MAX = 256;
+/** Of the requests that the server works on at once, so that a webhook which hangs can't take up them all. */
+const SHARE_OF_REQUESTS = 1 / 4;
 const ANNOTATIONS_MAX = 32;
 const ANNOTATION_LENGTH_MAX = 4096;
 const SECONDS = [0.005, 0.025, 0.1, 0.5, 2.5, 10];
@@ -45,9 +45,7 @@ export class Webhook {
   private conditions: readonly Expression[] | undefined;
 
   constructor(
-    private readonly store: Store,
-    private readonly authorizer: Authorizer,
-    private readonly metrics: Metrics,
+    private readonly surroundings: Surroundings,
     readonly spec: MutatingWebhook,
     private readonly isMutating: boolean,
   ) {
@@ -56,7 +54,7 @@ export class Webhook {
 
   /** As far as can be told without its match conditions. */
   versionFor(review: Review): Version | undefined {
-    return matchedVersion(this.store, this.match, review);
+    return matchedVersion(this.surroundings.store, this.match, review);
   }
 
   /** Undefined if the request is none of its business. */
@@ -65,8 +63,8 @@ export class Webhook {
     const request = version && (await admissionRequest(review, version));
     if (!request || !(await this.meetsConditions(review, request))) return undefined;
     return async () => {
-      if (this.callsUnderWay >= CALLS_MAX) {
-        const message = `admission webhook "${this.spec.name}" has ${CALLS_MAX} calls to answer; try again`;
+      if (this.callsUnderWay >= this.surroundings.maxRequestsInflight * SHARE_OF_REQUESTS) {
+        const message = `admission webhook "${this.spec.name}" has ${this.callsUnderWay} calls to answer; try again`;
         throw new StatusError(429, "TooManyRequests", message, { retryAfterSeconds: 1 });
       }
       this.callsUnderWay++;
@@ -87,9 +85,13 @@ export class Webhook {
   private async meetsConditions(review: Review, request: AdmissionRequest): Promise<boolean> {
     const { matchConditions, failurePolicy } = this.spec;
     if (!matchConditions) return true;
-    await loadCel();
+    const { Allowance } = await loadCel();
+    // Each webhook has an allowance of its own, so other requests get their turn in between.
+    await setImmediate();
     this.conditions ??= compileConditions(matchConditions, declarations());
-    const verdict = conditionsHold(this.conditions, () => bindingsFor(this.authorizer, request));
+    const verdict = conditionsHold(this.conditions, new Allowance(), () =>
+      bindingsFor(this.surroundings.authorizer, request),
+    );
     if (verdict instanceof Error && failurePolicy !== "Ignore")
       throw forbidden(review.resource, review.name, verdict.message);
     return verdict === true;
@@ -103,7 +105,7 @@ export class Webhook {
     const startedMs = performance.now();
     let result = "failed";
     try {
-      const received = await callWebhook(this.store, clientConfig, sent, {
+      const received = await callWebhook(this.surroundings.store, clientConfig, sent, {
         timeoutMs: timeoutSeconds * 1000,
       });
       if (!isJsonObject(received.response)) throw new Error("its answer has no response");
@@ -117,7 +119,7 @@ export class Webhook {
     } finally {
       const help = "Time that calls to an admission webhook took.";
       const labels = { webhook: name, result };
-      const observe = this.metrics.histogram(
+      const observe = this.surroundings.metrics.histogram(
         "reddwarf_apiserver_webhook_duration_seconds",
         help,
         SECONDS,

@@ -5,6 +5,7 @@ import {
   type CustomResourceDefinitionVersion,
   jsonEqual,
 } from "@reddwarf/core";
+import { Allowance } from "../../cel/allowance";
 import type { Field } from "../../validation/field";
 import {
   eachItem,
@@ -19,7 +20,6 @@ import { COLUMN_TYPES } from "../columns";
 import { REVIEW_VERSIONS } from "../conversion";
 import { validateApproval } from "../definition/names";
 import { rootNode } from "../schema/node";
-import { Allowance } from "./allowance";
 import { checkName, validateNames } from "./names";
 import { Patterns } from "./patterns";
 import { resolvePath } from "./rule";
@@ -28,8 +28,6 @@ import { validateSchema } from "./schema";
 type Version = CustomResourceDefinitionVersion;
 
 const COLUMN_FORMATS = ["byte", "date", "date-time", "double", "float", "int32", "int64", "password"];
-/** For all the patterns and rules of one CRD. */
-const COMPILING_MS_MAX = 3000;
 const VERSIONS_MAX = 100;
 const SELECTABLE_FIELDS_MAX = 8;
 const WARNING_LENGTH_MAX = 256;
@@ -107,11 +105,11 @@ function validateVersions(versions: readonly Version[], spec: Field): void {
       validate(first, spec.at(key === "schema" ? "validation" : key), versions);
     else eachItem(versions, list, (version, field) => validate(version, field.at(key), [version]));
   }
-  const patterns = new Patterns(new Allowance(COMPILING_MS_MAX));
+  const [patterns, allowance] = [new Patterns(), new Allowance()];
   eachPart("schema", ({ schema }, field, sharers) => {
     const hasStatus = sharers.some(({ subresources }) => subresources?.status);
     if (schema?.openAPIV3Schema)
-      validateSchema(schema.openAPIV3Schema, hasStatus, patterns, field.at("openAPIV3Schema"));
+      validateSchema(schema.openAPIV3Schema, hasStatus, patterns, allowance, field.at("openAPIV3Schema"));
   });
   eachPart("subresources", validateScale);
   eachPart("additionalPrinterColumns", validateColumns);

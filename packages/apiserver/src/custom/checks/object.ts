@@ -1,5 +1,6 @@
 // All that a custom object is held to.
 import type { ApiObject, CustomResourceSubresourceScale, Json } from "@reddwarf/core";
+import { Allowance } from "../../cel/allowance";
 import { valueAt } from "../../schema/keys";
 import type { Field } from "../../validation/field";
 import { INT32_MAX } from "../../validation/rules";
@@ -26,9 +27,10 @@ export function validateCustomObject(
   old: ApiObject | undefined,
   root: Field,
 ): void {
-  validatorFor(standard, root).validate(standard.root, asJson(object), old && asJson(old), root);
+  const allowance = new Allowance();
+  validatorFor(standard, allowance, root).validate(standard.root, asJson(object), old && asJson(old), root);
   validateScale(standard, object, root);
-  runRules(standard, object, old, root);
+  runRules(standard, object, old, allowance, root);
 }
 
 export function validateCustomStatus(
@@ -39,22 +41,29 @@ export function validateCustomStatus(
 ): void {
   const node = standard.root.properties.get("status");
   const status = valueAt(object, ["status"]);
+  const allowance = new Allowance();
   if (node && status !== undefined)
-    validatorFor(standard, root).validate(node, status, valueAt(old, ["status"]), root.at("status"));
+    validatorFor(standard, allowance, root).validate(
+      node,
+      status,
+      valueAt(old, ["status"]),
+      root.at("status"),
+    );
   validateScale(standard, object, root);
-  runRules(standard, object, old, root);
+  runRules(standard, object, old, allowance, root);
 }
 
-function validatorFor({ root: node }: Standard, root: Field): ValueValidator {
+function validatorFor({ root: node }: Standard, allowance: Allowance, root: Field): ValueValidator {
   const compiled = patterns.get(node) ?? new Patterns();
   patterns.set(node, compiled);
-  return new ValueValidator(compiled, root);
+  return new ValueValidator(compiled, allowance, root);
 }
 
 function runRules(
   { root: node }: Standard,
   object: ApiObject,
   old: ApiObject | undefined,
+  allowance: Allowance,
   root: Field,
 ): void {
   if (!node.hasRules) return;
@@ -65,7 +74,7 @@ function runRules(
         null,
         "some validation rules were not checked because the object was invalid; correct the other errors first",
       );
-  else new RuleRunner().run(node, asJson(object), old && asJson(old), root);
+  else new RuleRunner(allowance).run(node, asJson(object), old && asJson(old), root);
 }
 
 function validateScale({ scale }: Standard, object: ApiObject, root: Field): void {

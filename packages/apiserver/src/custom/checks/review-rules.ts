@@ -1,8 +1,13 @@
-import { CelError, occurrencesMax, RULE_ESTIMATE_MAX, SCHEMA_ESTIMATE_MAX } from "../../cel/engine";
+import {
+  type Allowance,
+  CelError,
+  occurrencesMax,
+  RULE_ESTIMATE_MAX,
+  SCHEMA_ESTIMATE_MAX,
+} from "../../cel/engine";
 import type { Field } from "../../validation/field";
 import { eachItem } from "../../validation/rules";
 import type { SchemaNode } from "../schema/node";
-import type { Allowance } from "./allowance";
 import { compileRule, resolvePath, type Rule } from "./rule";
 
 const ADVICE =
@@ -19,8 +24,10 @@ interface Place {
 /** Judges the rules of one schema: that they compile, and what they can cost at worst. */
 export class RuleReview {
   private readonly costs: { readonly cost: number; readonly field: Field }[] = [];
+  /** Once the time has run out and a rule says so, the rest would only say the same. */
+  private isOverdue = false;
 
-  constructor(private readonly allowance: Allowance | undefined) {}
+  constructor(private readonly allowance: Allowance) {}
 
   review(root: SchemaNode, field: Field): void {
     this.visit(root, field, { occurrences: 1, isInUnkeyedList: false });
@@ -40,8 +47,9 @@ export class RuleReview {
     if (!node.hasRules) return;
     const { schema, item, entry } = node;
     eachItem(schema["x-kubernetes-validations"], field.at("x-kubernetes-validations"), (source, at) => {
-      if (this.allowance?.isSpent) at.at("rule").forbidden(this.allowance.complaint);
-      else this.judge(node, compileRule(node, source), at, place);
+      if (this.isOverdue) return;
+      this.judge(node, compileRule(node, source, this.allowance), at, place);
+      this.isOverdue = this.allowance.isSpent && at.problemCount > 0;
     });
     const times = (count = Infinity) => (count === 0 ? 0 : place.occurrences && place.occurrences * count);
     for (const [key, child] of node.properties) this.visit(child, field.at("properties").key(key), place);

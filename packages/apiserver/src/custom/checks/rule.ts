@@ -1,6 +1,15 @@
 // One entry of `x-kubernetes-validations`, compiled.
 import type { ValidationRule } from "@reddwarf/core";
-import { BOOL, CelError, compile, optionalOf, type Program, STRING, typeOfSchema } from "../../cel/engine";
+import {
+  type Allowance,
+  BOOL,
+  CelError,
+  compile,
+  optionalOf,
+  type Program,
+  STRING,
+  typeOfSchema,
+} from "../../cel/engine";
 import type { Field } from "../../validation/field";
 import { keysOfPath } from "../json-path";
 import { childOf, type SchemaNode } from "../schema/node";
@@ -13,17 +22,21 @@ export interface Rule {
 
 const known = new WeakMap<SchemaNode, readonly Rule[]>();
 
-export function rulesOf(node: SchemaNode): readonly Rule[] {
+export function rulesOf(node: SchemaNode, allowance: Allowance): readonly Rule[] {
   let rules = known.get(node);
-  if (!rules)
-    known.set(
-      node,
-      (rules = node.schema["x-kubernetes-validations"]?.map((source) => compileRule(node, source)) ?? []),
-    );
+  if (!rules) {
+    const sources = node.schema["x-kubernetes-validations"] ?? [];
+    rules = allowance.freeOfCharge(() => sources.map((source) => compileRule(node, source)));
+    known.set(node, rules);
+  }
   return rules;
 }
 
-export function compileRule({ schema, isResource }: SchemaNode, source: ValidationRule): Rule {
+export function compileRule(
+  { schema, isResource }: SchemaNode,
+  source: ValidationRule,
+  allowance?: Allowance,
+): Rule {
   const self = typeOfSchema(schema, isResource);
   if (!self)
     return {
@@ -35,8 +48,10 @@ export function compileRule({ schema, isResource }: SchemaNode, source: Validati
   const { rule, messageExpression } = source;
   return {
     source,
-    test: orCelError(() => compile(rule, variables, BOOL)),
-    message: messageExpression ? orCelError(() => compile(messageExpression, variables, STRING)) : undefined,
+    test: orCelError(() => compile(rule, variables, BOOL, allowance)),
+    message: messageExpression
+      ? orCelError(() => compile(messageExpression, variables, STRING, allowance))
+      : undefined,
   };
 }
 

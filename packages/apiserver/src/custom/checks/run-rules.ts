@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, jsonEqual } from "@reddwarf/core";
-import { Budget, CelError, OverBudget } from "../../cel/engine";
+import { type Allowance, Budget, CelError, OverBudget } from "../../cel/engine";
 import type { Field } from "../../validation/field";
 import type { SchemaNode } from "../schema/node";
 import { earlierField, earlierItems } from "./earlier";
@@ -10,8 +10,12 @@ const MESSAGE_LENGTH_MAX = 5 * 1024;
 
 /** Runs the rules that judge one request, until their budget is spent. */
 export class RuleRunner {
-  private readonly budget = new Budget();
+  private readonly budget: Budget;
   private isStopped = false;
+
+  constructor(allowance: Allowance) {
+    this.budget = new Budget(allowance);
+  }
 
   /** A value that an update leaves as it was meets only the rules that compare it with its past. */
   run(
@@ -21,15 +25,14 @@ export class RuleRunner {
     field: Field,
     isInUnchanged = false,
   ): void {
-    if (!node.hasRules || value === undefined || value === null) return;
+    if (this.isStopped || !node.hasRules || value === undefined || value === null) return;
     const isUnchanged = isInUnchanged || (old !== undefined && jsonEqual(value, old));
-    for (const rule of rulesOf(node)) {
+    for (const rule of rulesOf(node, this.budget.allowance)) {
       const isTransition = !(rule.test instanceof CelError) && rule.test.uses("oldSelf");
       const applies = isTransition
         ? rule.source.optionalOldSelf === true || (old ?? null) !== null
         : !isUnchanged;
-      if (applies && !this.isStopped)
-        this.judge(node, rule, { self: value, oldSelf: old ?? undefined }, field);
+      if (applies) this.judge(node, rule, { self: value, oldSelf: old ?? undefined }, field);
     }
     const { item: itemNode, entry, properties } = node;
     if (Array.isArray(value) && itemNode?.hasRules) {
@@ -57,6 +60,7 @@ export class RuleRunner {
     variables: { self: Json; oldSelf: Json | undefined },
     field: Field,
   ): void {
+    if (this.isStopped) return;
     const { source } = rule;
     const verdict = this.evaluate(rule.test, variables);
     if (verdict === true) return;

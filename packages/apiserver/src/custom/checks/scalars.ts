@@ -1,13 +1,12 @@
 import type { JSONSchemaProps } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import { hasFormat } from "./formats";
-import type { Patterns } from "./patterns";
 
 export function validateString(
   schema: JSONSchemaProps,
   text: string,
   field: Field,
-  matches: ReturnType<Patterns["matcher"]>,
+  mismatches: (pattern: string) => boolean,
 ): void {
   const { minLength = 0, maxLength = Infinity, pattern, format } = schema;
   // A character takes one or two units, so they need counting only near a bound.
@@ -15,11 +14,8 @@ export function validateString(
   if (length > maxLength) field.tooLong(maxLength, "characters");
   else if (length < minLength)
     field.invalid(text, `${field.path} in body should be at least ${minLength} chars long`);
-  else if (pattern) {
-    const isMatch = matches(pattern, text);
-    if (isMatch === undefined) field.invalid(text, `matching it with '${pattern}' would take too long`);
-    else if (!isMatch) field.invalid(text, `${field.path} in body should match '${pattern}'`);
-  }
+  else if (pattern && mismatches(pattern))
+    field.invalid(text, `${field.path} in body should match '${pattern}'`);
   if (format && !hasFormat(text, format))
     field.mistyped(text, `${field.path} in body must be of type ${format}`);
 }

@@ -1,5 +1,6 @@
 // Whether a CRD's schema can be used: its keywords, its structure, its defaults and its rules, in that order.
 import { isJsonObject, type JSONSchemaProps } from "@reddwarf/core";
+import type { Allowance } from "../../cel/allowance";
 import { NormalizeError } from "../../schema/normalize";
 import type { Field } from "../../validation/field";
 import { rootNode, type SchemaNode } from "../schema/node";
@@ -35,6 +36,7 @@ export function validateSchema(
   schema: JSONSchemaProps,
   hasStatus: boolean,
   patterns: Patterns,
+  allowance: Allowance,
   field: Field,
 ): void {
   const problemsBefore = field.problemCount;
@@ -45,13 +47,15 @@ export function validateSchema(
   if (!validateKeywords(schema, field)) return;
 
   const root = rootNode(schema);
-  const structural = field.trial((at) => validateStructure(root, patterns, at));
+  const structural = field.trial((at) =>
+    validateStructure(root, (pattern) => patterns.problemWith(pattern, allowance), at),
+  );
   field.accept(structural);
   if (structural.length > 0) return;
-  const rules = field.trial((at) => new RuleReview(patterns.allowance).review(root, at));
+  const rules = field.trial((at) => new RuleReview(allowance).review(root, at));
   validateDefaults(root, field, {
-    values: new ValueValidator(patterns, field.root),
-    rules: rules.length === 0 ? new RuleRunner() : undefined,
+    values: new ValueValidator(patterns, allowance, field.root),
+    rules: rules.length === 0 ? new RuleRunner(allowance) : undefined,
   });
   if (field.problemCount === problemsBefore) field.accept(rules);
 }

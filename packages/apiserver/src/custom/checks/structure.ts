@@ -1,9 +1,8 @@
 // A schema is structural if it gives every value a type outside of allOf, anyOf, oneOf and not, which only add checks.
-import { jsonEqual, type JSONSchemaProps } from "@reddwarf/core";
+import { jsonEqual, type JSONSchemaProps, type SyntaxCheck } from "@reddwarf/core";
 import type { Field } from "../../validation/field";
 import { childOf, RESOURCE_FIELDS, type SchemaNode } from "../schema/node";
 import { branchesOf, demand } from "./keywords";
-import type { Patterns } from "./patterns";
 
 const INT_OR_STRING = [{ type: "integer" }, { type: "string" }];
 const NOT_IN_BRANCHES = [
@@ -19,9 +18,9 @@ const NOT_IN_BRANCHES = [
   ].map((name) => `x-kubernetes-${name}`),
 ];
 
-export function validateStructure(root: SchemaNode, patterns: Patterns, rootField: Field): void {
+export function validateStructure(root: SchemaNode, checkPattern: SyntaxCheck, rootField: Field): void {
   function validatePattern({ pattern }: JSONSchemaProps, field: Field): void {
-    if (pattern) field.at("pattern").check(pattern, (text) => patterns.problemWith(text));
+    if (pattern) field.at("pattern").check(pattern, checkPattern);
   }
 
   function visit(node: SchemaNode, field: Field): void {

@@ -1,9 +1,9 @@
 // The keywords of OpenAPI, and the extensions that need no CEL.
 import { isJsonObject, type Json, jsonEqual, type JsonObject, type JSONSchemaProps } from "@reddwarf/core";
+import type { Allowance } from "../../cel/allowance";
 import type { Field } from "../../validation/field";
 import { childOf, nodeOf, type SchemaNode } from "../schema/node";
 import { identityOfItems } from "../schema/shape";
-import { Allowance } from "./allowance";
 import { earlierField, earlierItems } from "./earlier";
 import { validateEmbedded } from "./embedded";
 import type { Patterns } from "./patterns";
@@ -11,9 +11,6 @@ import { validateNumber, validateString } from "./scalars";
 
 /** Kubernetes' name for no field in particular. */
 export const NO_FIELD = "<nil>";
-/** A schema with many alternatives could otherwise hold the server over a large object. */
-const RUNNING_MS_MAX = 1500;
-const VISITS_BETWEEN_CLOCK_READS = 64;
 const CHOICES_SHOWN_MAX = 50;
 
 const branches = new WeakMap<JSONSchemaProps, SchemaNode>();
@@ -21,17 +18,13 @@ const enums = new WeakMap<Json[], Set<Json>>();
 
 /** Checks the values of one request. */
 export class ValueValidator {
-  private readonly matches: ReturnType<Patterns["matcher"]>;
-  private readonly allowance = new Allowance(RUNNING_MS_MAX);
-  private visits = 0;
   private isOverdue = false;
 
   constructor(
-    patterns: Patterns,
+    private readonly patterns: Patterns,
+    private readonly allowance: Allowance,
     private readonly root: Field,
-  ) {
-    this.matches = patterns.matcher();
-  }
+  ) {}
 
   /** What an update leaves as it was is not judged again, so that a stricter schema doesn't freeze old objects. */
   validate(node: SchemaNode, value: Json, old: Json | undefined, field: Field): void {
@@ -46,7 +39,8 @@ export class ValueValidator {
           .map((each) => (typeof each === "string" ? each : JSON.stringify(each))),
       );
     if (value === null) return;
-    if (typeof value === "string") validateString(schema, value, field, this.matches);
+    if (typeof value === "string")
+      validateString(schema, value, field, (pattern) => this.mismatches(pattern, value, field));
     else if (typeof value === "number") validateNumber(schema, value, field);
     else if (Array.isArray(value)) this.validateList(node, value, old, field);
     else if (isJsonObject(value)) this.validateObject(node, value, old, field);
@@ -54,12 +48,17 @@ export class ValueValidator {
       this.validateBranches(schema, value, field);
   }
 
+  /** The refusal is reported at the root, where no `not` or `anyOf` can turn it into a pass. */
   private hasTimeFor(field: Field): boolean {
-    if (!this.isOverdue && ++this.visits % VISITS_BETWEEN_CLOCK_READS === 0 && this.allowance.isSpent) {
+    if (!this.isOverdue && this.allowance.isSpent) {
       this.isOverdue = true;
       this.root.at(field.path).forbidden(this.allowance.complaint);
     }
     return !this.isOverdue;
+  }
+
+  private mismatches(pattern: string, text: string, field: Field): boolean {
+    return !this.patterns.matches(pattern, text, this.allowance) && this.hasTimeFor(field);
   }
 
   private validateList(node: SchemaNode, list: Json[], old: Json | undefined, field: Field): void {

@@ -8,12 +8,12 @@ const defaultBytes = new WeakMap<SchemaNode, number>();
 export function applyDefaults(root: SchemaNode, object: unknown): void {
   let bytesLeft = OBJECT_BYTES_MAX;
 
-  function filled(node: SchemaNode, value: Json | undefined): Json | undefined {
+  function filled(node: SchemaNode, value: Json | undefined, key = ""): Json | undefined {
     if (!node.hasDefaults) return value;
     const { default: fallback, nullable } = node.schema;
     if (fallback !== undefined && (value === undefined || (value === null && !nullable))) {
       // A large default for each of many items would fill the memory before the store could refuse the object.
-      if ((bytesLeft -= sizeOfDefault(node)) < 0)
+      if ((bytesLeft -= sizeOfDefault(node) + (key && `"${key}":,`).length) < 0)
         throw new StatusError(
           413,
           "RequestEntityTooLarge",
@@ -33,7 +33,7 @@ export function applyDefaults(root: SchemaNode, object: unknown): void {
       const absent = node.defaulted.filter((key) => !Object.hasOwn(value, key));
       for (const key of [...Object.keys(value), ...absent]) {
         const child = childOf(node, key);
-        if (child?.hasDefaults) setOwn(value, key, filled(child, getOwn(value, key)));
+        if (child?.hasDefaults) setOwn(value, key, filled(child, getOwn(value, key), key));
       }
     }
   }

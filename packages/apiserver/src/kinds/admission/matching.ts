@@ -7,6 +7,7 @@ import {
 } from "@reddwarf/core";
 import type { Expression } from "../../admission/hooks/expressions";
 import { loadCel } from "../../cel/load";
+import { keepingVerdict } from "../../rest/validate";
 import type { Plan } from "../../store/store";
 import type { Field } from "../../validation/field";
 import { validateLabelSelector } from "../../validation/label-selector";
@@ -16,12 +17,11 @@ const OPERATIONS = ["*", "CONNECT", "CREATE", "DELETE", "UPDATE"];
 const CONDITIONS_MAX = 64;
 export const FAILURE_POLICIES = ["Fail", "Ignore"];
 
-export const withCel =
-  (plan: Plan): Plan =>
-  async (current) => {
+export const withCel = (plan: Plan): Plan =>
+  keepingVerdict(async (current) => {
     await loadCel();
     return plan(current);
-  };
+  });
 
 export function setMatchDefaults(
   match: MatchResources,

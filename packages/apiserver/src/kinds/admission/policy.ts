@@ -8,6 +8,7 @@ import {
   type ValidatingAdmissionPolicySpec,
 } from "@reddwarf/core";
 import { CompiledPolicy } from "../../admission/hooks/policy";
+import { loadedCel } from "../../cel/load";
 import type { Field } from "../../validation/field";
 import {
   eachItem,
@@ -93,7 +94,10 @@ function validateParamKind({ apiVersion, kind }: ParamKind, field: Field): void 
 }
 
 function validateExpressions(spec: ValidatingAdmissionPolicySpec, root: Field): void {
-  const { conditions, variables, validations, annotations } = new CompiledPolicy(spec);
+  const { conditions, variables, validations, annotations } = new CompiledPolicy(
+    spec,
+    new (loadedCel().Allowance)(),
+  );
   validateMatchConditions(spec.matchConditions, conditions, root.at("matchConditions"));
   eachItem(spec.variables, root.at("variables"), ({ name }, field, index) => {
     requireText(name, field.at("name"), (text) =>

@@ -9,6 +9,8 @@ import {
   ValidatingWebhookConfigurations,
 } from "@reddwarf/core";
 import { compileConditions, declarations } from "../../admission/hooks/expressions";
+import type { Allowance } from "../../cel/engine";
+import { loadedCel } from "../../cel/load";
 import type { Field } from "../../validation/field";
 import {
   eachItem,
@@ -57,8 +59,9 @@ function configurationKind(
     },
     validate({ webhooks }, root) {
       const isRepeat = repeatFinder();
+      const allowance = new (loadedCel().Allowance)();
       eachItem(webhooks, root.at("webhooks"), (webhook, field) => {
-        validateWebhook(webhook, field);
+        validateWebhook(webhook, allowance, field);
         if (webhook.name && isRepeat(webhook.name)) field.at("name").duplicate(webhook.name);
       });
     },
@@ -83,7 +86,7 @@ const checkName: SyntaxCheck = (name) =>
     ? "should be a domain with at least three segments separated by dots"
     : undefined);
 
-function validateWebhook(webhook: MutatingWebhook, field: Field): void {
+function validateWebhook(webhook: MutatingWebhook, allowance: Allowance, field: Field): void {
   const { matchConditions = [] } = webhook;
   requireText(webhook.name, field.at("name"), checkName);
   validateClientConfig(webhook.clientConfig, field.at("clientConfig"));
@@ -91,7 +94,7 @@ function validateWebhook(webhook: MutatingWebhook, field: Field): void {
   validateMatch(webhook, field);
   validateMatchConditions(
     matchConditions,
-    compileConditions(matchConditions, declarations()),
+    compileConditions(matchConditions, declarations(), allowance),
     field.at("matchConditions"),
   );
   validateOneOf(webhook.failurePolicy, FAILURE_POLICIES, field.at("failurePolicy"));
