@@ -2,12 +2,13 @@ import {
   getOwn,
   type LabelRequirement,
   type Labels,
-  type Pod,
   type PodAffinity,
   type PodAffinityTerm,
+  type PodSpec,
   requirementsOf,
 } from "@reddwarf/core";
 import { Recent } from "./recent";
+import type { Division } from "./snapshot/tally";
 
 /** One term of a pod's affinity or anti-affinity to other pods, with nothing left to look up in that pod. */
 export interface AffinityTerm {
@@ -17,6 +18,7 @@ export interface AffinityTerm {
   /** Undefined if the term is required. */
   readonly weight: number | undefined;
   readonly topologyKey: string;
+  readonly division: Division;
   /** Undefined selects no pod. */
   readonly selector: readonly LabelRequirement[] | undefined;
   readonly namespaces: readonly string[];
@@ -27,7 +29,13 @@ const NO_TERMS: readonly AffinityTerm[] = [];
 /** A workload's pods share their terms, which would else be most of what each costs in memory. */
 const shared = new Recent<AffinityTerm>(4096);
 
-export function affinityTermsOf(pod: Pod): readonly AffinityTerm[] {
+/** As much of a pod as its terms depend on. */
+interface Holder {
+  readonly metadata: { readonly namespace?: string; readonly labels?: Labels };
+  readonly spec: Pick<PodSpec, "affinity">;
+}
+
+export function affinityTermsOf(pod: Holder): readonly AffinityTerm[] {
   const { podAffinity, podAntiAffinity } = pod.spec.affinity ?? {};
   if (!podAffinity && !podAntiAffinity) return NO_TERMS;
   const termsOf = (rules: PodAffinity = {}, repels: boolean) => [
@@ -39,7 +47,12 @@ export function affinityTermsOf(pod: Pod): readonly AffinityTerm[] {
   return [...termsOf(podAffinity, false), ...termsOf(podAntiAffinity, true)];
 }
 
-function resolve(term: PodAffinityTerm, { metadata }: Pod, repels: boolean, weight?: number): AffinityTerm {
+function resolve(
+  term: PodAffinityTerm,
+  { metadata }: Holder,
+  repels: boolean,
+  weight?: number,
+): AffinityTerm {
   const { topologyKey, labelSelector, namespaces = [], namespaceSelector } = term;
   // The API server writes these keys into the selector, with the values that the pod was created with.
   const unwritten = (keys: string[] = []) =>
@@ -57,7 +70,7 @@ function resolve(term: PodAffinityTerm, { metadata }: Pod, repels: boolean, weig
     namespaceSelector: namespaceSelector && requirementsOf(namespaceSelector),
   };
   const key = JSON.stringify(facts);
-  return shared.obtain(key, () => ({ key, ...facts }));
+  return shared.obtain(key, () => ({ key, division: { key: topologyKey, topologyKey }, ...facts }));
 }
 
 /** For each of the keys that `labels` has, a requirement on its value. */

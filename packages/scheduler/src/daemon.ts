@@ -1,5 +1,5 @@
 import { type ClientConfig, connect, EventRecorder } from "@reddwarf/client";
-import { DEFAULT_SCHEDULER_NAME, Namespaces, Nodes, Pods } from "@reddwarf/core";
+import { DEFAULT_SCHEDULER_NAME, Namespaces, Nodes } from "@reddwarf/core";
 import {
   type Candidacy,
   type DaemonContext,
@@ -13,11 +13,12 @@ import { followClasses } from "./classes/source";
 import { type Configuration, defaultConfiguration } from "./config/configuration";
 import { electionFor } from "./election";
 import { Extenders } from "./extenders/extenders";
+import { feedPods } from "./pod-feed";
 import { Evictor } from "./preemption/evictor";
 import { Reporter } from "./reporter";
 import { Scheduler } from "./scheduler";
 import { SOURCES } from "./snapshot/sources";
-import { trimNode, trimPod, UNFINISHED_PODS } from "./snapshot/trim";
+import { trimNode } from "./snapshot/trim";
 
 export interface SchedulerOptions {
   readonly config: ClientConfig;
@@ -51,12 +52,11 @@ async function startTerm(
   const nodes = needsWholeNodes
     ? context.watchSet.watch(Nodes)
     : context.watchSet.watchTrimmed(Nodes, {}, trimNode);
-  const pods = context.watchSet.watchTrimmed(Pods, UNFINISHED_PODS, trimPod);
   const others = SOURCES.map((source) => ({
     source,
     watch: context.watchSet.watchTrimmed(source.resource, {}, (object) => source.trim(object)),
   }));
-  const watches = [nodes, pods, ...others.map(({ watch }) => watch)];
+  const watches = [nodes, ...others.map(({ watch }) => watch)];
   const classes = new Classes(configs.map(({ name }) => name));
   const [inBatches] = await Promise.all([
     offersBatches(context.client),
@@ -71,8 +71,8 @@ async function startTerm(
   extenders?.publish(metrics);
   // Warnings get a recorder of their own, so that a flood of good news can't crowd them out.
   const warnings = new EventRecorder(eventSource, context);
-  const reporter = new Reporter(context, warnings, pods.cache, metrics);
-  const scheduler = new Scheduler({
+  const reporter = new Reporter(context, warnings, (uid) => scheduler.unboundPod(uid), metrics);
+  const scheduler: Scheduler = new Scheduler({
     profiles,
     classes,
     defaultBrand,
@@ -88,12 +88,10 @@ async function startTerm(
   namespaces?.subscribe(({ type, object: { metadata } }) =>
     classes.setNamespace(type === "DELETED" ? { name: metadata.name } : metadata),
   );
-  classes.onChange = (concerns) => {
-    for (const object of pods.cache.list())
-      if (concerns(object)) scheduler.onPod({ type: "MODIFIED", object });
-  };
   nodes.subscribe((event) => scheduler.onNode(event));
-  pods.subscribe((event) => scheduler.onPod(event));
+  // Pods come last, since the first that is seen may be placed at once.
+  const pods = feedPods(context, scheduler);
+  await pods.synced;
 
   measureClientCertificate(metrics, "scheduler", config);
   metrics.add(...context.watchSet.metrics("reddwarf_scheduler"));
@@ -103,5 +101,5 @@ async function startTerm(
     () => scheduler.pendingCount,
   );
   if (!signal.aborted) logger.info({ schedulerName, nodes: nodes.cache.size }, "scheduling pods");
-  return { stopped: Promise.all(watches.map(({ stopped }) => stopped)).then(() => undefined) };
+  return { stopped: Promise.all([pods, ...watches].map(({ stopped }) => stopped)).then(() => undefined) };
 }

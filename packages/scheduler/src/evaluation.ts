@@ -48,12 +48,13 @@ function scoresOf(
   nodes: NodeInfo[],
   { shape, snapshot, profile }: Placement,
 ): Float64Array | undefined {
-  const score = plugin.scoreFor?.(shape, profile.args);
+  const score =
+    plugin.scoreFor?.(shape, profile.args) ?? plugin.clusterScoreFor?.(shape, snapshot, profile.args)?.score;
   if (score) return Float64Array.from(nodes, score);
-  const clusterScore = plugin.clusterScoreFor?.(shape, snapshot, profile.args);
-  if (!clusterScore) return undefined;
+  const compare = plugin.comparisonFor?.(shape, snapshot, profile.args);
+  if (!compare) return undefined;
   const scores = new Float64Array(nodes.length);
-  clusterScore(
+  compare(
     Int32Array.from(nodes, ({ index }) => index),
     scores,
   );

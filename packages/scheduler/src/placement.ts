@@ -1,15 +1,17 @@
-import { NodeScores, REFUSED } from "./node-scores";
+import { NodeScores } from "./node-scores";
 import {
   allOf,
-  type ClusterScore,
+  type Comparison,
   type Filter,
   FITS,
   type Plugin,
+  type Score,
   unresolvable,
   type Verdict,
 } from "./plugins/plugin";
 import type { PodShape } from "./pod-shape";
 import type { Profile } from "./profile";
+import { REFUSED } from "./score-tree";
 import type { NodeInfo, Snapshot } from "./snapshot/snapshot";
 
 export interface RankedNode {
@@ -58,38 +60,53 @@ export class Placement {
       const node = this.snapshot.node(onlyNode);
       return node && this.filter(node) === FITS ? node : undefined;
     }
-    const scorers = this.clusterScorers();
-    if (scorers.length === 0) return this.nodeScores.best(this.snapshot, this.clusterFilter);
-    const { feasible, totals } = this.scoreAll(scorers);
-    let best = 0;
-    for (let at = 1; at < totals.length; at++) if ((totals[at] ?? 0) > (totals[best] ?? 0)) best = at;
-    return feasible.length > 0 ? this.snapshot.nodes[feasible[best] ?? 0] : undefined;
+    const { nodes } = this.snapshot;
+    const { bonusOf, bonusMax, comparisons } = this.clusterScoring();
+    if (comparisons.length === 0) {
+      const bonusAt = (index: number) => (this.passesClusterFilters(index) ? bonusOf(index) : REFUSED);
+      const best = this.nodeScores.upToDate(this.snapshot).best(bonusAt, bonusMax);
+      return best === undefined ? undefined : nodes[best];
+    }
+    const { feasible, totals } = this.compareAll(comparisons);
+    let best: NodeInfo | undefined;
+    let bestTotal = REFUSED;
+    for (let at = 0; at < feasible.length; at++) {
+      const index = feasible[at] ?? 0;
+      const score = totals[at] ?? 0;
+      const total = score + bonusMax > bestTotal ? score + bonusOf(index) : REFUSED;
+      if (total <= bestTotal) continue;
+      best = nodes[index];
+      bestTotal = total;
+    }
+    return best;
   }
 
   /** Every node that fits, in the snapshot's order. */
   rank(): RankedNode[] {
-    const { feasible, totals } = this.scoreAll(this.clusterScorers());
+    const { bonusOf, comparisons } = this.clusterScoring();
+    const { feasible, totals } = this.compareAll(comparisons);
     return [...feasible].flatMap((index, at) => {
       const node = this.snapshot.nodes[index];
-      return node ? { node, score: totals[at] ?? 0 } : [];
+      return node ? { node, score: (totals[at] ?? 0) + bonusOf(index) } : [];
     });
   }
 
-  private scoreAll(scorers: readonly WeightedScore[]): { feasible: Int32Array; totals: Float64Array } {
+  /** The indexes of the nodes that fit, and their scores without the bonus. */
+  private compareAll(comparisons: Scoring["comparisons"]): { feasible: Int32Array; totals: Float64Array } {
     const nodeCount = this.snapshot.nodes.length;
     const kept = this.nodeScores.upToDate(this.snapshot);
-    if (scratch.feasible.length < nodeCount) scratch = scratchFor(kept.length);
+    if (scratch.feasible.length < nodeCount) scratch = scratchFor(kept.capacity);
     const { feasible, totals } = scratch;
     let count = 0;
     for (let index = 0; index < nodeCount; index++) {
-      const score = kept[index] ?? REFUSED;
+      const score = kept.get(index);
       if (score === REFUSED || !this.passesClusterFilters(index)) continue;
       feasible[count] = index;
       totals[count++] = score;
     }
     const scores = scratch.scores.subarray(0, count);
-    for (const { score, weight } of scorers) {
-      score(feasible.subarray(0, count), scores.fill(0));
+    for (const { compare, weight } of comparisons) {
+      compare(feasible.subarray(0, count), scores.fill(0));
       for (let at = 0; at < count; at++) totals[at] = (totals[at] ?? 0) + weight * (scores[at] ?? 0);
     }
     return { feasible: feasible.subarray(0, count), totals: totals.subarray(0, count) };
@@ -101,19 +118,35 @@ export class Placement {
     return !!node && this.clusterFilter(node) === FITS;
   }
 
-  private clusterScorers(): WeightedScore[] {
-    const scorers: WeightedScore[] = [];
-    for (const { plugin, weight } of this.profile.scorers) {
-      const score = plugin.clusterScoreFor?.(this.shape, this.snapshot, this.profile.args);
-      if (score) scorers.push({ score, weight });
+  private clusterScoring(): Scoring {
+    const { shape, snapshot, profile } = this;
+    const scorers: { score: Score; weight: number }[] = [];
+    const comparisons: Scoring["comparisons"] = [];
+    let bonusMax = 0;
+    for (const { plugin, weight } of profile.scorers) {
+      const compare = plugin.comparisonFor?.(shape, snapshot, profile.args);
+      if (compare) comparisons.push({ compare, weight });
+      const bounded = plugin.clusterScoreFor?.(shape, snapshot, profile.args);
+      if (!bounded) continue;
+      scorers.push({ score: bounded.score, weight });
+      bonusMax += weight * bounded.ceiling;
     }
-    return scorers;
+    const bonusOf = (index: number) => {
+      const node = snapshot.nodes[index];
+      let bonus = 0;
+      if (node) for (const { score, weight } of scorers) bonus += weight * score(node);
+      return bonus;
+    };
+    return { bonusOf, bonusMax, comparisons };
   }
 }
 
-interface WeightedScore {
-  readonly score: ClusterScore;
-  readonly weight: number;
+/** What the plugins that read the whole cluster add to the nodes' own scores. */
+interface Scoring {
+  /** The weighted sum of the bounded scores, for a node's index. */
+  readonly bonusOf: (index: number) => number;
+  readonly bonusMax: number;
+  readonly comparisons: { readonly compare: Comparison; readonly weight: number }[];
 }
 
 function scratchFor(size: number) {

@@ -2,6 +2,7 @@ import {
   allContainers,
   brandOfPod,
   claimNamesOf,
+  type Container,
   controllerOf,
   DEFAULT_SCHEDULER_NAME,
   type HostPort,
@@ -15,6 +16,7 @@ import {
   type TopologySpreadConstraint,
 } from "@reddwarf/core";
 import { type AffinityTerm, affinityTermsOf } from "./affinity-terms";
+import { classAnnotationOf } from "./classes/annotation";
 import { Recent } from "./recent";
 
 /** What a pod takes from its node. */
@@ -36,6 +38,10 @@ export interface Presence extends Footprint, Labelled {
   readonly terms: readonly AffinityTerm[];
   /** The names of its PersistentVolumeClaims. */
   readonly claims: readonly string[];
+  /** Only the one that names its class. */
+  readonly annotations: Readonly<Record<string, string>> | undefined;
+  /** What it is without its class's terms, if those were added once it was bound. */
+  readonly own?: Presence;
 }
 
 /** What a pod asks of a node, whatever the rest of the cluster is like. */
@@ -47,10 +53,13 @@ export interface NodeNeeds extends Footprint {
 }
 
 /**
- * All that decides where a pod may go, as plain JSON. Plugins see this and never the pod, so pods of the
+ * All that decides where a pod may go. Plugins see this and never the pod, so pods of the
  * same shape can safely share their results.
  */
 export interface PodShape extends Presence, NodeNeeds {
+  /** The same for equal shapes. */
+  readonly key: string;
+  readonly presence: Presence;
   readonly schedulerName: string;
   readonly mayPreempt: boolean;
   readonly spread: readonly TopologySpreadConstraint[];
@@ -63,32 +72,47 @@ export interface PodShape extends Presence, NodeNeeds {
 
 const NONE: readonly never[] = [];
 
+const RECENT_MAX = 1024;
+const presences = new Recent<Presence>(RECENT_MAX);
+const shapes = new Recent<PodShape>(RECENT_MAX);
+
+/** The pods of one template get the same object, which saves both the work and the memory. */
 export function presenceOf(pod: Pod): Presence {
-  const { metadata, spec } = pod;
-  const claims = spec.volumes ? claimNamesOf(pod) : NONE;
-  return {
-    requests: requestsOf(spec),
-    hostPorts: hostPortsOf(spec),
-    namespace: metadata.namespace ?? "",
-    labels: metadata.labels,
-    priority: spec.priority ?? 0,
-    terms: affinityTermsOf(pod),
-    claims: claims.length > 0 ? [...new Set(claims)] : NONE,
-  };
+  return presences.obtain(JSON.stringify(presenceFactsOf(pod)), () => {
+    const { metadata, spec } = pod;
+    return {
+      requests: requestsOf(spec),
+      hostPorts: hostPortsOf(spec),
+      namespace: metadata.namespace ?? "",
+      labels: metadata.labels,
+      priority: spec.priority ?? 0,
+      terms: affinityTermsOf(pod),
+      claims: claimsOf(pod),
+      annotations: classAnnotationOf(metadata),
+    };
+  });
 }
 
+/** All that `presenceOf` reads. */
+function presenceFactsOf(pod: Pod): unknown[] {
+  const { metadata, spec } = pod;
+  return [
+    metadata.namespace,
+    metadata.labels,
+    classAnnotationOf(metadata),
+    spec.priority,
+    spec.affinity?.podAffinity,
+    spec.affinity?.podAntiAffinity,
+    claimsOf(pod),
+    footprintFactsOf(spec),
+  ];
+}
+
+/** The pods of one template get the same object. */
 export function shapeOf(pod: Pod, defaultBrand: string): PodShape {
   const { spec } = pod;
-  const { requests, hostPorts, namespace, labels, priority, terms, claims } = presenceOf(pod);
   const controller = controllerOf(pod);
-  return {
-    requests,
-    hostPorts,
-    namespace,
-    labels,
-    priority,
-    terms,
-    claims,
+  const wishes = {
     brand: brandOfPod(pod, defaultBrand),
     nodeSelector: spec.nodeSelector,
     nodeAffinity: spec.affinity?.nodeAffinity,
@@ -100,6 +124,11 @@ export function shapeOf(pod: Pod, defaultBrand: string): PodShape {
     workload: controller && `${controller.kind}/${controller.name}`,
     ephemeral: ephemeralOf(pod),
   };
+  const key = JSON.stringify([presenceFactsOf(pod), Object.values(wishes)]);
+  return shapes.obtain(key, () => {
+    const presence = presenceOf(pod);
+    return Object.assign(wishes, presence, { key, presence });
+  });
 }
 
 export function nodeNeedsOf(shape: PodShape): NodeNeeds {
@@ -107,20 +136,32 @@ export function nodeNeedsOf(shape: PodShape): NodeNeeds {
   return { requests, hostPorts, brand, nodeSelector, nodeAffinity, tolerations };
 }
 
-const recentRequests = new Recent<Footprint["requests"]>(1024);
+const recentRequests = new Recent<Footprint["requests"]>(RECENT_MAX);
 
-/** Pods that ask for the same share the result, which saves both the parsing and the memory. */
+/** Pods of different templates often ask for the same. */
 function requestsOf(spec: PodSpec): Footprint["requests"] {
-  const asked = [
-    spec.containers.map(({ resources }) => resources?.requests),
-    spec.initContainers?.map(({ resources, restartPolicy }) => [resources?.requests, restartPolicy]),
-    spec.resources?.requests,
-    spec.overhead,
-  ];
-  return recentRequests.obtain(JSON.stringify(asked), () => [
+  return recentRequests.obtain(JSON.stringify(footprintFactsOf(spec)), () => [
     ["pods", 1],
     ...[...podRequests(spec).amounts].filter(([, amount]) => amount > 0),
   ]);
+}
+
+function footprintFactsOf({ containers, initContainers, resources, overhead }: PodSpec): unknown[] {
+  return [
+    containers.map(containerFactsOf),
+    initContainers?.map(containerFactsOf),
+    resources?.requests,
+    overhead,
+  ];
+}
+
+function containerFactsOf({ resources, ports, restartPolicy }: Container): unknown[] {
+  return [resources?.requests, ports?.filter(({ hostPort }) => hostPort), restartPolicy];
+}
+
+function claimsOf(pod: Pod): readonly string[] {
+  const claims = pod.spec.volumes ? claimNamesOf(pod) : NONE;
+  return claims.length > 0 ? [...new Set(claims)] : NONE;
 }
 
 function ephemeralOf(pod: Pod): PodShape["ephemeral"] {

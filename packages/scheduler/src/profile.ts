@@ -56,7 +56,7 @@ export function profileOf(name: string, options: ProfileOptions = {}): Profile {
     filters: PLUGINS.filter(
       (plugin) => (plugin.filterFor ?? plugin.clusterFilterFor) && !disabledFilters.includes(plugin.name),
     ),
-    scorers: PLUGINS.filter((plugin) => plugin.scoreFor ?? plugin.clusterScoreFor)
+    scorers: PLUGINS.filter((plugin) => plugin.scoreFor ?? plugin.clusterScoreFor ?? plugin.comparisonFor)
       .map((plugin) => ({ plugin, weight: weights[plugin.name] ?? plugin.weight ?? 1 }))
       .filter(({ weight }) => weight > 0),
     preempts,

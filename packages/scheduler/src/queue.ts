@@ -68,7 +68,7 @@ export class Queue {
   /** A pod that waits already keeps its place, unless its shape has changed. One that is `alone` shares no group. */
   add(pod: Pod, shape: PodShape, alone = false): Group {
     const { uid } = pod.metadata;
-    const key = JSON.stringify(shape) + (alone ? uid : "");
+    const key = alone ? shape.key + uid : shape.key;
     const known = this.waiting.get(uid);
     if (known?.group.key === key) {
       known.pod = pod;

@@ -1,6 +1,12 @@
-/** The values that were asked for last, up to a limit. */
+interface Entry<V> {
+  readonly value: V;
+  /** Whether it was asked for since it last went to the back of the line. */
+  isWanted: boolean;
+}
+
+/** The values that were asked for lately, up to a limit. A hit only sets a flag, which earns a second chance. */
 export class Recent<V> {
-  private readonly entries = new Map<string, V>();
+  private readonly entries = new Map<string, Entry<V>>();
 
   constructor(
     private readonly sizeMax: number,
@@ -8,21 +14,37 @@ export class Recent<V> {
   ) {}
 
   obtain(key: string, make: () => V): V {
-    const value = this.entries.get(key) ?? make();
-    this.entries.delete(key);
-    this.entries.set(key, value);
-    if (this.entries.size > this.sizeMax) this.drop(this.entries.keys().next().value ?? "");
+    const known = this.entries.get(key);
+    if (known) {
+      known.isWanted = true;
+      return known.value;
+    }
+    const value = make();
+    if (this.entries.size >= this.sizeMax) this.makeRoom();
+    this.entries.set(key, { value, isWanted: false });
     return value;
   }
 
   drop(key: string): void {
-    const value = this.entries.get(key);
-    if (value === undefined) return;
+    const entry = this.entries.get(key);
+    if (!entry) return;
     this.entries.delete(key);
-    this.onDrop?.(value);
+    this.onDrop?.(entry.value);
   }
 
   clear(): void {
     for (const key of this.entries.keys()) this.drop(key);
+  }
+
+  private makeRoom(): void {
+    for (const [key, entry] of this.entries) {
+      if (!entry.isWanted) {
+        this.drop(key);
+        return;
+      }
+      entry.isWanted = false;
+      this.entries.delete(key);
+      this.entries.set(key, entry);
+    }
   }
 }

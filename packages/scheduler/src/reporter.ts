@@ -1,10 +1,4 @@
-import {
-  type ControllerContext,
-  type EventRecorder,
-  ignoreNotFound,
-  type ObjectCache,
-  WorkQueue,
-} from "@reddwarf/client";
+import { type ControllerContext, type EventRecorder, ignoreNotFound, WorkQueue } from "@reddwarf/client";
 import {
   findCondition,
   isConflict,
@@ -27,6 +21,7 @@ interface Trouble {
 
 /** Tells users what became of their pods, in the PodScheduled condition and in Events. Nothing waits for it. */
 export class Reporter {
+  /** By uid. */
   private readonly troubles = new Map<string, Trouble>();
   private readonly writes: WorkQueue;
   private readonly announcer: Announcer;
@@ -36,7 +31,7 @@ export class Reporter {
   constructor(
     private readonly context: ControllerContext,
     private readonly warnings: EventRecorder,
-    private readonly pods: ObjectCache<Pod>,
+    private readonly unboundPod: (uid: string) => Pod | undefined,
     metrics: Metrics,
   ) {
     this.announcer = new Announcer(context);
@@ -45,8 +40,9 @@ export class Reporter {
     this.writes = new WorkQueue({
       concurrency: 4,
       signal: context.signal,
-      work: (key) => this.writeCondition(key),
-      onError(pod, error) {
+      work: (uid) => this.writeCondition(uid),
+      onError(uid, error) {
+        const pod = keyOf(unboundPod(uid)?.metadata ?? { name: uid });
         const level = isConflict(error) ? "debug" : "warn";
         context.logger[level]({ pod, error: String(error) }, "could not tell a pod why it waits; retrying");
       },
@@ -68,20 +64,19 @@ export class Reporter {
     this.report(pod, { reason: "SchedulerError", message });
   }
 
-  forget(pod: Pod): void {
-    if (this.troubles.size > 0) this.troubles.delete(keyOf(pod.metadata));
+  forget(uid: string): void {
+    this.troubles.delete(uid);
   }
 
-  private report(pod: Pod, trouble: Trouble): void {
-    const key = keyOf(pod.metadata);
-    if (jsonEqual(this.troubles.get(key), trouble)) return;
-    this.troubles.set(key, trouble);
-    this.writes.add(key);
+  private report({ metadata: { uid } }: Pod, trouble: Trouble): void {
+    if (jsonEqual(this.troubles.get(uid), trouble)) return;
+    this.troubles.set(uid, trouble);
+    this.writes.add(uid);
   }
 
-  private async writeCondition(key: string): Promise<void> {
-    const trouble = this.troubles.get(key);
-    const pod = this.pods.get(key);
+  private async writeCondition(uid: string): Promise<void> {
+    const trouble = this.troubles.get(uid);
+    const pod = this.unboundPod(uid);
     if (!trouble || !pod) return;
     const { resourceVersion, generation } = pod.metadata;
     const { reason, message, nominatedNodeName = null } = trouble;

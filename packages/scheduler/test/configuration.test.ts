@@ -17,6 +17,11 @@ function loadText(text) {
 const load = (body) => loadText(HEAD + body);
 const plugins = (text) => `profiles: [{ plugins: ${text} }]`;
 const args = (name, text) => `profiles: [{ pluginConfig: [{ name: ${name}, args: ${text} }] }]`;
+const shaped = (points) =>
+  args(
+    "NodeResourcesFit",
+    `{ scoringStrategy: { type: RequestedToCapacityRatio, requestedToCapacityRatio: { shape: [${points}] } } }`,
+  );
 const extender = (text) => `extenders: [{ urlPrefix: "https://127.0.0.1", filterVerb: f, ${text} }]`;
 
 const STORAGE = `${HEAD}clientConnection:
@@ -75,6 +80,11 @@ test.each(
     [plugins("{ score: { enabled: [{ name: NodePorts }] } }"), "NodePorts is no score plugin"],
     [plugins("{ scores: {} }"), "scores"],
     [args("NodeResourcesFit", "{ scoringStrategy: { type: Most } }"), "args.scoringStrategy.type: must be"],
+    [shaped(""), "requestedToCapacityRatio.shape: needs at least one point"],
+    [
+      shaped("{ utilization: 5, score: 1 }, { utilization: 5, score: 2 }"),
+      "shape[1].utilization: must be above",
+    ],
     [args("InterPodAffinity", "{ weight: 1 }"), "pluginConfig[0].args.weight: is not a known field"],
     ["extenders: [{ urlPrefix: storage }]", "extenders[0].urlPrefix: must be an http"],
     [extender("httpTimeout: 10"), "extenders[0].httpTimeout: must be a duration"],

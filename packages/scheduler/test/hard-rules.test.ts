@@ -11,7 +11,6 @@ import { shapeOf } from "../src/pod-shape";
 import { profileOf } from "../src/profile";
 import { residentOf } from "../src/snapshot/resident";
 import { Snapshot } from "../src/snapshot/snapshot";
-import { trimPod } from "../src/snapshot/trim";
 import { aScheduler, sourceOf } from "./harness";
 import { NAMESPACES, randomClusters } from "./random-cluster";
 
@@ -50,7 +49,7 @@ class World {
   }
 
   show(type, pod) {
-    this.running.scheduler.onPod({ type, object: trimPod(pod) });
+    this.running.scheduler.onPod({ type, object: pod });
   }
 
   write(type, pod) {

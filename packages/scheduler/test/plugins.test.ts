@@ -4,7 +4,7 @@ import { shapeOf } from "../src/pod-shape";
 import { profileOf } from "../src/profile";
 import { residentOf } from "../src/snapshot/resident";
 import { Snapshot } from "../src/snapshot/snapshot";
-import { trimNode, trimPod } from "../src/snapshot/trim";
+import { trimNode } from "../src/snapshot/trim";
 import { aNode, aPod } from "./fixtures";
 
 /** Nodes are given as for `aNode`, with the pods that they hold. */
@@ -16,9 +16,7 @@ function place(pod, nodes, options) {
     const nodeName = node.metadata.name;
     snapshot.setNode(trimNode(node));
     for (const [index, held] of holds.entries()) {
-      snapshot.addPod(
-        residentOf(trimPod(aPod({ name: `${nodeName}-${index}`, ...held, nodeName })), nodeName),
-      );
+      snapshot.addPod(residentOf(aPod({ name: `${nodeName}-${index}`, ...held, nodeName }), nodeName));
     }
   }
   return {
@@ -168,6 +166,26 @@ test("a profile can pack nodes, and leave a resource for others to count", () =>
   expect(place({ requests: { "a.io/gpu": "1" } }, nodes, { args }).placement.bestNode().name).toBe("busy");
 });
 
+test("RequestedToCapacityRatio scores along its shape", () => {
+  const shape = [
+    { utilization: 30, score: 2 },
+    { utilization: 70, score: 10 },
+    { utilization: 80, score: 5 },
+  ];
+  const resources = [{ name: "cpu", weight: 1 }];
+  const scoringStrategy = {
+    type: "RequestedToCapacityRatio",
+    resources,
+    requestedToCapacityRatio: { shape },
+  };
+  const nodes = ["0", "1", "2", "3"].map((name) => ({ name, holds: [cpu(name)] }));
+  const { placement } = place(cpu("1"), nodes, { args: { NodeResourcesFit: { scoringStrategy } } });
+  const scores = evaluateNodes(placement).map(
+    ({ scores }) => scores.find(({ plugin }) => plugin === "NodeResourcesFit").score,
+  );
+  expect(scores).toEqual([0.2, 0.6, 0.75, 0.5]);
+});
+
 const preferring = (...wishes) => ({
   affinity: { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: wishes } },
 });
@@ -210,6 +228,11 @@ describe("the explanation", () => {
     );
   });
 
+  test("leaves brands out where they refused nothing", () => {
+    const { placement } = place(cpu("5"), [{ name: "a", brands: "reddwarf,lx" }, { name: "b" }]);
+    expect(diagnose(placement).message).toBe("0/2 nodes are available: 2 Insufficient cpu.");
+  });
+
   test("gives each refusal's details on demand, and the scores of a node that fits", () => {
     const nodes = [
       { name: "full", ...zone("a", { ...web, ...cpu("3500m"), ...port() }), ...tainted("NoSchedule") },
@@ -230,7 +253,9 @@ describe("the explanation", () => {
   });
 
   test("says so when there are no nodes", () => {
-    expect(diagnose(place({}, []).placement).message).toMatch(/the cluster has no nodes.*on offer: none/);
+    expect(diagnose(place({}, []).placement).message).toBe(
+      "0/0 nodes are available: the cluster has no nodes.",
+    );
   });
 
   test("stays short whatever the pod and the nodes say", () => {

@@ -215,4 +215,8 @@ test("workloads compete by priority, and one may need the company of a later one
     [2, 0],
     [1, 0],
   ]);
+  // The node has only pods that don't exist yet.
+  expect(
+    explanations[1].pod.remedies.flatMap(({ steps }) => steps.flatMap(({ evict = [] }) => evict)),
+  ).toEqual([]);
 });

@@ -1,8 +1,15 @@
 import type { SchedulingClass } from "@reddwarf/client";
-import { type ApiObject, getOwn, type Pod, type StoredMeta } from "@reddwarf/core";
+import { type Affinity, type ApiObject, getOwn, type Pod, type StoredMeta } from "@reddwarf/core";
+import { affinityTermsOf } from "../affinity-terms";
+import type { Presence } from "../pod-shape";
+import { CLASS_ANNOTATION } from "./annotation";
 import { withRules } from "./rules";
 
-export const CLASS_ANNOTATION = "reddwarf.io/scheduling-class";
+/** What decides a pod's class. */
+type Chooser = Pick<StoredMeta, "namespace" | "annotations">;
+
+/** Whether a change concerns a pod. */
+export type Concerns = (pod: Chooser) => boolean;
 
 /** A pod with its class's rules added, or why it must wait. */
 export type Classed =
@@ -17,10 +24,11 @@ const NAME_LENGTH_MAX = 253;
 /** The SchedulingClasses, and which one each pod has. */
 export class Classes {
   /** Told of each change, with a test for the pods that it concerns. */
-  onChange: ((concerns: (pod: Pod) => boolean) => void) | undefined;
+  onChange: ((concerns: Concerns) => void) | undefined;
   private absence: string | undefined;
   private readonly entries = new Map<string, Entry>();
   private readonly ofNamespaces = new Map<string, string>();
+  private readonly withTerms = new WeakMap<Presence, { affinity: Affinity; presence: Presence }>();
   private namedExtenders = new Set<string>();
 
   /** `extenders` are the names of those configured. Without it, a class may name any. */
@@ -51,16 +59,16 @@ export class Classes {
     const [before, after] = [this.ofNamespaces.get(name), annotations?.[CLASS_ANNOTATION]];
     if (after === undefined) this.ofNamespaces.delete(name);
     else this.ofNamespaces.set(name, after);
-    if (before !== after) this.onChange?.(({ metadata }) => metadata.namespace === name);
+    if (before !== after) this.onChange?.(({ namespace }) => namespace === name);
   }
 
   /** Empty for none. With an empty annotation, a pod declines its namespace's class. */
-  nameOf({ metadata: { annotations, namespace = "" } }: Pod): string {
+  nameOf({ annotations, namespace = "" }: Chooser): string {
     return (annotations?.[CLASS_ANNOTATION] ?? this.ofNamespaces.get(namespace) ?? "").trim();
   }
 
   apply(pod: Pod): Classed {
-    const name = this.nameOf(pod);
+    const name = this.nameOf(pod.metadata);
     if (!name) return { pod };
     const waits = (problem: string) => ({
       problem: `SchedulingClass ${JSON.stringify(name.slice(0, NAME_LENGTH_MAX))} ${problem}.`,
@@ -73,18 +81,25 @@ export class Classes {
   }
 
   /** A pod that has a node, with the terms by which its class draws and repels other pods. */
-  applyToBound(pod: Pod): Pod {
-    const affinity = this.rulesOf(pod)?.affinity;
-    return (affinity?.podAffinity ?? affinity?.podAntiAffinity) ? withRules(pod, { affinity }) : pod;
+  applyToBound(pod: Presence): Presence {
+    const own = pod.own ?? pod;
+    const affinity = this.rulesOf(own)?.affinity;
+    if (!affinity || !(affinity.podAffinity ?? affinity.podAntiAffinity)) return own;
+    const known = this.withTerms.get(own);
+    if (known?.affinity === affinity) return known.presence;
+    const terms = [...own.terms, ...affinityTermsOf({ metadata: own, spec: { affinity } })];
+    const presence = { ...own, terms, own };
+    this.withTerms.set(own, { affinity, presence });
+    return presence;
   }
 
   /** An extender that some class names is for the pods of those classes alone. */
   admits(extender: string, pod: Pod): boolean {
     if (!this.namedExtenders.has(extender)) return true;
-    return this.rulesOf(pod)?.extenders?.some((url) => extenderName(url) === extender) ?? false;
+    return this.rulesOf(pod.metadata)?.extenders?.some((url) => extenderName(url) === extender) ?? false;
   }
 
-  private rulesOf(pod: Pod): SchedulingClass["spec"] | undefined {
+  private rulesOf(pod: Chooser): SchedulingClass["spec"] | undefined {
     const entry = this.entries.size > 0 ? this.entries.get(this.nameOf(pod)) : undefined;
     return entry && "rules" in entry ? entry.rules : undefined;
   }
@@ -114,10 +129,4 @@ export function extenderName(urlPrefix: string): string {
   let end = urlPrefix.length;
   while (urlPrefix[end - 1] === "/") end--;
   return urlPrefix.slice(0, end);
-}
-
-/** Of an object's annotations, the one that a trimmed cache must keep. */
-export function classAnnotationOf({ annotations }: StoredMeta): StoredMeta["annotations"] {
-  const name = annotations?.[CLASS_ANNOTATION];
-  return name === undefined ? undefined : { [CLASS_ANNOTATION]: name };
 }

@@ -2,7 +2,7 @@
 import { z } from "@reddwarf/client/kinds";
 import { nodeAffinity, spreadConstraints } from "@reddwarf/client/placement-rules";
 import { checkDnsSubdomain, checkQualifiedName, getOwn, type NodeAffinity } from "@reddwarf/core";
-import { DEFAULT_ARGS, type PluginArgs } from "../plugins/args";
+import { DEFAULT_ARGS, type PluginArgs, SCORING_STRATEGIES, type ShapePoint } from "../plugins/args";
 import { KNOWN_PLUGINS, noSuchPlugin } from "./plugins";
 import { checked, Mistake, parse, refuseRepeats, type Warn, warnOfSet } from "./reading";
 
@@ -26,10 +26,14 @@ const fitSchema = z.object({
   ignoredResourceGroups: z.array(checked(checkDnsSubdomain)).default([]),
   scoringStrategy: z
     .object({
-      type: z.enum(["LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"]).default("LeastAllocated"),
+      type: z.enum(SCORING_STRATEGIES).default("LeastAllocated"),
       resources,
       requestedToCapacityRatio: z
-        .object({ shape: z.array(z.object({ utilization: percentage, score: z.int().min(0).max(10) })) })
+        .object({
+          shape: z.array(
+            z.object({ utilization: percentage.default(0), score: z.int().min(0).max(10).default(0) }),
+          ),
+        })
         .optional(),
     })
     .prefault({}),
@@ -38,14 +42,12 @@ const fitSchema = z.object({
 const READERS: { readonly [Name in keyof PluginArgs]: Reader<PluginArgs[Name]> } = {
   NodeResourcesFit(args, path, warn) {
     const { scoringStrategy, ...ignored } = parse(fitSchema, args, path);
-    const { requestedToCapacityRatio: { shape = [] } = {}, resources } = scoringStrategy;
-    let { type } = scoringStrategy;
-    if (type === "RequestedToCapacityRatio") {
-      type = (shape.at(-1)?.score ?? 0) > (shape[0]?.score ?? 0) ? "MostAllocated" : "LeastAllocated";
-      warn(`${path}.scoringStrategy.type`, `RequestedToCapacityRatio is taken as ${type}`);
-    }
+    const { type, resources, requestedToCapacityRatio } = scoringStrategy;
+    const at = `${path}.scoringStrategy.requestedToCapacityRatio`;
+    if (type === "RequestedToCapacityRatio") checkShape(requestedToCapacityRatio?.shape ?? [], `${at}.shape`);
+    else if (requestedToCapacityRatio) warn(at, `is ignored: the type is ${type}`);
     const standard = DEFAULT_ARGS.NodeResourcesFit.scoringStrategy.resources;
-    return { ...ignored, scoringStrategy: { type, resources: orElse(resources, standard) } };
+    return { ...ignored, scoringStrategy: { ...scoringStrategy, resources: orElse(resources, standard) } };
   },
 
   NodeResourcesBalancedAllocation(args, path) {
@@ -129,6 +131,12 @@ export function pluginArgs(
     else warn(at, `is ignored: ${name} has no settings here`);
   }
   return all;
+}
+
+function checkShape(shape: readonly ShapePoint[], path: string): void {
+  if (shape.length === 0) throw new Mistake(path, "needs at least one point");
+  const index = shape.findIndex(({ utilization }, at) => utilization <= (shape[at - 1]?.utilization ?? -1));
+  if (index >= 0) throw new Mistake(`${path}[${index}].utilization`, "must be above the one before it");
 }
 
 /** The schema leaves this to CEL, which only an API server runs. */

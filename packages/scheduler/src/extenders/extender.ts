@@ -1,5 +1,5 @@
 import type { ControllerContext } from "@reddwarf/client";
-import { allContainers, getOwn, type Node, type Pod, Pods } from "@reddwarf/core";
+import { type Node, type Pod, Pods } from "@reddwarf/core";
 import type { ExtenderConfig, Verb } from "../config/configuration";
 import type { Resident } from "../snapshot/resident";
 import { Breaker } from "./breaker";
@@ -37,16 +37,6 @@ export class Extender {
       },
       signal,
     });
-  }
-
-  manages({ spec }: Pod): boolean {
-    const { managedResources } = this.config;
-    const isWanted = (name: string) =>
-      allContainers(spec).some(
-        ({ resources }) =>
-          (getOwn(resources?.requests, name) ?? getOwn(resources?.limits, name)) !== undefined,
-      );
-    return managedResources.length === 0 || managedResources.some(isWanted);
   }
 
   /** The nodes that it refuses, each with a reason. */

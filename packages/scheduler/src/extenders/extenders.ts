@@ -5,6 +5,7 @@ import type { Binder, BindOutcome } from "../binder";
 import type { Classes } from "../classes/classes";
 import type { ExtenderConfig } from "../config/configuration";
 import { Extender, type ExtenderContext } from "./extender";
+import { isManaged } from "./managed";
 import { Declined } from "./protocol";
 
 /** The configured extenders, and which of them have a say about a pod. */
@@ -49,9 +50,11 @@ export class Extenders {
 
   private concernedWith(pod: Pod): Extender[] {
     return this.all.filter((extender) => {
-      const { name, ignorable } = extender.config;
+      const { name, ignorable, managedResources } = extender.config;
       return (
-        !(ignorable && extender.breaker.isOpen) && extender.manages(pod) && this.classes.admits(name, pod)
+        !(ignorable && extender.breaker.isOpen) &&
+        isManaged(pod, managedResources) &&
+        this.classes.admits(name, pod)
       );
     });
   }

@@ -5,14 +5,21 @@ export interface WeightedResource {
   readonly weight: number;
 }
 
-export type ScoringStrategy = "LeastAllocated" | "MostAllocated";
+export const SCORING_STRATEGIES = ["LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"] as const;
+
+/** A corner of the line that leads from a resource's use, in percent, to a score from 0 to 10. */
+export interface ShapePoint {
+  readonly utilization: number;
+  readonly score: number;
+}
 
 /** The plugins' settings, under the names that a KubeSchedulerConfiguration has for them. */
 export interface PluginArgs {
   readonly NodeResourcesFit: {
     readonly scoringStrategy: {
-      readonly type: ScoringStrategy;
+      readonly type: (typeof SCORING_STRATEGIES)[number];
       readonly resources: readonly WeightedResource[];
+      readonly requestedToCapacityRatio?: { readonly shape: readonly ShapePoint[] };
     };
     /** Extended resources that something else keeps count of. */
     readonly ignoredResources: readonly string[];

@@ -1,3 +1,4 @@
+import type { NodeInfo } from "../snapshot/snapshot";
 import type { Plugin } from "./plugin";
 
 const MIB = 2 ** 20;
@@ -14,20 +15,18 @@ export const imageLocality: Plugin = {
     const present = images.map(withTag).filter((image) => nodesByImage.get(image).size > 0);
     if (present.length === 0) return undefined;
     const span = BYTES_PER_IMAGE_MAX * images.length - BYTES_MIN;
-    return (feasible, scores) => {
-      const saved = new Float64Array(nodes.length);
-      for (const image of present) {
-        const holders = nodesByImage.get(image);
-        const [first] = holders;
-        const size = first?.images.find(({ names }) => names?.includes(image))?.sizeBytes ?? 0;
-        // A rare image counts for less, or its few nodes would draw every pod.
-        const worth = (size * holders.size) / nodes.length;
-        for (const { index } of holders) saved[index] = (saved[index] ?? 0) + worth;
-      }
-      feasible.forEach((index, at) => {
-        scores[at] = Math.min(1, Math.max(0, ((saved[index] ?? 0) - BYTES_MIN) / span));
-      });
+    const savings = present.map((image) => {
+      const holders = nodesByImage.get(image);
+      const [first] = holders;
+      const size = first?.images.find(({ names }) => names?.includes(image))?.sizeBytes ?? 0;
+      // A rare image counts for less, or its few nodes would draw every pod.
+      return { holders, bytes: (size * holders.size) / nodes.length };
+    });
+    const scoreOf = (has: (holders: ReadonlySet<NodeInfo>) => boolean) => {
+      const saved = savings.reduce((sum, { holders, bytes }) => (has(holders) ? sum + bytes : sum), 0);
+      return Math.min(1, Math.max(0, (saved - BYTES_MIN) / span));
     };
+    return { score: (node) => scoreOf((holders) => holders.has(node)), ceiling: scoreOf(() => true) };
   },
 };
 

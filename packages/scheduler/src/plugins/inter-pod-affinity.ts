@@ -4,7 +4,7 @@ import type { Labelled, PodShape } from "../pod-shape";
 import type { Census } from "../snapshot/census";
 import type { NodeInfo } from "../snapshot/snapshot";
 import type { Tally } from "../snapshot/tally";
-import { allOf, type Filter, FITS, type Plugin, rangeOf, unresolvable, unschedulable } from "./plugin";
+import { allOf, type Filter, FITS, type Plugin, unresolvable, unschedulable } from "./plugin";
 
 const requiresCompany = ({ weight, repels }: AffinityTerm) => weight === undefined && !repels;
 const forbidsCompany = ({ weight, repels }: AffinityTerm) => weight === undefined && repels;
@@ -35,7 +35,7 @@ export const interPodAffinity: Plugin = {
     ]);
   },
 
-  clusterScoreFor(shape, { census }, { InterPodAffinity: args }) {
+  comparisonFor(shape, { census }, { InterPodAffinity: args }) {
     const wishes = shape.terms.filter(({ weight }) => weight !== undefined);
     if (wishes.length === 0 && args.ignorePreferredTermsOfExistingPods) return undefined;
     const pulls = wishes
@@ -77,7 +77,7 @@ function attractions(shape: PodShape, census: Census): Filter[] {
     term,
     tally: census.count({
       key: `near ${term.topologyKey} ${allKeys}`,
-      topologyKey: term.topologyKey,
+      division: term.division,
       selector: term.selector ?? [],
       counts: (pod) => pod.state !== "nominated" && meetsAll(pod),
     }),
@@ -103,8 +103,19 @@ function repulsion(term: AffinityTerm, tally: Tally, reason: string, verb: strin
 }
 
 function countSelected(term: AffinityTerm, census: Census): Tally {
-  const { key, topologyKey, selector = [] } = term;
-  return census.count({ key, topologyKey, selector, counts: (pod) => census.selects(term, pod) });
+  const { key, division, selector = [] } = term;
+  return census.count({ key, division, selector, counts: (pod) => census.selects(term, pod) });
+}
+
+function rangeOf(scores: Float64Array): { least: number; most: number } {
+  let least = Infinity;
+  let most = -Infinity;
+  for (let at = 0; at < scores.length; at++) {
+    const score = scores[at] ?? 0;
+    if (score < least) least = score;
+    if (score > most) most = score;
+  }
+  return { least, most };
 }
 
 function domainOf({ topologyKey }: AffinityTerm, { labels }: NodeInfo): string {

@@ -8,7 +8,7 @@ export const nodePorts: Plugin = {
     if (hostPorts.length === 0) return undefined;
     const isWanted = (held: HostPort) => hostPorts.some((wanted) => hostPortsClash(wanted, held));
     const taken = unschedulable("node(s) didn't have free ports for the requested pod ports", ({ load }) =>
-      [...load.pods]
+      load.pods
         .flatMap((pod) =>
           pod.hostPorts.filter(isWanted).map(({ port, protocol }) => `${keyOf(pod)} has ${port}/${protocol}`),
         )

@@ -1,7 +1,7 @@
 import { formatAmount } from "@reddwarf/core";
 import type { Footprint } from "../pod-shape";
 import type { NodeInfo } from "../snapshot/snapshot";
-import type { PluginArgs } from "./args";
+import type { PluginArgs, ShapePoint } from "./args";
 import { type Detail, FITS, type Plugin } from "./plugin";
 
 const ALWAYS_SCORED = ["cpu", "memory", "ephemeral-storage", "pods"];
@@ -31,24 +31,42 @@ export const nodeResourcesFit: Plugin = {
     };
   },
 
-  /** The mean share that is left free once the pod is on the node, or for MostAllocated the share taken. */
+  /** The weighted mean of what the strategy makes of each resource, once the pod is on the node. */
   scoreFor(needs, { NodeResourcesFit: { scoringStrategy } }) {
-    const wanted = scoredOf(scoringStrategy.resources, needs);
-    const packs = scoringStrategy.type === "MostAllocated";
+    const { type, resources, requestedToCapacityRatio: { shape = [] } = {} } = scoringStrategy;
+    const wanted = scoredOf(resources, needs);
+    const isShaped = type === "RequestedToCapacityRatio";
+    const packs = type === "MostAllocated";
     return (node) => {
-      let taken = 0;
+      let sum = 0;
       let weights = 0;
       for (const { name, amount, weight } of wanted) {
         const share = shareTaken(node, name, amount);
         if (share === undefined) continue;
-        taken += weight * share;
+        const score = isShaped ? scoreAlong(shape, 100 * share) / 10 : packs ? share : 1 - share;
+        // As in Kubernetes, a resource that the shape gives nothing is left out of the mean.
+        if (isShaped && score === 0) continue;
+        sum += weight * score;
         weights += weight;
       }
-      if (weights === 0) return 0;
-      return packs ? taken / weights : 1 - taken / weights;
+      return weights === 0 ? 0 : sum / weights;
     };
   },
 };
+
+/** The line is level before its first point and after its last. */
+function scoreAlong(shape: readonly ShapePoint[], utilization: number): number {
+  let before: ShapePoint | undefined;
+  for (const point of shape) {
+    if (utilization <= point.utilization) {
+      if (!before) return point.score;
+      const progress = (utilization - before.utilization) / (point.utilization - before.utilization);
+      return before.score + progress * (point.score - before.score);
+    }
+    before = point;
+  }
+  return before?.score ?? 0;
+}
 
 /** Each resource with the pod's request. An extended one plays no part for a pod that doesn't ask for it. */
 export function scoredOf<T extends { name: string }>(resources: readonly T[], { requests }: Footprint) {

@@ -28,8 +28,13 @@ export function unschedulable(reason: string, detail?: Detail): Refusal {
 export type Filter = (node: NodeInfo) => Verdict;
 /** From 0 to 1, and more is better. */
 export type Score = (node: NodeInfo) => number;
+/** A score, and a value that it exceeds on no node. The tighter that is, the fewer nodes are scored. */
+export interface BoundedScore {
+  readonly score: Score;
+  readonly ceiling: number;
+}
 /** Given the indexes of the nodes that fit, puts a score from 0 to 1 for each at its place in `scores`, which are 0. */
-export type ClusterScore = (feasible: Int32Array, scores: Float64Array) => void;
+export type Comparison = (feasible: Int32Array, scores: Float64Array) => void;
 
 /** Each phase is prepared for a pod, and returns nothing if it has no say about that pod. */
 export interface Plugin {
@@ -51,12 +56,14 @@ export interface Plugin {
     shape: PodShape,
     snapshot: Snapshot,
     args: PluginArgs,
-  ) => ClusterScore | undefined;
+  ) => BoundedScore | undefined;
+  /** For a score that depends on which other nodes fit. It costs a look at all of them. */
+  readonly comparisonFor?: (shape: PodShape, snapshot: Snapshot, args: PluginArgs) => Comparison | undefined;
   /** Whether a change may lift its obstacle, or its cluster filter's refusal of some node. */
   readonly isHelpedBy?: (change: Change, shape: PodShape, snapshot: Snapshot) => boolean;
 
-  /** A sentence for the message of a pod that fits nowhere. */
-  readonly remark?: (needs: NodeNeeds, nodes: readonly NodeInfo[]) => string;
+  /** A sentence for the message of a pod that fits nowhere, if this plugin has a part in that. */
+  readonly remark?: (needs: NodeNeeds, nodes: readonly NodeInfo[]) => string | undefined;
 }
 
 /** Refuses a node for the reason of the first filter that does. Undefined for no filters. */
@@ -69,15 +76,4 @@ export function allOf(filters: readonly Filter[]): Filter | undefined {
     }
     return FITS;
   };
-}
-
-export function rangeOf(scores: Float64Array): { least: number; most: number } {
-  let least = Infinity;
-  let most = -Infinity;
-  for (let at = 0; at < scores.length; at++) {
-    const score = scores[at] ?? 0;
-    if (score < least) least = score;
-    if (score > most) most = score;
-  }
-  return { least, most };
 }

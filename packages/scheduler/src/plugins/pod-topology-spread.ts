@@ -7,17 +7,37 @@ import {
 } from "@reddwarf/core";
 import { requirementsFromLabels } from "../affinity-terms";
 import type { PodShape } from "../pod-shape";
+import type { Query } from "../snapshot/census";
 import type { NodeInfo, Snapshot } from "../snapshot/snapshot";
-import { NO_DOMAIN, type Tally } from "../snapshot/tally";
+import type { Tally } from "../snapshot/tally";
 import type { PluginArgs } from "./args";
 import { nodeAffinityFilter } from "./node-affinity";
-import { allOf, type Filter, FITS, type Plugin, rangeOf, unresolvable, unschedulable } from "./plugin";
+import {
+  allOf,
+  type BoundedScore,
+  type Filter,
+  FITS,
+  type Plugin,
+  unresolvable,
+  unschedulable,
+} from "./plugin";
 import { taintFilter } from "./taint-toleration";
 
 interface Spread {
   readonly constraint: TopologySpreadConstraint;
-  /** Undefined selects no pod. */
-  readonly selector: readonly LabelRequirement[] | undefined;
+  readonly query: Query;
+  /** 1 if the pod is one of those that it counts. */
+  readonly itself: number;
+}
+
+/** A shape's constraints, ready for use, and what they were worked out from. */
+interface Spreads {
+  readonly args: PluginArgs;
+  readonly fellows: readonly LabelRequirement[] | undefined;
+  readonly hard: readonly Spread[];
+  readonly soft: readonly Spread[];
+  /** Whether a node that lacks the key of a soft constraint gets no score. */
+  readonly needsKeys: boolean;
 }
 
 const SYSTEM_DEFAULTS: readonly TopologySpreadConstraint[] = [
@@ -32,26 +52,13 @@ export const podTopologySpread: Plugin = {
   weight: 2,
 
   clusterFilterFor(shape, snapshot, args) {
-    const spreads = spreadsOf(shape, snapshot, args, "DoNotSchedule");
-    const keys = spreads.map(({ constraint }) => constraint.topologyKey);
-    return allOf(spreads.map((spread) => limitSkew(spread, tallyOf(spread, keys, shape, snapshot), shape)));
+    const { hard } = spreadsOf(shape, snapshot, args);
+    return allOf(hard.map((spread) => limitSkew(spread, snapshot.census.count(spread.query))));
   },
 
   clusterScoreFor(shape, snapshot, args) {
-    const spreads = spreadsOf(shape, snapshot, args, "ScheduleAnyway");
-    if (spreads.length === 0) return undefined;
-    // Many clusters have no zones, and the built-in defaults must still spread over their hosts.
-    const needsKeys = shape.spread.length > 0 || args.PodTopologySpread.defaultingType === "List";
-    const keys = needsKeys ? spreads.map(({ constraint }) => constraint.topologyKey) : [];
-    const tallied = spreads.map((spread) => ({ ...spread, tally: tallyOf(spread, keys, shape, snapshot) }));
-    return (feasible, scores) => {
-      for (const { constraint, tally } of tallied) {
-        // With many domains each has few pods, so each pod must count for more.
-        tally.addTo(scores, feasible, Math.log(tally.domainCount + 2), constraint.maxSkew - 1);
-      }
-      if (needsKeys) for (const { tally } of tallied) markOutsiders(tally, feasible, scores);
-      favourFewest(scores);
-    };
+    const spreads = spreadsOf(shape, snapshot, args);
+    return spreads.soft.length > 0 ? favourFewest(spreads, snapshot) : undefined;
   },
 
   isHelpedBy(change, shape) {
@@ -63,43 +70,70 @@ export const podTopologySpread: Plugin = {
   },
 };
 
-function spreadsOf(
-  shape: PodShape,
-  { workloads }: Snapshot,
-  { PodTopologySpread: { defaultingType, defaultConstraints } }: PluginArgs,
-  action: TopologySpreadConstraint["whenUnsatisfiable"],
-): Spread[] {
+const prepared = new WeakMap<PodShape, Spreads>();
+
+function spreadsOf(shape: PodShape, { workloads }: Snapshot, args: PluginArgs): Spreads {
+  const fellows = shape.spread.length === 0 ? workloads.fellowsOf(shape) : undefined;
+  let spreads = prepared.get(shape);
+  if (spreads?.args !== args || spreads.fellows !== fellows)
+    prepared.set(shape, (spreads = prepare(shape, fellows, args)));
+  return spreads;
+}
+
+/** `fellows` selects the pods that the default constraints count, for a pod that has none of its own. */
+function prepare(shape: PodShape, fellows: Spreads["fellows"], args: PluginArgs): Spreads {
+  const { defaultingType, defaultConstraints } = args.PodTopologySpread;
   const defaults = defaultingType === "System" ? SYSTEM_DEFAULTS : defaultConstraints;
-  const constraints = (shape.spread.length > 0 ? shape.spread : defaults).filter(
-    ({ whenUnsatisfiable }) => whenUnsatisfiable === action,
+  const all = fellows?.length ? defaults : shape.spread;
+  // Many clusters have no zones, and the built-in defaults must still spread over their hosts.
+  const needsKeys = all !== SYSTEM_DEFAULTS;
+  const those = (action: TopologySpreadConstraint["whenUnsatisfiable"]) => {
+    const constraints = all.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === action);
+    const keys = needsKeys ? constraints.map(({ topologyKey }) => topologyKey) : [];
+    return constraints.map((constraint) => {
+      const selector = fellows ?? selectorOf(constraint, shape);
+      const itself = selector && matchesLabels(selector, shape.labels) ? 1 : 0;
+      return { constraint, query: queryOf(constraint, selector ?? [], keys, shape), itself };
+    });
+  };
+  return { args, fellows, hard: those("DoNotSchedule"), soft: those("ScheduleAnyway"), needsKeys };
+}
+
+/** Undefined selects no pod. */
+function selectorOf(
+  { labelSelector, matchLabelKeys = [] }: TopologySpreadConstraint,
+  { labels }: PodShape,
+): LabelRequirement[] | undefined {
+  return (
+    labelSelector && [
+      ...requirementsOf(labelSelector),
+      ...requirementsFromLabels(matchLabelKeys, "In", labels),
+    ]
   );
-  if (constraints.length === 0) return [];
-  if (shape.spread.length === 0) {
-    const selector = workloads.fellowsOf(shape);
-    return selector.length > 0 ? constraints.map((constraint) => ({ constraint, selector })) : [];
-  }
-  return constraints.map((constraint) => {
-    const { labelSelector, matchLabelKeys = [] } = constraint;
-    const own = requirementsFromLabels(matchLabelKeys, "In", shape.labels);
-    return { constraint, selector: labelSelector && [...requirementsOf(labelSelector), ...own] };
-  });
 }
 
 /** Counts on the nodes that have all of `keys` and that the constraint's policies take in. */
-function tallyOf(
-  { constraint, selector = [] }: Spread,
+function queryOf(
+  { topologyKey, nodeAffinityPolicy = "Honor", nodeTaintsPolicy = "Ignore" }: TopologySpreadConstraint,
+  selector: readonly LabelRequirement[],
   keys: string[],
   shape: PodShape,
-  { census }: Snapshot,
-): Tally {
-  const { topologyKey, nodeAffinityPolicy = "Honor", nodeTaintsPolicy = "Ignore" } = constraint;
+): Query {
   const { namespace } = shape;
   const affinity = nodeAffinityPolicy === "Honor" ? nodeAffinityFilter(shape) : undefined;
   const taints = nodeTaintsPolicy === "Honor" ? taintFilter(shape) : undefined;
   const policies = [affinity && [shape.nodeSelector, shape.nodeAffinity], taints && shape.tolerations];
-  return census.count({
-    key: JSON.stringify([topologyKey, namespace, selector, keys, policies]),
+  const division = {
+    key: JSON.stringify([topologyKey, keys, policies]),
     topologyKey,
+    includes: (node: NodeInfo) =>
+      keys.every((key) => getOwn(node.labels, key) !== undefined) &&
+      (affinity?.(node) ?? FITS) === FITS &&
+      (taints?.(node) ?? FITS) === FITS,
+  };
+  return {
+    key: JSON.stringify([namespace, selector]) + division.key,
+    division,
     selector,
     // As in Kubernetes, an empty selector counts no pod.
     counts: (pod) =>
@@ -107,17 +141,12 @@ function tallyOf(
       pod.namespace === namespace &&
       pod.state === "staying" &&
       matchesLabels(selector, pod.labels),
-    includes: (node) =>
-      keys.every((key) => getOwn(node.labels, key) !== undefined) &&
-      (affinity?.(node) ?? FITS) === FITS &&
-      (taints?.(node) ?? FITS) === FITS,
-  });
+  };
 }
 
-function limitSkew({ constraint, selector }: Spread, tally: Tally, { labels }: PodShape): Filter {
+function limitSkew({ constraint, itself }: Spread, tally: Tally): Filter {
   const { topologyKey, maxSkew, minDomains = 1 } = constraint;
-  const itself = selector && matchesLabels(selector, labels) ? 1 : 0;
-  const least = tally.domainCount < minDomains ? 0 : tally.least;
+  const least = tally.topology.includedCount < minDomains ? 0 : tally.least;
   const skewOn = (node: NodeInfo) => tally.around(node) + itself - least;
   const unlabelled = unresolvable(
     `${SKEWED} (missing required label)`,
@@ -133,15 +162,31 @@ function limitSkew({ constraint, selector }: Spread, tally: Tally, { labels }: P
   };
 }
 
-/** NaN keeps a node that lacks a label out of the range of scores. */
-function markOutsiders({ domains }: Tally, feasible: Int32Array, crowding: Float64Array): void {
-  for (let at = 0; at < feasible.length; at++)
-    if (domains[feasible[at] ?? 0] === NO_DOMAIN) crowding[at] = NaN;
-}
-
-/** Turns crowding into scores: 1 for the least, and 0 for outsiders. */
-function favourFewest(scores: Float64Array): void {
-  const { least, most } = rangeOf(scores);
+/**
+ * 1 where the pod's domains are the emptiest. The scale comes from the tallies, where Kubernetes takes it from the
+ * nodes that fit, so that a node can be scored without a look at the others.
+ */
+function favourFewest({ soft, needsKeys }: Spreads, { census }: Snapshot): BoundedScore {
+  let least = 0;
+  let most = 0;
+  const measures = soft.map(({ constraint, query }) => {
+    const tally = census.count(query);
+    const { includedCount, hasOutsiders } = tally.topology;
+    // With many domains each has few pods, so each pod must count for more.
+    const weight = Math.log(includedCount + 2);
+    const base = constraint.maxSkew - 1;
+    if (!hasOutsiders) least += base + weight * tally.least;
+    if (includedCount > 0) most += base + weight * tally.most;
+    return { tally, weight, base };
+  });
   const scale = most > 0 ? 1 / most : 0;
-  for (let at = 0; at < scores.length; at++) scores[at] = 1 - ((scores[at] ?? 0) - least) * scale || 0;
+  const score = (node: NodeInfo) => {
+    let crowding = 0;
+    for (const { tally, weight, base } of measures) {
+      if (tally.hasDomainFor(node)) crowding += base + weight * tally.around(node);
+      else if (needsKeys) return 0;
+    }
+    return 1 - Math.max(crowding - least, 0) * scale;
+  };
+  return { score, ceiling: 1 };
 }

@@ -1,3 +1,4 @@
+import type { NodeInfo } from "../snapshot/snapshot";
 import { FITS, type Plugin, unresolvable } from "./plugin";
 
 const LACKS_BRAND = unresolvable(
@@ -7,15 +8,18 @@ const LACKS_BRAND = unresolvable(
 /** No brand is longer, but the annotation that asks for one may be. */
 const BRAND_LENGTH_MAX = 63;
 
+const offers = ({ brands }: NodeInfo, brand: string) => !brands || brands.includes(brand);
+
 export const zoneBrandMatch: Plugin = {
   name: "ZoneBrandMatch",
 
   filterFor:
     ({ brand }) =>
-    ({ brands }) =>
-      !brands || brands.includes(brand) ? FITS : LACKS_BRAND,
+    (node) =>
+      offers(node, brand) ? FITS : LACKS_BRAND,
 
   remark({ brand }, nodes) {
+    if (nodes.every((node) => offers(node, brand))) return undefined;
     const offered = [...new Set(nodes.flatMap((node) => node.brands ?? []))].sort();
     if (nodes.some((node) => !node.brands)) offered.push("any (on nodes that list none)");
     const wanted = JSON.stringify(brand.slice(0, BRAND_LENGTH_MAX));

@@ -18,7 +18,7 @@ export class Nominations {
   }
 
   add(pod: Resident): void {
-    const nominee: Resident = { ...pod, state: "nominated" };
+    const nominee = pod.with({ state: "nominated" });
     this.nominees.set(pod.uid, nominee);
     this.snapshot.addPod(nominee);
     this.shownTo = undefined;

@@ -88,7 +88,7 @@ export function withoutLesser<T>(
   priority: number,
   trial: (lesser: Resident[]) => T,
 ): T | undefined {
-  const lesser = [...node.load.pods].filter((pod) => pod.priority < priority);
+  const lesser = node.load.pods.filter((pod) => pod.priority < priority);
   if (lesser.length === 0) return undefined;
   for (const { uid } of lesser) snapshot.removePod(uid);
   try {
@@ -99,7 +99,7 @@ export function withoutLesser<T>(
 }
 
 export function mostImportantFirst(a: Resident, b: Resident): number {
-  return b.priority - a.priority || Number(a.createdAt > b.createdAt) - Number(a.createdAt < b.createdAt);
+  return b.priority - a.priority || a.createdAt - b.createdAt;
 }
 
 interface Budget {

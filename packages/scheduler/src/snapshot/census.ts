@@ -6,17 +6,16 @@ import { Buckets } from "./buckets";
 import type { Resident } from "./resident";
 import { anchorOf, SelectorIndex } from "./selector-index";
 import type { NodeInfo, Snapshot } from "./snapshot";
-import { Tally, Topology } from "./tally";
+import { type Division, Tally, Topology } from "./tally";
 
 /** Which pods to count, and by what. */
 export interface Query {
   /** The same for queries that give the same counts. */
   readonly key: string;
-  readonly topologyKey: string;
+  readonly division: Division;
   /** Every pod that counts meets this. It narrows the search. */
   readonly selector: readonly LabelRequirement[];
   readonly counts: (pod: Resident) => boolean;
-  readonly includes?: (node: NodeInfo) => boolean;
 }
 
 interface Standing {
@@ -57,7 +56,7 @@ export class Census {
   count(query: Query): Tally {
     return this.standing.obtain(query.key, () => {
       const pods = this.candidatesFor(query.selector).filter(query.counts);
-      const standing = { query, tally: this.tallyOf(pods, query) };
+      const standing = { query, tally: this.tallyOf(pods, query.division) };
       this.standingBySelector.add(query.selector, standing);
       return standing;
     }).tally;
@@ -81,7 +80,7 @@ export class Census {
       .candidatesFor(pod.labels)
       .filter(({ term }) => isWanted(term) && this.selects(term, pod))
       .map((held) => {
-        const tally = this.holderTallies.get(held) ?? this.tallyOf(held.holders, held.term);
+        const tally = this.holderTallies.get(held) ?? this.tallyOf(held.holders, held.term.division);
         this.holderTallies.set(held, tally);
         this.recentlyHeld.obtain(held.term.key, () => held);
         return { term: held.term, tally };
@@ -124,15 +123,10 @@ export class Census {
     this.recentlyHeld.drop(term.key);
   }
 
-  private tallyOf(
-    pods: Iterable<Resident>,
-    { topologyKey, includes }: Pick<Query, "topologyKey" | "includes">,
-  ): Tally {
-    const topology = this.topologies.obtain(
-      topologyKey,
-      () => new Topology(topologyKey, this.snapshot.nodes),
+  private tallyOf(pods: Iterable<Resident>, division: Division): Tally {
+    const tally = new Tally(
+      this.topologies.obtain(division.key, () => new Topology(division, this.snapshot.nodes)),
     );
-    const tally = new Tally(topology, includes);
     for (const { nodeName } of pods) {
       const node = this.snapshot.node(nodeName);
       if (node) tally.change(node, 1);

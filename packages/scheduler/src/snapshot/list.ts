@@ -1,6 +1,7 @@
 import type { Client } from "@reddwarf/client";
 import { Nodes, Pods } from "@reddwarf/core";
 import { Classes } from "../classes/classes";
+import { presenceOf } from "../pod-shape";
 import { residentOf } from "./resident";
 import { Snapshot } from "./snapshot";
 import { SOURCES } from "./sources";
@@ -19,6 +20,7 @@ export async function listSnapshot(client: Pick<Client, "list">, classes = new C
   ]);
   for (const node of nodes.items) snapshot.setNode(node);
   for (const pod of pods.items)
-    if (pod.spec.nodeName) snapshot.addPod(residentOf(classes.applyToBound(pod), pod.spec.nodeName));
+    if (pod.spec.nodeName)
+      snapshot.addPod(residentOf(pod, pod.spec.nodeName, classes.applyToBound(presenceOf(pod))));
   return snapshot;
 }

@@ -5,11 +5,11 @@ import type { Resident } from "./resident";
 
 /** What the pods on one node take together, those whose binding is in flight included. */
 export class NodeLoad {
-  private readonly residents = new Set<Resident>();
+  private readonly residents: Resident[] = [];
   private totals = new Amounts();
   private ports: readonly HostPort[] = [];
 
-  get pods(): ReadonlySet<Resident> {
+  get pods(): readonly Resident[] {
     return this.residents;
   }
 
@@ -22,12 +22,12 @@ export class NodeLoad {
   }
 
   add(pod: Resident): void {
-    this.residents.add(pod);
+    this.residents.push(pod);
     this.count(pod);
   }
 
   remove(pod: Resident): void {
-    this.residents.delete(pod);
+    this.residents.splice(this.residents.indexOf(pod), 1);
     // A sum past 2^53 was rounded, and subtracting from it would leave the error behind for good.
     const isExact = pod.requests.every(([resource]) => Number.isSafeInteger(this.requested(resource)));
     if (isExact && pod.hostPorts.length === 0) {

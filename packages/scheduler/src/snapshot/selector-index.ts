@@ -6,31 +6,40 @@ export function anchorOf(selector: readonly LabelRequirement[]): LabelRequiremen
   return selector.find(({ operator }) => operator === "In");
 }
 
-const UNANCHORED = "";
-
 /** Things that have selectors, filed so that few need to be tried on a given set of labels. */
 export class SelectorIndex<T> {
-  private readonly buckets = new Buckets<T>();
+  /** By the key of their anchor, then by its values. */
+  private readonly anchored = new Map<string, Buckets<T>>();
+  private readonly unanchored = new Set<T>();
 
   add(selector: readonly LabelRequirement[], item: T): void {
-    for (const key of keysOf(selector)) this.buckets.add(key, item);
+    this.file("add", selector, item);
   }
 
   delete(selector: readonly LabelRequirement[], item: T): void {
-    for (const key of keysOf(selector)) this.buckets.delete(key, item);
+    this.file("delete", selector, item);
   }
 
   /** All whose selector matches, and some whose selector doesn't. */
-  candidatesFor(labels: Labels = {}): T[] {
-    if (this.buckets.isEmpty) return [];
-    const found = [...this.buckets.get(UNANCHORED)];
-    for (const key in labels)
-      for (const item of this.buckets.get(`${key}=${labels[key] ?? ""}`)) found.push(item);
+  candidatesFor(labels: Labels | undefined): T[] {
+    const found = this.unanchored.size > 0 ? [...this.unanchored] : [];
+    if (this.anchored.size === 0) return found;
+    for (const key in labels) {
+      const byValue = this.anchored.get(key);
+      if (byValue) for (const item of byValue.get(labels[key] ?? "")) found.push(item);
+    }
     return found;
   }
-}
 
-function keysOf(selector: readonly LabelRequirement[]): string[] {
-  const anchor = anchorOf(selector);
-  return anchor?.values?.map((value) => `${anchor.key}=${value}`) ?? [UNANCHORED];
+  private file(action: "add" | "delete", selector: readonly LabelRequirement[], item: T): void {
+    const anchor = anchorOf(selector);
+    if (!anchor) {
+      this.unanchored[action](item);
+      return;
+    }
+    const byValue = this.anchored.get(anchor.key) ?? new Buckets<T>();
+    for (const value of anchor.values ?? []) byValue[action](value, item);
+    if (byValue.isEmpty) this.anchored.delete(anchor.key);
+    else this.anchored.set(anchor.key, byValue);
+  }
 }

@@ -87,11 +87,12 @@ export class Snapshot {
     if (!node) return;
     this.unlist(node);
     const last = this.nodes.pop();
+    this.journal.record(this.nodes.length);
     if (last && last !== node) {
       this.unlist(last);
       this.list({ ...last, index: node.index });
     }
-    if (node.load.pods.size === 0) this.loads.delete(name);
+    if (node.load.pods.length === 0) this.loads.delete(name);
     this.census.reset();
   }
 
@@ -109,7 +110,7 @@ export class Snapshot {
     this.residents.delete(uid);
     const load = this.loadOf(pod.nodeName);
     load.remove(pod);
-    if (load.pods.size === 0 && !this.byName.has(pod.nodeName)) this.loads.delete(pod.nodeName);
+    if (load.pods.length === 0 && !this.byName.has(pod.nodeName)) this.loads.delete(pod.nodeName);
     this.count(pod, -1);
     return pod;
   }

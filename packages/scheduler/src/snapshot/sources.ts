@@ -17,7 +17,7 @@ import {
   StatefulSets,
   StorageClasses,
 } from "@reddwarf/core";
-import { classAnnotationOf } from "../classes/classes";
+import { classAnnotationOf } from "../classes/annotation";
 import type { Change } from "./change";
 import type { Snapshot } from "./snapshot";
 import { identityOf } from "./trim";

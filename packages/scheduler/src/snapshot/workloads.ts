@@ -12,9 +12,12 @@ export class Workloads {
   /** By `NAMESPACE/KIND/NAME`. */
   private readonly selections = new Map<string, Selection>();
   private readonly services = new SelectorIndex<Selection>();
+  /** For as long as no selector changes. */
+  private fellows = new WeakMap<PodShape, readonly LabelRequirement[]>();
 
   /** `id` is `KIND/NAME`. An empty selector takes the entry away. */
   set(namespace: string, id: string, selector: readonly LabelRequirement[]): void {
+    this.fellows = new WeakMap();
     const key = `${namespace}/${id}`;
     const known = this.selections.get(key);
     if (known) this.services.delete(known.selector, known);
@@ -26,7 +29,13 @@ export class Workloads {
   }
 
   /** Selects the pods that have this one's controller and all of its Services. Empty if it has neither. */
-  fellowsOf({ namespace, labels, workload }: PodShape): LabelRequirement[] {
+  fellowsOf(shape: PodShape): readonly LabelRequirement[] {
+    let selector = this.fellows.get(shape);
+    if (!selector) this.fellows.set(shape, (selector = this.findFellowsOf(shape)));
+    return selector;
+  }
+
+  private findFellowsOf({ namespace, labels, workload }: PodShape): LabelRequirement[] {
     const services = this.services
       .candidatesFor(labels)
       .filter((service) => service.namespace === namespace && matchesLabels(service.selector, labels));

@@ -12,11 +12,12 @@ import {
   type Pod,
   type Resource,
 } from "@reddwarf/core";
-import { CLASS_ANNOTATION, type Classes } from "../classes/classes";
+import { CLASS_ANNOTATION } from "../classes/annotation";
+import type { Classes } from "../classes/classes";
 import type { Configuration } from "../config/configuration";
 import { NodeScoresCache } from "../node-scores";
 import { Placement } from "../placement";
-import { shapeOf } from "../pod-shape";
+import { presenceOf, shapeOf } from "../pod-shape";
 import { Nominations } from "../preemption/nominations";
 import { type Profile, profileOf } from "../profile";
 import { type Resident, residentOf } from "../snapshot/resident";
@@ -43,8 +44,8 @@ const AGENT_PROFILE = profileOf("", { disabledFilters: UNCHECKED_BY_AGENT, preem
 export class ClusterView {
   readonly snapshot = new Snapshot();
   readonly nodes = new Map<string, Node>();
-  /** The uids of pods that would come straight back to their node if they were evicted. */
-  readonly daemons = new Set<string>();
+  /** The uids of pods that it is no use to evict: a DaemonSet's come straight back, and a manifest's don't exist. */
+  readonly immovable = new Set<string>();
   /** The scheduler's, or what is known of it if there is none. Undefined if there is no telling. */
   lease: (ObjectRef & LeaseSpec) | undefined;
   private readonly nominations = new Nominations(this.snapshot);
@@ -112,8 +113,9 @@ export class ClusterView {
   addPod(pod: Pod): void {
     const { metadata, spec, status } = pod;
     this.byName.set(keyOf(metadata), pod);
-    if (controllerOf(pod)?.kind === "DaemonSet") this.daemons.add(metadata.uid);
-    if (spec.nodeName) this.snapshot.addPod(residentOf(this.classes.applyToBound(pod), spec.nodeName));
+    if (controllerOf(pod)?.kind === "DaemonSet") this.immovable.add(metadata.uid);
+    if (spec.nodeName)
+      this.snapshot.addPod(residentOf(pod, spec.nodeName, this.classes.applyToBound(presenceOf(pod))));
     else if (status.nominatedNodeName && !metadata.deletionTimestamp && this.profileFor(pod))
       this.nominations.add(residentOf(this.withClass(pod), status.nominatedNodeName));
   }

@@ -102,6 +102,7 @@ class Rollout {
     this.victims.push(...victims.map(refOf));
     snapshot.storage.hold(volumeChooserFor(shape, snapshot.storage)?.(node).choices ?? []);
     view.addPod({ ...pod, spec: { ...pod.spec, nodeName: node.name } });
+    view.immovable.add(pod.metadata.uid);
     this.placed.push(pod.metadata.uid);
     return true;
   }

@@ -47,7 +47,7 @@ function schedulerHolds(pod: Pod, placement: Placement, view: ClusterView): Hold
     ...extenderHolds(pod, view),
     nominatedNodeName &&
       remark("Nomination", `It is nominated to ${nominatedNodeName}, where room is kept for it.`),
-    conditionHold(pod, placement),
+    conditionHold(pod, placement, view),
   ].filter((hold) => typeof hold === "object");
 }
 
@@ -60,7 +60,7 @@ function leaseHold({ lease }: ClusterView): Hold | undefined {
 }
 
 function classHold(pod: Pod, { classes }: ClusterView): Hold | undefined {
-  const name = classes.nameOf(pod);
+  const name = classes.nameOf(pod.metadata);
   if (!name) return undefined;
   const { problem } = classes.apply(pod);
   return problem
@@ -81,8 +81,9 @@ function extenderHolds(pod: Pod, { settings, classes }: ClusterView): Hold[] {
 }
 
 /** What the scheduler knows and the API doesn't show, such as an extender's answer, comes out here. */
-function conditionHold({ status }: Pod, placement: Placement): Hold | undefined {
-  const { reason, message = "" } = findCondition(status.conditions, "PodScheduled") ?? {};
+function conditionHold(pod: Pod, placement: Placement, { classes }: ClusterView): Hold | undefined {
+  const { reason, message = "" } = findCondition(pod.status.conditions, "PodScheduled") ?? {};
+  if (message === classes.apply(pod).problem) return undefined;
   const isNews = reason === "SchedulerError" || (reason === "Unschedulable" && placement.bestNode());
   return isNews ? remark("Condition", `The scheduler last said: ${message}`) : undefined;
 }

@@ -27,8 +27,12 @@ export interface Mend {
 
 const NAMES_MAX = 4;
 
-export function evicting(residents: readonly Resident[], purpose: string, { placement }: Misfit): Mend[] {
-  if (residents.length === 0) return [];
+export function evicting(
+  residents: readonly Resident[],
+  purpose: string,
+  { view, placement }: Misfit,
+): Mend[] {
+  if (residents.length === 0 || residents.some(({ uid }) => view.immovable.has(uid))) return [];
   const pods = residents.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
   const costOf = ({ state, priority }: Resident) =>
     state === "terminating" ? 0 : priority > placement.shape.priority ? 4 : 2;

@@ -20,7 +20,7 @@ export function mendPorts(misfit: Misfit): Mend[] {
     others.some((other) => hostPortsClash(port, other));
   const taken = placement.shape.hostPorts.filter(clashesWith(info.load.hostPorts));
   const ports = [...new Set(taken.map(({ port, protocol }) => `${port}/${protocol}`))].join(", ");
-  const holders = [...info.load.pods].filter(({ hostPorts }) => hostPorts.some(clashesWith(taken)));
+  const holders = info.load.pods.filter(({ hostPorts }) => hostPorts.some(clashesWith(taken)));
   const freeing = evicting(holders, `to free the host port ${ports}`, misfit);
   const { containers, initContainers, hostNetwork } = pod.spec;
   if (hostNetwork) return freeing;

@@ -89,8 +89,8 @@ function inTheWay(lacking: readonly string[], { view, placement, info }: Misfit)
       0,
     );
   const isLeaving = ({ state }: Resident) => Number(state === "terminating");
-  const movable = [...info.load.pods]
-    .filter(({ uid }) => !view.daemons.has(uid))
+  const movable = info.load.pods
+    .filter(({ uid }) => !view.immovable.has(uid))
     .sort(
       (a, b) =>
         isLeaving(a) - isLeaving(b) ||
