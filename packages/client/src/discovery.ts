@@ -1,4 +1,6 @@
-import type { Resource } from "@reddwarf/core";
+import { type Resource, StatusError } from "@reddwarf/core";
+import type { Client } from "./client";
+import { groupVersionPath } from "./paths";
 
 export interface ServedResource extends Resource {
   readonly verbs: readonly string[];
@@ -55,4 +57,17 @@ export async function discover({
     }
   }
   return { resources: [...resources.values()], staleGroups: [...staleGroups] };
+}
+
+/** Whether discovery shows this resource to the caller. Rejects if the server can't say now. */
+export async function isServed({ transport }: Client, resource: Resource<unknown>): Promise<boolean> {
+  try {
+    const list = (await transport.request("GET", groupVersionPath(resource))) as {
+      resources?: { name: string }[];
+    };
+    return list.resources?.some(({ name }) => name === resource.plural) ?? false;
+  } catch (error) {
+    if (error instanceof StatusError && [403, 404].includes(error.code)) return false;
+    throw error;
+  }
 }

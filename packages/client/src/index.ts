@@ -12,7 +12,7 @@ export {
   trigger,
   workQueueFor,
 } from "./controller";
-export { discover, type ServedResource } from "./discovery";
+export { discover, isServed, type ServedResource } from "./discovery";
 export { type EventNote, EventRecorder } from "./event-recorder";
 export type { Sink } from "./feed";
 export { addFinalizer, removeFinalizer } from "./finalizers";

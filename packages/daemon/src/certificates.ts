@@ -34,9 +34,12 @@ export async function createKeyPair(request: CertificateRequest, issuer?: KeyPai
   return (await library()).issueKeyPair(request, issuer);
 }
 
-/** Makes a P-256 key, and a PKCS #10 request to certify it. Both are PEM. */
-export async function createSigningRequest(subject: Subject): Promise<{ request: string; key: string }> {
-  return (await library()).createSigningRequest(subject);
+/** Makes a P-256 key, and a PKCS #10 request to certify it, for a server with its hosts. Both are PEM. */
+export async function createSigningRequest(
+  subject: Subject,
+  hosts: readonly string[] = [],
+): Promise<{ request: string; key: string }> {
+  return (await library()).createSigningRequest(subject, hosts);
 }
 
 /** Rejects unless it is a PKCS #10 request, signed with the key that it holds. */

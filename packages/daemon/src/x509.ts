@@ -11,9 +11,17 @@ export async function issueKeyPair(request: CertificateRequest, issuer?: KeyPair
   return { cert: await certify(request, keys.publicKey, issuer ?? { key }), key };
 }
 
-export async function createSigningRequest(subject: Subject): Promise<{ request: string; key: string }> {
+export async function createSigningRequest(
+  subject: Subject,
+  hosts: readonly string[],
+): Promise<{ request: string; key: string }> {
   const { keys, key } = await generateKeys();
-  const parameters = { name: nameOf(subject), keys, signingAlgorithm: ALGORITHM };
+  const parameters = {
+    name: nameOf(subject),
+    keys,
+    signingAlgorithm: ALGORITHM,
+    extensions: alternativeNames(hosts),
+  };
   return { request: (await x509.Pkcs10CertificateRequestGenerator.create(parameters)).toString("pem"), key };
 }
 
@@ -83,10 +91,14 @@ function extensionsFor({ usage, hosts = [] }: CertificateRequest): x509.Extensio
   ];
   if (isAuthority) return basics;
   const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
-  const names = hosts.map((value) => ({ type: isIP(value) ? ("ip" as const) : ("dns" as const), value }));
   return [
     ...basics,
     new x509.ExtendedKeyUsageExtension([usage === "server" ? serverAuth : clientAuth]),
-    ...(names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : []),
+    ...alternativeNames(hosts),
   ];
+}
+
+function alternativeNames(hosts: readonly string[]): x509.Extension[] {
+  const names = hosts.map((value) => ({ type: isIP(value) ? ("ip" as const) : ("dns" as const), value }));
+  return names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : [];
 }

@@ -12,10 +12,12 @@ import {
 } from "@reddwarf/daemon";
 import type { AgentFlags } from "./flags";
 import { claimAgentDirectory } from "./host/directory";
+import { migrateFormat } from "./host/format";
 import { clusterAuthority, nodeCredentials } from "./identity";
 import type { Dial } from "./images/registry/dial";
 import { addressChanged, nodeAddress } from "./node/address";
 import { ApiServers } from "./node/api-servers";
+import { surveyCluster } from "./node/cluster";
 import { describeNode } from "./node/description";
 import { keepNodeAlive } from "./node/heartbeat";
 import { registerNode } from "./node/registration";
@@ -27,6 +29,7 @@ import { runProvisioner } from "./provisioner/provisioner";
 import { automaticRuntime, RUNTIMES, type RuntimeName, runtimesUsedIn } from "./runtimes/registry";
 import type { Runtime, RuntimeOptions } from "./runtimes/runtime";
 import { AgentServer } from "./server/server";
+import { keepCertificateSigned } from "./server/signed-certificate";
 
 export interface AgentOptions extends AgentFlags {
   readonly config: ClientConfig;
@@ -34,6 +37,7 @@ export interface AgentOptions extends AgentFlags {
   readonly defaultBrand: string;
   readonly bind?: string;
   readonly port?: number;
+  readonly rotateServerCertificates?: boolean;
   /** How registries are reached, if not directly. */
   readonly dial?: Dial;
 }
@@ -48,10 +52,12 @@ export interface RunningAgent extends RunningDaemon {
 export async function startAgent(options: AgentOptions, context: DaemonContext): Promise<RunningAgent> {
   const directory = await claimAgentDirectory(options.dataDir);
   const startAgain = () => startTerm(options, directory.path, context);
-  const first = await startAgain().catch((error: unknown) => {
-    directory.release();
-    throw error;
-  });
+  const first = await migrateFormat(directory.path)
+    .then(startAgain)
+    .catch((error: unknown) => {
+      directory.release();
+      throw error;
+    });
   async function run(): Promise<void> {
     await first.stopped;
     while (!context.signal.aborted) await (await startAgain().catch(ignoreIfStopped))?.stopped;
@@ -103,6 +109,12 @@ async function start(
   const config = await nodeCredentials(servers.live.current, { nodeName, directory }, context);
   const api = connect(config, { source: { component: "reddwarf-agent", host: nodeName }, logger, signal });
   void servers.follow(api);
+  const cluster = await surveyCluster(nodeName, api);
+  if (options.rotateServerCertificates && !cluster.isForeign) {
+    throw new UserError(
+      "--rotate-server-certificates is for other clusters: Reddwarf trusts the certificate that the Node publishes",
+    );
+  }
   const address = await nodeAddress(config, options.bind);
   const server = await AgentServer.listen(
     {
@@ -116,21 +128,22 @@ async function start(
     },
     context,
   );
-  const node = await describeNode({ ...options, directory, runtime, brands, address, server });
+  const node = await describeNode({ ...options, directory, runtime, brands, address, server, cluster });
   await registerNode(node, api);
-  const heartbeat = keepNodeAlive(node, api);
-
   const tally = podTally(metrics);
+  const images = new PodImages(options, { directory, runtime }, api, tally);
+  const heartbeat = keepNodeAlive(node, images, api);
+
   const pods = await PodManager.start({
     ...api,
     tally,
     directory,
     runtime,
     node: { ...node, defaultBrand: options.defaultBrand, podMaxPids: options.podMaxPids },
-    images: new PodImages(options, { directory, runtime }, api, tally),
+    images,
     provisions: await openProvisions(
       { directory, runtime, logger },
-      { ...api, node, podNetwork, dns: options, server: config.server },
+      { ...api, node, cluster, podNetwork, dns: options, server: config.server },
     ),
   });
   server.serve(pods);
@@ -147,6 +160,8 @@ async function start(
   void addressChanged(address, { config, bind: options.bind }, signal).then(() =>
     outdate("the host's address has changed"),
   );
+  if (options.rotateServerCertificates)
+    void keepCertificateSigned({ nodeName, address, directory, server, client: api.client }, context);
   void server.certificateDue().then(() => outdate("the agent's serving certificate is due"));
 
   const stopped = Promise.all([heartbeat, pods.stopped, provisioner, server.stopped]).then(() => undefined);

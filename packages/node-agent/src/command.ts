@@ -41,6 +41,10 @@ export function agentCommand(): Command {
     defaultBrandFlag(),
     flag("--bind <address>", "where the API server reaches this agent (default: the address that faces it)"),
     flag("--port <port>", "the port of this agent (default: a free one)").argParser(portNumber),
+    flag(
+      "--rotate-server-certificates",
+      "in another Kubernetes, have its CA sign the certificate of this port",
+    ),
   ];
   for (const option of [...own, ...agentFlags()]) command.addOption(option);
   return command.action((flags: Flags) =>

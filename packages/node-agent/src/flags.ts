@@ -61,8 +61,9 @@ export function agentFlags(): Option[] {
     ),
     flag(
       "--register-with-taints <taints>",
-      "taints for this node when it first registers, such as gpu=true:NoSchedule",
-    ).argParser((text) => items(text).map(taint)),
+      "taints for this node when it first registers, such as gpu=true:NoSchedule, or none " +
+        "(default: none, but in another Kubernetes reddwarf.io/agent:NoSchedule)",
+    ).argParser((text) => (text === "none" ? [] : items(text).map(taint))),
     ...dnsFlags(),
     ...imageFlags(),
     ...zoneFlags(),

@@ -1,17 +1,7 @@
 import { join } from "node:path";
 import { backoffMs, Client, type ClientConfig, LiveConfig, pause } from "@reddwarf/client";
+import { REDDWARF_VERSION, StatusError } from "@reddwarf/core";
 import {
-  CertificateSigningRequests,
-  findCondition,
-  NODE_CLIENT_SIGNER,
-  NODE_USER_PREFIX,
-  NODES_GROUP,
-  REDDWARF_VERSION,
-  SelfSubjectAccessReviews,
-  StatusError,
-} from "@reddwarf/core";
-import {
-  createSigningRequest,
   type DaemonContext,
   daysUntilExpiry,
   type KeyPair,
@@ -21,12 +11,11 @@ import {
   UserError,
   writeFileAtomically,
 } from "@reddwarf/daemon";
+import { requestCertificate } from "./node/certificate-request";
+import { isAllowed } from "./node/cluster";
 import { persist } from "./node/persist";
 
 const RENEWAL_RETRY = { firstMs: 500, maxMs: 60_000 };
-const POLL = { firstMs: 10, maxMs: 2000 };
-/** By this many looks, about a second has passed, and nothing approves the request by itself. */
-const POLLS_BEFORE_NOTICE = 7;
 
 interface Applicant {
   readonly nodeName: string;
@@ -92,7 +81,7 @@ function adviceToRejoin({ nodeName }: Applicant, kept: KeyPair | undefined): str
 
 async function obtain(asker: ClientConfig, node: Applicant, context: Context): Promise<KeyPair> {
   const pair = await using(asker, context.signal, (client) =>
-    requestCertificate(client, node.nodeName, context),
+    requestCertificate(client, { nodeName: node.nodeName }, context),
   );
   await writeFileAtomically(certificatePath(node.directory), printKeyPair(pair));
   return pair;
@@ -148,45 +137,11 @@ async function using<T>(
 }
 
 async function canRunNode(client: Client, name: string): Promise<boolean> {
-  const resourceAttributes = { verb: "update", resource: "nodes", subresource: "status", name };
   try {
-    return (await client.create(SelfSubjectAccessReviews, { metadata: {}, spec: { resourceAttributes } }))
-      .status.allowed;
+    return await isAllowed(client, { verb: "update", resource: "nodes", subresource: "status", name });
   } catch (error) {
     if (error instanceof StatusError && [401, 403].includes(error.code)) return false;
     throw error;
-  }
-}
-
-/** The private key never leaves this host. */
-async function requestCertificate(
-  client: Client,
-  nodeName: string,
-  { logger, signal }: Context,
-): Promise<KeyPair> {
-  const subject = { commonName: NODE_USER_PREFIX + nodeName, organizations: [NODES_GROUP] };
-  const { request, key } = await createSigningRequest(subject);
-  const { metadata } = await client.create(CertificateSigningRequests, {
-    metadata: { generateName: "node-" },
-    spec: {
-      request: Buffer.from(request).toString("base64"),
-      signerName: NODE_CLIENT_SIGNER,
-      usages: ["digital signature", "client auth"],
-    },
-  });
-  for (let polls = 1; ; polls++) {
-    await pause(backoffMs(POLL, polls), signal);
-    const { certificate, conditions } = (await client.get(CertificateSigningRequests, metadata)).status;
-    if (certificate) return { cert: Buffer.from(certificate, "base64").toString(), key };
-    const refusal = findCondition(conditions, "Denied") ?? findCondition(conditions, "Failed");
-    if (refusal) {
-      const why = refusal.message ?? refusal.reason ?? refusal.type;
-      throw new UserError(
-        `the request ${metadata.name} for the certificate of node ${nodeName} was refused: ${why}`,
-      );
-    }
-    if (polls === POLLS_BEFORE_NOTICE)
-      logger.warn(`waiting for the node's certificate: kubectl certificate approve ${metadata.name}`);
   }
 }
 

@@ -3,6 +3,7 @@ import { rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "@reddwarf/daemon";
 import { claimAgentDirectory } from "./host/directory";
+import { FORMAT_FILE } from "./host/format";
 import { removePods } from "./stop-all-pods";
 import { namesIn, removeTree } from "./volumes/files";
 
@@ -20,8 +21,8 @@ export async function removeAgent(dataDir: string, logger: Logger): Promise<void
   const { path: directory, release } = await claimAgentDirectory(dataDir);
   try {
     await removePods(directory, logger, (runtime) => runtime.removeImages?.());
-    const kept = volumesIn(dataDir) && VOLUMES;
-    for (const name of namesIn(directory)) if (name !== kept) await removeTree(join(directory, name));
+    const kept = volumesIn(dataDir) ? [VOLUMES, FORMAT_FILE] : [];
+    for (const name of namesIn(directory)) if (!kept.includes(name)) await removeTree(join(directory, name));
     // It stays if it has volumes, or is a link or a mount of the user's.
     await rmdir(join(dataDir, "agent")).catch(() => undefined);
   } finally {

@@ -1,8 +1,25 @@
 import { statfsSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { join } from "node:path";
-import { isConditionTrue, isPodReady, Leases, Nodes, Pods, ResourceQuantities } from "@reddwarf/core";
-import { built, describeWith, rawRequest, run, until } from "@reddwarf/testing";
+import {
+  isConditionTrue,
+  isPodReady,
+  LEASE_RENEWAL_ANNOTATION,
+  Leases,
+  Nodes,
+  Pods,
+  ResourceQuantities,
+} from "@reddwarf/core";
+import {
+  buildImage,
+  buildLayer,
+  built,
+  ociArchive,
+  describeWith,
+  rawRequest,
+  run,
+  until,
+} from "@reddwarf/testing";
 import { mainOf, shell, TestNode } from "./test-node";
 
 const FLAGS = ["--runtime", "simulated", "--max-pods", "9"];
@@ -54,6 +71,29 @@ test("says that it is ready again when it was marked otherwise, and keeps resour
   await node.client.patch(Nodes, { name: node.name }, { status }, { subresource: "status" });
   await until(async () => isConditionTrue((await stored()).status.conditions, "Ready"));
   expect((await stored()).status.allocatable["example.com/dongle"]).toBe("2");
+});
+
+test("lists its images, the largest first, as they are imported and removed", async () => {
+  const image = (...args) => [...built("cli"), "image", ...args, "--data-dir", node.dataDir];
+  const ofSize = async (bytes) =>
+    buildImage([await buildLayer([{ name: "file", content: "x".repeat(bytes) }])]);
+  const annotations = { [LEASE_RENEWAL_ANNOTATION]: "100ms" };
+  await node.client.patch(Nodes, { name: node.name }, { metadata: { annotations } });
+  const stdin = await ociArchive({
+    "example.com/small:1": await ofSize(1),
+    "example.com/large:1": await ofSize(99_000),
+  });
+  await run(image("import", "-"), { stdin });
+  const listed = async () => (await stored()).status.images;
+  await until(async () =>
+    expect((await listed()).map(({ names }) => names.at(-1))).toEqual([
+      "example.com/large:1",
+      "example.com/small:1",
+    ]),
+  );
+  expect((await listed())[0].sizeBytes).toBeGreaterThanOrEqual(99_000);
+  await run(image("rm", "example.com/small:1", "example.com/large:1"));
+  await until(async () => expect(await listed()).toBeUndefined());
 });
 
 test("runs a pod past its init container, honours its readiness gate, and deletes it", async () => {
@@ -136,6 +176,8 @@ test.each([
   [["--system-reserved-cpu", "100000"], /--system-reserved-cpu 100000 leaves nothing/],
   [["--system-reserved-memory", "1GB"], /must be a quantity/],
   [["--register-with-taints", "a=b"], /must end in :NoSchedule/],
+  [["--cluster-dns", "10.96.0.10,dns"], /"dns", which is no IP address/],
+  [["--rotate-server-certificates"], /is for other clusters/],
   [["--node-labels", "a b=c"], /is no key=value/],
   [[], /an agent is running on the data directory/],
 ])("refuses to start with %j", async (flags, complaint) => {

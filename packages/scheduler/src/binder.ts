@@ -2,7 +2,7 @@ import {
   backoffMs,
   type Client,
   type ControllerContext,
-  groupVersionPath,
+  isServed,
   pause,
   resourcePath,
 } from "@reddwarf/client";
@@ -35,15 +35,8 @@ const ASK_AGAIN = { firstMs: 100, maxMs: 3000 };
 const BOUND: BindOutcome = { kind: "bound" };
 
 /** Where discovery can't be had, batches get a try: the binder gives them up if they are refused. */
-export async function offersBatches({ transport }: Client): Promise<boolean> {
-  try {
-    const list = (await transport.request("GET", groupVersionPath(BindingBatches))) as {
-      resources?: { name: string }[];
-    };
-    return list.resources?.some(({ name }) => name === BindingBatches.plural) ?? false;
-  } catch (error) {
-    return !isUnavailable(error);
-  }
+export function offersBatches(client: Client): Promise<boolean> {
+  return isServed(client, BindingBatches).catch(() => true);
 }
 
 /** Sends a binding at once when there is a free slot. Those that had to wait go out together. */

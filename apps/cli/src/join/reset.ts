@@ -37,6 +37,7 @@ const TRACES = [
   "agent/client-certificate.pem",
   "agent/serving-certificate.json",
   "agent/images",
+  "agent/format",
 ];
 
 export async function reset(flags: ResetFlags): Promise<void> {

@@ -31,6 +31,8 @@ export class ClusterDns {
   }
 
   async start(): Promise<DnsState> {
+    if (!this.api.cluster.showsNetwork)
+      return { problem: "the node may not watch EndpointSlices, and has no --cluster-dns" };
     await this.range.awaited;
     const range = this.range.current;
     if (!range) return { problem: "the node has no pod range" };

@@ -13,6 +13,7 @@ export interface Upstream {
 }
 
 export interface DnsFlags {
+  readonly clusterDns?: readonly string[];
   readonly clusterDomain?: string;
   readonly dnsUpstream?: readonly Upstream[];
 }
@@ -22,6 +23,10 @@ export function dnsFlags(): Option[] {
     flag("--cluster-domain <domain>", "the DNS domain of Services and pods; give every node the same")
       .argParser(domain)
       .default(DEFAULT_CLUSTER_DOMAIN),
+    flag(
+      "--cluster-dns <addresses>",
+      "the name servers of pods, such as 10.96.0.10 (default: the agent's own)",
+    ).argParser((text) => text.split(",").map(nameServer)),
     flag(
       "--dns-upstream <servers>",
       "where other names are looked up, such as 192.0.2.1,192.0.2.2:5353, or none (default: the host's servers)",
@@ -34,6 +39,10 @@ function domain(text: string): string {
   if (name.length > DOMAIN_LENGTH_MAX) refuseFlag(`must be no more than ${DOMAIN_LENGTH_MAX} characters`);
   const problem = checkDnsSubdomain(name);
   return problem ? refuseFlag(problem) : name;
+}
+
+function nameServer(text: string): string {
+  return isIP(text) ? text : refuseFlag(`has "${text}", which is no IP address`);
 }
 
 function upstream(text: string): Upstream {

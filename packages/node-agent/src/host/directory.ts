@@ -1,6 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { ensureDataDir, takeLock, UserError } from "@reddwarf/daemon";
+import { checkFormat } from "./format";
 import { isLifelineHeld } from "./lifeline";
 
 export interface AgentDirectory {
@@ -13,6 +14,7 @@ export interface AgentDirectory {
 export async function claimAgentDirectory(dataDir: string): Promise<AgentDirectory> {
   await ensureDataDir(join(dataDir, "agent"));
   const path = await realpath(join(dataDir, "agent"));
+  await checkFormat(path);
   // An agent from before an upgrade may still run, and has that lifeline for its lock.
   const release = !isLifelineHeld(join(path, "lock")) && (await takeLock({ directory: path, name: "agent" }));
   if (!release) throw new UserError(`an agent is running on the data directory ${dataDir}`);

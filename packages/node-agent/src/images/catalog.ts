@@ -1,6 +1,7 @@
 import { readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { readFileIfPresent, writeFileAtomically } from "@reddwarf/daemon";
+import { writeFileAtomically } from "@reddwarf/daemon";
+import { readRecord } from "../host/records";
 import { digestOf, hexOf } from "./digest";
 import { ignoreMissing } from "./errors";
 import type { Image } from "./image";
@@ -41,25 +42,26 @@ export class Catalog {
 
   constructor(private readonly root: string) {}
 
-  image(id: string): Promise<ImageRecord | undefined> {
-    return readRecord(this.imagePath(id));
+  /** A damaged record counts as absent, so that the next pull mends it. */
+  image(id: string): ImageRecord | undefined {
+    return readRecord(this.imagePath(id)) as ImageRecord | undefined;
   }
 
   images(): Promise<ImageRecord[]> {
-    return readRecords(join(this.root, "images"));
+    return readRecords(join(this.root, "images")) as Promise<ImageRecord[]>;
   }
 
-  name(name: string): Promise<NameRecord | undefined> {
-    return readRecord(this.namePath(name));
+  name(name: string): NameRecord | undefined {
+    return readRecord(this.namePath(name)) as NameRecord | undefined;
   }
 
   names(): Promise<NameRecord[]> {
-    return readRecords(join(this.root, "names"));
+    return readRecords(join(this.root, "names")) as Promise<NameRecord[]>;
   }
 
   async add(workspace: string, image: ImageRecord, names: readonly NameRecord[]): Promise<void> {
-    await writeRecord(workspace, this.imagePath(image.id), image);
-    for (const name of names) await writeRecord(workspace, this.namePath(name.name), name);
+    await placeRecord(workspace, this.imagePath(image.id), image);
+    for (const name of names) await placeRecord(workspace, this.namePath(name.name), name);
   }
 
   async removeImage(workspace: string, id: string): Promise<void> {
@@ -107,24 +109,13 @@ export class Catalog {
   }
 }
 
-async function writeRecord(workspace: string, path: string, record: object): Promise<void> {
+/** Unlike a record of what runs, it must outlast a power cut. */
+async function placeRecord(workspace: string, path: string, record: object): Promise<void> {
   await writeFileAtomically(join(workspace, "record"), JSON.stringify(record));
   await rename(join(workspace, "record"), path);
 }
 
-async function readRecord<T>(path: string): Promise<T | undefined> {
-  const text = await readFileIfPresent(path);
-  try {
-    return text === undefined ? undefined : (JSON.parse(text) as T);
-  } catch {
-    // A damaged record counts as absent, so that the next pull mends it.
-    return undefined;
-  }
-}
-
-async function readRecords<T>(directory: string): Promise<T[]> {
-  const records = await Promise.all(
-    (await readdir(directory)).map((file) => readRecord<T>(join(directory, file))),
-  );
+async function readRecords(directory: string): Promise<unknown[]> {
+  const records = (await readdir(directory)).map((file) => readRecord(join(directory, file)));
   return records.filter((record) => record !== undefined);
 }

@@ -53,8 +53,8 @@ export class Shelf {
   }
 
   /** The image, if it is there with all its layers. */
-  async find(id: string): Promise<ImageRecord | undefined> {
-    const record = await this.catalog.image(id);
+  find(id: string): ImageRecord | undefined {
+    const record = this.catalog.image(id);
     return record?.layerIds.every((layer) => this.layers.has(layer)) ? record : undefined;
   }
 

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { checkFormat } from "../host/format";
 import type { NameRecord } from "./catalog";
 import type { Credential } from "./credentials";
 import { ImageError, isDiskFull, messageOf, quote } from "./errors";
@@ -53,7 +54,9 @@ export class ImageStore {
   }
 
   static async open(options: StoreOptions): Promise<ImageStore> {
-    const root = join(options.dataDir, "agent", "images");
+    const directory = join(options.dataDir, "agent");
+    await checkFormat(directory);
+    const root = join(directory, "images");
     const shelf = await Shelf.open(root, options.maxImageSize ?? IMAGE_DEFAULTS.maxImageSize);
     await shelf.prune().catch((error: unknown) => {
       if (!isDiskFull(error)) throw error;
@@ -66,7 +69,7 @@ export class ImageStore {
     const reference = parseReference(name);
     const { policy, holder, platforms = this.platforms } = options;
     return this.explaining(`cannot pull ${formatReference(reference)}`, signal, async () => {
-      const known = await this.known(reference, platforms);
+      const known = this.known(reference, platforms);
       let image = known && policy !== "Always" ? await this.take(known, holder, signal) : undefined;
       if (image) return image;
       if (policy === "Never") {
@@ -139,9 +142,9 @@ export class ImageStore {
   }
 
   /** What the name stands for here, unless that was chosen from an index for other platforms. */
-  private async known(reference: Reference, platforms: readonly Platform[]): Promise<NameRecord | undefined> {
-    const name = await this.shelf.catalog.name(formatReference(reference));
-    const image = name && (await this.shelf.find(name.id));
+  private known(reference: Reference, platforms: readonly Platform[]): NameRecord | undefined {
+    const name = this.shelf.catalog.name(formatReference(reference));
+    const image = name && this.shelf.find(name.id);
     if (!image || !name.isFromIndex) return image && name;
     const best = platforms[0]?.os;
     const isBest = image.os === best || (name.preferredOs ?? best) === best;
@@ -153,7 +156,7 @@ export class ImageStore {
     if (holder !== undefined) await catalog.hold({ id, holder });
     await catalog.markUsed(id);
     await workspaces.removalsDone(signal);
-    const record = await this.shelf.find(id);
+    const record = this.shelf.find(id);
     return record && { ...this.shelf.imageOf(record), repoDigest };
   }
 
@@ -161,7 +164,7 @@ export class ImageStore {
     const { credentials = [], platforms = this.platforms, onProgress } = options;
     const work = async (signal: AbortSignal, report: OnProgress) => {
       const { pull } = await import("./registry/pull");
-      const known = await this.known(reference, platforms);
+      const known = this.known(reference, platforms);
       return pull(this.shelf, this.options, { reference, credentials, platforms, known, report }, signal);
     };
     // Nobody rides on another's login. Such pulls still share their layers.

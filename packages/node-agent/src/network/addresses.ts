@@ -2,6 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
 import { formatIpv4, hostPortsOf, Ipv4Range, type Pod, Pods } from "@reddwarf/core";
 import { UserError } from "@reddwarf/daemon";
+import { adviceToShowNetwork } from "../node/cluster";
 import type { Provision, ProvisionApi, ProvisionHost } from "../pods/provisions";
 import { WaitingError } from "../pods/state";
 import type { Runtime, Sandbox, SandboxNetwork } from "../runtimes/runtime";
@@ -29,7 +30,9 @@ export async function openAddresses(host: ProvisionHost, api?: ProvisionApi): Pr
   const why = runtime.name === "simulated" ? undefined : whyUnrouted(runtime, api);
   if (why) {
     const { relayNodePorts, warnOfServices } = await import("../services/unrouted");
-    warnOfServices(api, why);
+    // Another cluster's Services belong to people who have never heard of this node.
+    if (api.cluster.isForeign) api.logger.warn({}, `this node routes no Service: ${why}`);
+    else warnOfServices(api, why);
     if (runtime.name === "process") relayNodePorts(api);
   }
   return addresses;
@@ -45,6 +48,12 @@ function whyUnrouted({ name }: Runtime, { podNetwork, dns }: ProvisionApi): stri
   if (podNetwork === "loopback") return "under --pod-network loopback pods have no address";
   if (name === "zones" && dns.physicalLink) return "under --physical-link pods' traffic bypasses the host";
   return undefined;
+}
+
+function whyNoRange(api: ProvisionApi | undefined): string {
+  return api?.cluster.isForeign
+    ? "if this cluster assigns none, set the Node's spec.podCIDR to a range that nothing else uses"
+    : "no controller runs, or --pod-cidr is full";
 }
 
 class Addresses implements Provision {
@@ -69,7 +78,11 @@ class Addresses implements Provision {
     if (this.links === NO_LINKS) return;
     await Promise.all([this.range.awaited, this.forward(api)]);
     if (this.range.current) await this.ready(this.range.current);
-    else api.logger.warn({}, "the node has no pod range yet, and its pods will wait for one");
+    else
+      api.logger.warn(
+        {},
+        `the node has no pod range yet, and its pods will wait for one: ${whyNoRange(api)}`,
+      );
   }
 
   async prepare(
@@ -134,6 +147,10 @@ class Addresses implements Provision {
   private async forward(api: ProvisionApi): Promise<void> {
     const forwarder = this.links.forwarder?.(api);
     if (!forwarder) return;
+    if (!api.cluster.showsNetwork) {
+      api.logger.warn({}, adviceToShowNetwork(api.node.name));
+      return;
+    }
     const { Traffic } = await import("../services/traffic");
     this.traffic = new Traffic(forwarder, {
       ...api,
@@ -183,9 +200,6 @@ class Addresses implements Provision {
           "FailedCreatePodSandBox",
           `No address is free in the node's range ${range.toString()}`,
         )
-      : new WaitingError(
-          "NetworkNotReady",
-          "The node has no IPv4 pod range: no controller runs, or --pod-cidr is full",
-        );
+      : new WaitingError("NetworkNotReady", `The node has no IPv4 pod range: ${whyNoRange(this.api)}`);
   }
 }

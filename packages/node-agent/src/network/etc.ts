@@ -96,16 +96,19 @@ function fullHostname(pod: Pod, domain: string): { hostname?: string } {
   );
 }
 
-/** Starts the node's name server for the pods that want it. Where there is none, they get the host's settings. */
+/** Starts the node's name server for the pods that want it, unless others were named. Where there is none, they get the host's settings. */
 function resolvers(
   domain: string,
   api?: ProvisionApi,
 ): (pod: Pod, sandbox: SandboxSpec, host: Resolver) => Promise<Resolver> {
-  const dns = api?.podNetwork === "bridge" ? new ClusterDns(api) : undefined;
+  const given = api?.dns.clusterDns;
+  const dns = !given && api?.podNetwork === "bridge" ? new ClusterDns(api) : undefined;
   return async (pod, { network }, host) => {
-    if (!dns || !wantsClusterDns(pod) || network.kind === "loopback") return host;
+    if (!wantsClusterDns(pod) || network.kind === "loopback") return host;
+    if (given) return clusterResolver(pod, { nameservers: given, domain }, host);
+    if (!dns) return host;
     const state = await dns.start();
-    if ("address" in state) return clusterResolver(pod, { ...state, domain }, host);
+    if ("address" in state) return clusterResolver(pod, { nameservers: [state.address], domain }, host);
     const message = `The node has no cluster DNS, so a new pod gets the host's name servers: ${state.problem}`;
     api?.events.record(Pods, pod, { type: "Warning", reason: "MissingClusterDNS", message });
     return host;

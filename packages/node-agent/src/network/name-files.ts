@@ -73,13 +73,13 @@ export function wantsClusterDns({ spec: { dnsPolicy = "ClusterFirst", hostNetwor
 
 export function clusterResolver(
   { metadata: { namespace = "default" } }: Pod,
-  { address, domain }: { address: string; domain: string },
+  { nameservers, domain }: { nameservers: readonly string[]; domain: string },
   host: Resolver,
 ): Resolver {
   const hostSearches = host.searches.map((search) => search.replace(/\.$/, "")).filter(Boolean);
   const searches = [`${namespace}.svc.${domain}`, `svc.${domain}`, domain, ...hostSearches];
   // The longest relative name, _port._tcp.service.namespace.svc, has four dots.
-  return { nameservers: [address], searches, options: ["ndots:5"] };
+  return { nameservers, searches, options: ["ndots:5"] };
 }
 
 export function resolverFile({ spec: { dnsPolicy, dnsConfig = {} } }: Pod, inherited: Resolver): string {

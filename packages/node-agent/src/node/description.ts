@@ -15,8 +15,11 @@ import { readFileIfPresent, UserError } from "@reddwarf/daemon";
 import type { AgentFlags } from "../flags";
 import { hostPlatforms } from "../images/platform";
 import type { Runtime } from "../runtimes/runtime";
+import type { Cluster } from "./cluster";
 
 export const RUNTIME_LABEL = "reddwarf.io/runtime";
+/** Another cluster's scheduler knows no brands, and its pods expect a kubelet. So each has to ask for this node. */
+const FOREIGN_TAINT: Taint = { key: "reddwarf.io/agent", effect: "NoSchedule" };
 
 const HOST_ARCHITECTURE = hostPlatforms()[0]?.architecture ?? process.arch;
 export const HOST_OS = process.platform === "sunos" ? "illumos" : process.platform;
@@ -35,6 +38,7 @@ export interface NodeDescription {
 
 interface NodeFacts extends Omit<AgentFlags, "runtime"> {
   readonly directory: string;
+  readonly cluster: Cluster;
   readonly runtime: Runtime;
   readonly brands: readonly string[];
   readonly address: string;
@@ -42,7 +46,7 @@ interface NodeFacts extends Omit<AgentFlags, "runtime"> {
 }
 
 export async function describeNode(facts: NodeFacts): Promise<NodeDescription> {
-  const { nodeName: name, address, brands, runtime, server } = facts;
+  const { nodeName: name, address, brands, runtime, server, cluster } = facts;
   const capacity = await measureCapacity(facts);
   const allocatable = withoutReserved(capacity, facts);
   return {
@@ -56,11 +60,12 @@ export async function describeNode(facts: NodeFacts): Promise<NodeDescription> {
       "kubernetes.io/arch": HOST_ARCHITECTURE,
       ...facts.nodeLabels,
       [RUNTIME_LABEL]: runtime.name,
-      [BRANDS_LABEL]: brands.join(),
+      // Kubernetes takes no comma in a label's value. The label of each brand says the same.
+      ...(!cluster.isForeign && { [BRANDS_LABEL]: brands.join() }),
       ...Object.fromEntries(brands.map((brand) => [BRAND_LABEL_PREFIX + brand, "true"])),
     },
     annotations: { [SERVING_CERTIFICATE_ANNOTATION]: server.certificate },
-    taints: facts.registerWithTaints ?? [],
+    taints: facts.registerWithTaints ?? (cluster.isForeign ? [FOREIGN_TAINT] : []),
     status: {
       capacity: capacity.toResourceList(),
       allocatable: allocatable.toResourceList(),

@@ -10,14 +10,19 @@ import {
   Nodes,
   parseDurationMs,
 } from "@reddwarf/core";
+import type { PodImages } from "../pods/images";
 import type { NodeDescription } from "./description";
 import { reportStatus } from "./registration";
 
 const LEASE_SECONDS = 40;
 const RENEWAL_MS_MIN = 100;
 
-/** Renews the node's Lease, and puts its status right whenever another has changed it, until the signal. */
-export async function keepNodeAlive(node: NodeDescription, api: ControllerContext): Promise<void> {
+/** Renews the node's Lease, and puts its status right then and whenever another has changed it, until the signal. */
+export async function keepNodeAlive(
+  node: NodeDescription,
+  images: Pick<PodImages, "listed">,
+  api: ControllerContext,
+): Promise<void> {
   const { client, watchSet, logger, signal } = api;
   const watch = watchSet.watch(Nodes, { fieldSelector: `metadata.name=${node.name}` });
   const queue = new WorkQueue({
@@ -27,8 +32,14 @@ export async function keepNodeAlive(node: NodeDescription, api: ControllerContex
     async work(task) {
       const stored = watch.cache.get(node.name);
       if (!stored) return;
-      if (task === "status") return reportStatus(node, stored, client);
+      if (task === "status") {
+        // A store that can't be read must not keep the node from being ready.
+        const listed = await images.listed().catch(() => []);
+        const status = { ...node.status, images: listed.length > 0 ? listed : undefined };
+        return reportStatus({ ...node, status }, stored, client);
+      }
       await renewLease(stored, client);
+      queue.add("status");
       queue.addAfter("lease", renewalMsOf(stored));
     },
     onError(task, error) {

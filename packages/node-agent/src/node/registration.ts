@@ -5,9 +5,9 @@ import {
   isConditionTrue,
   jsonEqual,
   type Node,
+  type NodeCondition,
   Nodes,
   type NodeStatus,
-  StatusError,
   timestamp,
   withCondition,
 } from "@reddwarf/core";
@@ -32,22 +32,14 @@ export async function reportStatus(
 
 async function writeNode(node: NodeDescription, client: Client): Promise<Node> {
   const stored = await client.find(Nodes, node);
-  const write = (labels: Record<string, string>) => {
-    const { name, annotations, taints } = node;
-    if (stored) {
-      const former = Object.keys(stored.metadata.labels ?? {}).filter(isBrandLabel);
-      const removals = Object.fromEntries(former.map((key) => [key, null]));
-      return client.patch(Nodes, node, { metadata: { labels: { ...removals, ...labels }, annotations } });
-    }
-    const metadata = { name, labels, annotations };
-    return client.create(Nodes, { metadata, spec: { taints: [...taints] }, status: statusOver(node, {}) });
-  };
-  return write(node.labels).catch((error: unknown) => {
-    if (!(error instanceof StatusError && error.code === 422)) throw error;
-    // Stock Kubernetes takes no comma in a label's value. The label of each brand says the same.
-    const { [BRANDS_LABEL]: _list, ...labels } = node.labels;
-    return write(labels);
-  });
+  const { name, labels, annotations, taints } = node;
+  if (stored) {
+    const former = Object.keys(stored.metadata.labels ?? {}).filter(isBrandLabel);
+    const removals = Object.fromEntries(former.map((key) => [key, null]));
+    return client.patch(Nodes, node, { metadata: { labels: { ...removals, ...labels }, annotations } });
+  }
+  const metadata = { name, labels, annotations };
+  return client.create(Nodes, { metadata, spec: { taints: [...taints] }, status: statusOver(node, {}) });
 }
 
 function isBrandLabel(key: string): boolean {
@@ -65,6 +57,11 @@ export function statusOver({ status }: Pick<NodeDescription, "status">, stored: 
     allocatable: { ...stored.allocatable, ...stored.capacity, ...status.allocatable },
     conditions: isConditionTrue(stored.conditions, "Ready")
       ? stored.conditions
-      : withCondition(stored.conditions, { ...ready, lastHeartbeatTime: now }, now),
+      : withCondition(stored.conditions?.filter(outlastsSilence), { ...ready, lastHeartbeatTime: now }, now),
   };
+}
+
+/** Kubernetes marks a silent node's pressures Unknown. Since the agent reports none, they would stay so. */
+function outlastsSilence({ reason }: NodeCondition): boolean {
+  return reason !== "NodeStatusUnknown" && reason !== "NodeStatusNeverUpdated";
 }

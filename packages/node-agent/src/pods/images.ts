@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type ControllerContext, type EventNote, pause } from "@reddwarf/client";
-import { type Container, type Pod, Secrets } from "@reddwarf/core";
+import { type Container, type ContainerImage, type Pod, Secrets } from "@reddwarf/core";
 import type { Credential, Image, ImageStore, Platform } from "../images";
 import type { ImageFlags } from "../images/flags";
 import type { RootFileSystem, Runtime } from "../runtimes/runtime";
@@ -38,10 +38,13 @@ const HOST_IMAGE: PodImage = {
   env: {},
 };
 const DISK_CHECK_EVERY_MS = 300_000;
+/** As a kubelet has them. Every watcher of Nodes gets the list. */
+const LISTED_MAX = { images: 50, names: 5 };
 
 /** Gets pods their images, and keeps those from being removed. The store is loaded when it is first needed. */
 export class PodImages {
   private opened: Promise<ImageStore> | undefined;
+  private listing: { readonly changedAtMs: number; readonly images: ContainerImage[] } | undefined;
 
   constructor(
     private readonly flags: ImageFlags,
@@ -62,6 +65,20 @@ export class PodImages {
     } catch (error) {
       throw error instanceof ImageError ? new WaitingError(error.reason, error.message) : error;
     }
+  }
+
+  /** For the Node's status. `reddwarf image` changes the store too, so the disk is asked whether it has changed. */
+  async listed(): Promise<ContainerImage[]> {
+    const names = statSync(join(this.host.directory, "images", "names"), { throwIfNoEntry: false });
+    if (!names) return [];
+    if (this.listing?.changedAtMs !== names.ctimeMs) {
+      const images = (await (await this.store()).list())
+        .filter((image) => image.names.length > 0)
+        .slice(0, LISTED_MAX.images)
+        .map((image) => ({ names: image.names.slice(0, LISTED_MAX.names), sizeBytes: image.sizeBytes }));
+      this.listing = { changedAtMs: names.ctimeMs, images };
+    }
+    return this.listing.images;
   }
 
   async release(uid: string): Promise<void> {

@@ -4,6 +4,7 @@ import type { Logger } from "@reddwarf/daemon";
 import type { AgentFlags } from "../flags";
 import { openAddresses } from "../network/addresses";
 import { openEtcFiles } from "../network/etc";
+import type { Cluster } from "../node/cluster";
 import type { ContainerSpec, Mount, Runtime, Sandbox, SandboxSpec } from "../runtimes/runtime";
 import { openVolumes } from "../volumes/provision";
 import type { ContainerRequest } from "./container-spec";
@@ -48,8 +49,9 @@ export interface ProvisionHost {
 
 export interface ProvisionApi extends ControllerContext {
   readonly node: Pick<PodContext["node"], "name" | "address" | "allocatable">;
+  readonly cluster: Cluster;
   readonly podNetwork: AgentFlags["podNetwork"];
-  readonly dns: Pick<AgentFlags, "clusterDomain" | "dnsUpstream" | "physicalLink">;
+  readonly dns: Pick<AgentFlags, "clusterDns" | "clusterDomain" | "dnsUpstream" | "physicalLink">;
   /** The API's URL. */
   readonly server: string;
 }

@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer, type Server } from "node:https";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
+import type { SecureContextOptions } from "node:tls";
 import { aborted, type Client, pause } from "@reddwarf/client";
 import {
   createKeyPair,
@@ -62,9 +63,9 @@ export class AgentServer {
   private served: Served | undefined;
 
   private constructor(
-    server: Server,
+    private readonly server: Server,
     readonly port: number,
-    readonly certificate: string,
+    public certificate: string,
     private readonly options: ServerOptions,
     private readonly context: DaemonContext,
   ) {
@@ -90,9 +91,7 @@ export class AgentServer {
   static async listen(options: ServerOptions, context: DaemonContext): Promise<AgentServer> {
     const pair = await servingKeyPair(options);
     const server = createServer({
-      ...pair,
-      // An empty list, since no list would mean every public authority.
-      ca: options.clientCa ?? [],
+      ...secureContextOf(pair, options),
       requestCert: true,
       rejectUnauthorized: false,
       keepAlive: true,
@@ -107,10 +106,19 @@ export class AgentServer {
     this.served = { pods, meter: new UsageMeter(this.options.nodeName, () => pods.list()) };
   }
 
-  /** Resolves when a new start would replace it, or the signal has fired. */
+  /** New connections get this certificate. */
+  present(pair: KeyPair): void {
+    this.server.setSecureContext(secureContextOf(pair, this.options));
+    this.certificate = pair.cert;
+  }
+
+  /** Resolves when a new start would replace the one that it began with, or the signal has fired. */
   async certificateDue(): Promise<void> {
-    const { signal } = this.context;
-    while (!signal.aborted && isFresh(this.certificate)) await pause(DAY_MS, signal);
+    const {
+      certificate,
+      context: { signal },
+    } = this;
+    while (!signal.aborted && isFresh(certificate)) await pause(DAY_MS, signal);
   }
 
   /** The API can't be asked about this caller, since the agent may have lost it. */
@@ -162,6 +170,11 @@ export class AgentServer {
       else response.writeHead(code, { "content-type": "text/plain" }).end(`${(error as Error).message}\n`);
     }
   }
+}
+
+function secureContextOf(pair: KeyPair, { clientCa }: ServerOptions): SecureContextOptions {
+  // An empty list, since no list would mean every public authority.
+  return { ...pair, ca: clientCa ?? [] };
 }
 
 const isFresh = (cert: string) => daysUntilExpiry(cert) > CERTIFICATE_DAYS / 2;

@@ -85,7 +85,7 @@ test("resolv.conf searches the cluster, then the host's domains, then the pod's 
   const dnsConfig = { searches: ["own.test"], options: [{ name: "ndots", value: "2" }] };
   const pod = { metadata: { namespace: "ns" }, spec: { dnsConfig } };
   const host = parseResolver("nameserver 192.0.2.9\nsearch . a.test.\noptions rotate");
-  expect(resolverFile(pod, clusterResolver(pod, ZONE, host))).toBe(
+  expect(resolverFile(pod, clusterResolver(pod, { ...ZONE, nameservers: [ZONE.address] }, host))).toBe(
     "nameserver 10.88.0.1\nsearch ns.svc.cluster.local svc.cluster.local cluster.local a.test own.test\noptions ndots:2\n",
   );
 });
