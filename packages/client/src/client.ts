@@ -2,16 +2,19 @@ import {
   type ApiList,
   type ApiObject,
   apiVersionOf,
+  BATCH_SIZE_MAX,
+  BATCH_TYPE,
   type DeleteOptions,
   type Draft,
   isJsonObject,
   isNotFound,
   type ObjectRef,
   type Resource,
+  StatusError,
 } from "@reddwarf/core";
 import type { ClientConfig } from "./kubeconfig";
 import { resourcePath } from "./paths";
-import { type ListOptions, listRequest, type WatchOptions, watchRequest } from "./reads";
+import { lean, type ListOptions, listRequest, METADATA, type WatchOptions, watchRequest } from "./reads";
 import { Transport } from "./transport";
 import { readWatch, type WatchListener } from "./watch-socket";
 
@@ -50,6 +53,7 @@ export interface ApplyOptions {
 export class Client {
   readonly transport: Transport;
   private readonly name: string;
+  private sendsBatches = true;
 
   constructor(config: ClientConfig, { userAgent = "reddwarf-client" }: { userAgent?: string } = {}) {
     this.transport = new Transport(config, userAgent);
@@ -73,6 +77,32 @@ export class Client {
   async create<T>(resource: Resource<T>, draft: Draft<T>): Promise<T> {
     const path = resourcePath(resource, { namespace: draft.metadata.namespace });
     return (await this.transport.request("POST", path, withKind(resource, draft))) as T;
+  }
+
+  /**
+   * Creates objects of one namespace side by side: in one request if the server is Reddwarf and they fit a batch.
+   * Of a new object, only its metadata is sure to be given.
+   */
+  async createMany<T extends ApiObject>(
+    resource: Resource<T>,
+    drafts: readonly Draft<T>[],
+  ): Promise<PromiseSettledResult<ApiObject>[]> {
+    if (this.sendsBatches && drafts.length > 1 && drafts.length <= BATCH_SIZE_MAX) {
+      try {
+        const path = resourcePath(resource, { namespace: drafts[0]?.metadata.namespace });
+        const answer = await this.transport.request("POST", path, drafts, BATCH_TYPE, lean(METADATA));
+        return (answer as ApiObject[]).map((value) =>
+          value.kind === "Status"
+            ? { status: "rejected", reason: StatusError.from(value) }
+            : { status: "fulfilled", value },
+        );
+      } catch (reason) {
+        const code = reason instanceof StatusError && reason.code;
+        if (code === 415) this.sendsBatches = false;
+        else if (code !== 413) return drafts.map(() => ({ status: "rejected", reason }));
+      }
+    }
+    return Promise.allSettled(drafts.map((draft) => this.create(resource, draft)));
   }
 
   /** Fails with a conflict if the object has changed since its `resourceVersion`. */

@@ -6,11 +6,13 @@ import {
   type Event,
   Events,
   type EventSource,
+  isNotFound,
   type Resource,
   StatusError,
   timestamp,
 } from "@reddwarf/core";
-import { type Client, ignoreNotFound } from "./client";
+import { pause } from "./backoff";
+import type { Client } from "./client";
 import type { Logger } from "./logger";
 import { WorkQueue } from "./work-queue";
 
@@ -23,12 +25,15 @@ export interface EventNote {
 }
 
 interface Recorded {
-  readonly event: Draft<Event> & { metadata: { name: string }; count: number };
-  stored: boolean;
+  readonly event: Draft<Event> & { metadata: { name: string; namespace: string }; count: number };
+  /** The count that the server has. */
+  storedCount: number;
 }
 
-const BACKLOG_MAX = 1000;
-const REMEMBERED_MAX = 2 * BACKLOG_MAX;
+const BACKLOG_MAX = 4096;
+const REMEMBERED_MAX = 2000;
+const BATCH_SIZE = 32;
+const REST_MS_PER_EVENT = 3;
 const MESSAGE_LENGTH_MAX = 1024;
 const NS_PER_MS = 1_000_000;
 
@@ -45,11 +50,14 @@ function nextStamp(): string {
 }
 
 /**
- * Writes Events in the background, one at a time, so that they never hold up real work. A repeat raises the
- * count of the first. As in Kubernetes they are best effort: past a backlog of 1,000, new ones are dropped.
+ * Writes Events in the background, at most some 300 a second, so that they never hold up real work. A repeat raises
+ * the count of the first. As in Kubernetes they are best effort: past a backlog of 4,096, new ones are dropped.
  */
 export class EventRecorder {
   private readonly recent = new Map<string, Recorded>();
+  /** By namespace, which is also what `queue` holds. */
+  private readonly waiting = new Map<string, Set<Recorded>>();
+  private backlog = 0;
   private readonly queue: WorkQueue;
 
   constructor(
@@ -60,7 +68,7 @@ export class EventRecorder {
       concurrency: 1,
       signal: environment.signal,
       retry: { firstMs: 500, maxMs: 30_000 },
-      work: (key) => this.write(key),
+      work: (namespace) => this.writeBatch(namespace),
       onError: (_key, error) => {
         environment.logger.debug({ error: String(error) }, "could not write an Event; retrying");
       },
@@ -68,9 +76,9 @@ export class EventRecorder {
   }
 
   record<T extends ApiObject>(resource: Resource<T>, object: T, note: EventNote): void {
-    if (this.queue.length >= BACKLOG_MAX) return;
+    if (this.backlog >= BACKLOG_MAX) return;
     const key = [object.metadata.uid, note.fieldPath, note.reason, note.message].join("\n");
-    const recorded = this.recent.get(key) ?? { event: this.newEvent(resource, object, note), stored: false };
+    const recorded = this.recent.get(key) ?? { event: this.newEvent(resource, object, note), storedCount: 0 };
     recorded.event.count++;
     recorded.event.lastTimestamp = timestamp();
     this.recent.delete(key);
@@ -79,7 +87,15 @@ export class EventRecorder {
       if (this.recent.size <= REMEMBERED_MAX) break;
       this.recent.delete(oldest);
     }
-    this.queue.add(key);
+    this.enqueue(recorded);
+    this.queue.add(recorded.event.metadata.namespace);
+  }
+
+  private enqueue(recorded: Recorded): void {
+    const { namespace } = recorded.event.metadata;
+    const waiting = this.waiting.get(namespace) ?? new Set();
+    if (!waiting.has(recorded)) this.backlog++;
+    this.waiting.set(namespace, waiting.add(recorded));
   }
 
   private newEvent(resource: Resource, { metadata }: ApiObject, note: EventNote): Recorded["event"] {
@@ -108,21 +124,58 @@ export class EventRecorder {
     };
   }
 
-  private async write(key: string): Promise<void> {
-    const { client, logger } = this.environment;
-    const recorded = this.recent.get(key);
-    if (!recorded) return;
-    const { event } = recorded;
+  private async writeBatch(namespace: string): Promise<void> {
+    const waiting = this.waiting.get(namespace) ?? new Set();
+    const batch = [...waiting].slice(0, BATCH_SIZE);
+    for (const recorded of batch) waiting.delete(recorded);
+    this.backlog -= batch.length;
+    if (waiting.size === 0) this.waiting.delete(namespace);
     try {
-      const repeat = { count: event.count, lastTimestamp: event.lastTimestamp };
-      // The first may have expired since.
-      const raised =
-        recorded.stored && (await client.patch(Events, event.metadata, repeat).catch(ignoreNotFound));
-      if (!raised) await client.create(Events, event);
+      await this.write(batch);
     } catch (error) {
-      if (!(error instanceof StatusError) || error.code === 429 || error.code >= 500) throw error;
-      logger.debug({ error: String(error) }, "an Event was refused");
+      for (const recorded of batch) if (recorded.storedCount < recorded.event.count) this.enqueue(recorded);
+      throw error;
     }
-    recorded.stored = true;
+    if (this.waiting.has(namespace)) this.queue.add(namespace);
+    await pause(batch.length * REST_MS_PER_EVENT, this.environment.signal);
   }
+
+  private async write(batch: readonly Recorded[]): Promise<void> {
+    const { client, logger } = this.environment;
+    const fresh = [];
+    for (const recorded of batch) if (!(await this.raise(recorded))) fresh.push(recorded);
+    const events = fresh.map(({ event }) => ({ ...event }));
+    const outcomes = await client.createMany(Events, events);
+    const failures: unknown[] = [];
+    for (const [index, recorded] of fresh.entries()) {
+      const outcome = outcomes[index];
+      if (outcome?.status === "rejected") {
+        if (mayPass(outcome.reason)) {
+          failures.push(outcome.reason);
+          continue;
+        }
+        logger.debug({ error: String(outcome.reason) }, "an Event was refused");
+      }
+      recorded.storedCount = events[index]?.count ?? 0;
+    }
+    if (failures.length > 0) throw failures[0];
+  }
+
+  /** False if there is no Event to raise: it is the first, or that has expired. */
+  private async raise(recorded: Recorded): Promise<boolean> {
+    if (recorded.storedCount === 0) return false;
+    const { metadata, count, lastTimestamp } = recorded.event;
+    try {
+      await this.environment.client.patch(Events, metadata, { count, lastTimestamp });
+    } catch (error) {
+      if (mayPass(error)) throw error;
+      if (isNotFound(error)) return false;
+    }
+    recorded.storedCount = count;
+    return true;
+  }
+}
+
+function mayPass(failure: unknown): boolean {
+  return !(failure instanceof StatusError) || failure.code === 429 || failure.code >= 500;
 }

@@ -10,7 +10,7 @@ import {
 import { backoffMs, pause } from "./backoff";
 import type { Client } from "./client";
 import type { Logger } from "./logger";
-import { type ListOptions, listRequest, watchRequest } from "./reads";
+import { lean, type ListOptions, listRequest, watchRequest } from "./reads";
 import type { SharedSocket } from "./shared-socket";
 import type { WatchMeter } from "./watch-meter";
 import type { WatchListener } from "./watch-socket";
@@ -22,6 +22,8 @@ export interface Sink<T, Kept = T> {
   pick(object: T): Kept | undefined;
   replace(listed: Kept[]): void;
   apply(event: ResourceEvent<T>): void;
+  /** The server then needn't send them. */
+  readonly dropsManagedFields?: boolean;
   /** It has now had every change up to this version. */
   reach?(resourceVersion: string): void;
   /** A promise while it wants no more. What is already on its way still comes. */
@@ -101,9 +103,10 @@ export class Feed<T extends ApiObject, Kept> {
     const heldUntil = () => this.sink.heldUntil?.();
     const options = { ...this.options, resourceVersion: this.resumeAt, signal, heldUntil };
     const listsFirst = this.resumeAt === undefined;
-    await (socket
-      ? socket.watch(watchRequest(this.resource, options, listsFirst), this.listener(listsFirst), options)
-      : meter.connectedDuring(client.watch(this.resource, options, this.listener(false))));
+    if (!socket) return meter.connectedDuring(client.watch(this.resource, options, this.listener(false)));
+    const { path, accept } = watchRequest(this.resource, options, listsFirst);
+    const request = { path, accept: this.sink.dropsManagedFields ? lean(accept) : accept };
+    return socket.watch(request, this.listener(listsFirst), options);
   }
 
   private listener(listsFirst: boolean): WatchListener<T> {

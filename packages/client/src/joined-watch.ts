@@ -28,7 +28,7 @@ export class JoinedWatch<T extends ApiObject> implements SharedWatch<T> {
     return SingleWatch.subscribeTo(this.parts, subscriber);
   }
 
-  async shows(written: T | undefined): Promise<void> {
+  async shows(written: ApiObject | undefined): Promise<void> {
     await this.parts[this.namespaces.indexOf(written?.metadata.namespace ?? "")]?.shows(written);
   }
 }

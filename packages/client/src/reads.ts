@@ -26,7 +26,11 @@ export interface ReadRequest {
 
 const metaView = (name: string) => `application/json;as=${name};g=meta.k8s.io;v=v1,application/json`;
 const METADATA_LIST = metaView("PartialObjectMetadataList");
-const METADATA = metaView("PartialObjectMetadata");
+export const METADATA = metaView("PartialObjectMetadata");
+
+/** The same form, less `managedFields`. Only Reddwarf's API server is asked for that. */
+export const lean = (accept = "application/json"): string =>
+  accept.replace("application/json", "$&;drop=metadata.managedFields");
 
 export function listRequest(resource: Resource<unknown>, options: ListOptions): ReadRequest {
   const { namespace, labelSelector, fieldSelector, metadataOnly } = options;

@@ -17,7 +17,7 @@ export interface SharedWatch<T extends ApiObject> {
    * Resolves once the cache shows a write, given the object that answered it, or the watch is stopped.
    * A controller that waits for this never acts twice on what it has already changed.
    */
-  shows(written: T | undefined): Promise<void>;
+  shows(written: ApiObject | undefined): Promise<void>;
 }
 
 /** One watch on the server: of one namespace, or of the whole cluster. */
@@ -36,9 +36,11 @@ export class SingleWatch<T extends ApiObject> implements SharedWatch<T> {
     scope: Scope,
     private readonly environment: FeedEnvironment,
     trim: (object: T) => T = slim,
+    dropsManagedFields = trim === slim,
   ) {
     const sink: Sink<T> = {
       pick: trim,
+      dropsManagedFields,
       replace: (listed) => {
         const audience = this.subscriptions;
         for (const event of this.cache.replace(listed)) publish(event, audience);
@@ -83,7 +85,7 @@ export class SingleWatch<T extends ApiObject> implements SharedWatch<T> {
     };
   }
 
-  async shows(written: T | undefined): Promise<void> {
+  async shows(written: ApiObject | undefined): Promise<void> {
     const version = Number(written?.metadata.resourceVersion);
     if (!(version > this.version)) return;
     await new Promise<void>((resolve) => {

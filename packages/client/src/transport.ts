@@ -49,11 +49,18 @@ export class Transport {
   }
 
   /** Resolves with the answer's JSON, or rejects with a StatusError or the connection's error. */
-  request(method: string, path: string, body?: unknown, contentType = JSON_TYPE): Promise<unknown> {
-    if (body === undefined) return this.send({ method, path, headers: this.headers });
+  request(
+    method: string,
+    path: string,
+    body?: unknown,
+    contentType = JSON_TYPE,
+    accept = JSON_TYPE,
+  ): Promise<unknown> {
+    if (body === undefined) return this.send({ method, path, headers: { ...this.headers, accept } });
     const payload = JSON.stringify(body);
     const headers = {
       ...this.headers,
+      accept,
       "content-type": contentType,
       "content-length": Buffer.byteLength(payload),
     };
@@ -62,7 +69,7 @@ export class Transport {
 
   /** A GET of JSON in another form than the usual. */
   read(path: string, accept = JSON_TYPE): Promise<unknown> {
-    return this.send({ method: "GET", path, headers: { ...this.headers, accept } });
+    return this.request("GET", path, undefined, undefined, accept);
   }
 
   /** For the list before a watch, whose connection would then sit idle beside the watch's own. */

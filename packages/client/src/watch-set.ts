@@ -71,9 +71,16 @@ export class WatchSet {
     resource: Resource<T>,
     scope: Scope,
     trim: (object: T) => T,
+    { dropsManagedFields = false } = {},
   ): SharedWatch<T> {
     const watchIn = (namespace?: string) =>
-      new SingleWatch(resource, this.narrowed(resource, { ...scope, namespace }), this.environment, trim);
+      new SingleWatch(
+        resource,
+        this.narrowed(resource, { ...scope, namespace }),
+        this.environment,
+        trim,
+        dropsManagedFields,
+      );
     return this.namespaces && resource.namespaced && !scope.namespace
       ? new JoinedWatch(resource, this.namespaces, watchIn)
       : watchIn(scope.namespace);

@@ -1,4 +1,5 @@
 export * from "./api";
+export * from "./api/batch";
 export * from "./api/binding-batch";
 export * from "./api/shared-socket";
 export * from "./api/sign-in";

@@ -20,6 +20,8 @@ import { Scheduler } from "./scheduler";
 import { SOURCES } from "./snapshot/sources";
 import { trimNode } from "./snapshot/trim";
 
+const LEAN = { dropsManagedFields: true };
+
 export interface SchedulerOptions {
   readonly config: ClientConfig;
   readonly defaultBrand: string;
@@ -51,10 +53,10 @@ async function startTerm(
   const needsWholeNodes = configs.some(({ nodeCacheCapable }) => !nodeCacheCapable);
   const nodes = needsWholeNodes
     ? context.watchSet.watch(Nodes)
-    : context.watchSet.watchTrimmed(Nodes, {}, trimNode);
+    : context.watchSet.watchTrimmed(Nodes, {}, trimNode, LEAN);
   const others = SOURCES.map((source) => ({
     source,
-    watch: context.watchSet.watchTrimmed(source.resource, {}, (object) => source.trim(object)),
+    watch: context.watchSet.watchTrimmed(source.resource, {}, (object) => source.trim(object), LEAN),
   }));
   const watches = [nodes, ...others.map(({ watch }) => watch)];
   const classes = new Classes(configs.map(({ name }) => name));

@@ -12,6 +12,7 @@ export function feedPods(
   let onListed!: () => void;
   const listed = new Promise<void>((resolve) => (onListed = resolve));
   const stopped = watchSet.feed<Pod, Pod | Resident>(Pods, UNFINISHED_PODS, {
+    dropsManagedFields: true,
     pick: (pod) => (pod.spec.nodeName ? residentOf(pod, pod.spec.nodeName) : slim(pod)),
     replace(pods) {
       scheduler.onPodList(pods);

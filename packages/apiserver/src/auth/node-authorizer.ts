@@ -12,9 +12,8 @@ import {
   SelectorError,
 } from "@reddwarf/core";
 import { lookUp } from "../kinds/storage";
-import { NODE_FIELD } from "../store/cache/selection";
 import type { Store } from "../store/store";
-import { storageKey, type StoredObject } from "../store/stored-object";
+import { NODE_FIELD, storageKey, type StoredObject } from "../store/stored-object";
 import { type Access, type ResourceAccess, resourcePathOf } from "./access";
 import { NODE_RULES } from "./rbac/system-roles";
 import { ruleAllows } from "./rbac/rules";

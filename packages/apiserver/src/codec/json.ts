@@ -43,10 +43,12 @@ function countWrittenKeys(text: string): number {
 }
 
 function closingQuote(text: string, opening: number): number {
-  let at = opening + 1;
-  for (let code; at < text.length && (code = text.charCodeAt(at)) !== QUOTE;)
-    at += code === BACKSLASH ? 2 : 1;
-  return at;
+  for (let at = text.indexOf('"', opening + 1); at > 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - backslashes - 1) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
 }
 
 function countKeys(value: Json | undefined): number {

@@ -7,6 +7,8 @@ export interface Form {
   readonly yaml: boolean;
   /** Metadata is asked for as a list's or as an object's, and fits only that. */
   readonly fits?: "list" | "object";
+  /** Asked for with `drop=metadata.managedFields`. */
+  readonly dropsManagedFields?: boolean;
   /** How much of its object a table's row carries. */
   readonly rowObject?: (typeof ROW_OBJECTS)[number];
 }
@@ -43,8 +45,10 @@ export function chooseForm(accept: string | undefined, query: URLSearchParams): 
     const isKnownView = as === "object" || (parameters.g === "meta.k8s.io" && parameters.v === "v1");
     const yaml = type === "application/yaml";
     if (!as || !isKnownView || !(yaml || JSON_TYPES.includes(type))) continue;
-    if (as === "metadata") return { as, yaml, fits: parameters.as?.endsWith("List") ? "list" : "object" };
-    return { as, yaml, rowObject: as === "table" ? rowObjectOf(query) : undefined };
+    if (as === "table") return { as, yaml, rowObject: rowObjectOf(query) };
+    const dropsManagedFields = parameters.drop === "metadata.managedFields";
+    if (as === "object") return { as, yaml, dropsManagedFields };
+    return { as, yaml, dropsManagedFields, fits: parameters.as?.endsWith("List") ? "list" : "object" };
   }
   throw new StatusError(406, "NotAcceptable", "only application/json and application/yaml can be answered");
 }

@@ -17,11 +17,12 @@ import type { Gate, Pass } from "../auth/gate";
 import type { User } from "../auth/user";
 import { JOIN_PATH } from "../join/protocol";
 import { badRequest, methodNotAllowed } from "../rest/errors";
-import type { Verb } from "../rest/request";
+import type { Body, Verb } from "../rest/request";
 import { opensSession } from "../rest/subresources/sessions";
 import { chooseForm } from "./accept";
 import type { Allowances } from "./allowances";
 import { apiRequest, type Asked } from "./api-request";
+import { batchAnswer, isBatch, readBatch } from "./batch";
 import type { Connections } from "./connections";
 import { type Exchange, splitTarget } from "./exchange";
 import { presenterFor } from "./presenter";
@@ -82,6 +83,8 @@ export class FrontDoor {
         await this.serveSignIn(exchange, visit);
       } else if (remote) {
         await this.passOn(exchange, visit, url, remote);
+      } else if (url && !url.name && request.method === "POST" && isBatch(request)) {
+        await this.serveBatch(exchange, visit, url);
       } else if (url) {
         await this.serveResource(exchange, visit, url);
       } else {
@@ -141,6 +144,37 @@ export class FrontDoor {
     await sendReply(exchange, reply, form);
     if (reply.type === "upgrade") lastsWithSocket(request, visit);
     else visit.end(response.statusCode);
+  }
+
+  /** Each item is a create of its own to admission, the metrics and the audit log. */
+  private async serveBatch(exchange: Exchange, visit: Visit, url: ResourceUrl): Promise<void> {
+    const { request, response, path, query, warnings } = exchange;
+    const { pass, handler, form } = await this.prepare(
+      exchange,
+      visit,
+      url,
+      "create",
+      request.headers.accept,
+    );
+    const create = async (item: Body, index: number) => {
+      const ofItem = index === 0 ? visit : this.begin(request, request.url ?? "/");
+      try {
+        if (index > 0) await this.prepare(exchange, ofItem, url, "create");
+        const reply = await handler(apiRequest({ request, query, warnings, item }, pass, url, ofItem.audit));
+        ofItem.audit?.replied(reply);
+        ofItem.end(201);
+        return reply;
+      } catch (error) {
+        return this.failed(ofItem, error, { method: request.method, path });
+      }
+    };
+    const endRequest = this.options.allowances.beginRequest(pass.caller);
+    const outcomes = await readBatch(request)
+      .then((items) => Promise.all(items.map(create)))
+      .finally(endRequest);
+    response.setTimeout(this.options.stallMsMax);
+    exchange.send(200, batchAnswer(outcomes, form));
+    visit.end(200);
   }
 
   /** Anyone who may use discovery may ask, and gets the changes to what they may read. */
@@ -216,15 +250,26 @@ export class FrontDoor {
     return { reply, presenter: presenterFor(reply.kind, form), tenure: this.tenure(visit, holds) };
   }
 
-  private async call(asked: Asked, visit: Visit, url: ResourceUrl, verb: Verb | undefined, accept?: string) {
+  /** Lets a request in, and finds its handler. */
+  private async prepare(
+    asked: Asked,
+    visit: Visit,
+    url: ResourceUrl,
+    verb: Verb | undefined,
+    accept?: string,
+  ) {
     const { request, query } = asked;
-    const { router, allowances } = this.options;
+    const { router } = this.options;
     const access = accessOf(url, verb ?? request.method?.toLowerCase() ?? "", query);
     visit.isServed = () => router.has(url);
     const pass = await this.admit(request, visit, access, url.version);
+    return { pass, handler: router.handlerFor(url, verb), form: chooseForm(accept, query) };
+  }
+
+  private async call(asked: Asked, visit: Visit, url: ResourceUrl, verb: Verb | undefined, accept?: string) {
+    const { allowances } = this.options;
+    const { pass, handler, form } = await this.prepare(asked, visit, url, verb, accept);
     const { caller, holds } = pass;
-    const handler = router.handlerFor(url, verb);
-    const form = chooseForm(accept, query);
     if (verb === "watch" || url.subresource === "log" || opensSession(url))
       visit.onEnd(allowances.beginStream(caller));
     const endRequest = allowances.beginRequest(caller);

@@ -2,6 +2,7 @@ import { apiVersionOf } from "@reddwarf/core";
 import type { Kind } from "../kinds/kind";
 import { fromStored } from "../kinds/storage";
 import type { ListPage } from "../rest/request";
+import { layoutOf } from "../store/metadata-layout";
 import type { StoredObject } from "../store/stored-object";
 import type { Form } from "./accept";
 
@@ -24,7 +25,8 @@ const headOf = (list: object, items: string) => `${JSON.stringify(list).slice(0,
 
 export function presenterFor(kind: Kind, form: Form): Presenter {
   if (form.as === "table") return tables(kind, form.rowObject);
-  return form.as === "metadata" ? metadataOnly : wholeObjects(kind);
+  if (form.as === "metadata") return form.dropsManagedFields ? LEAN_METADATA : METADATA;
+  return form.dropsManagedFields && !kind.viewOf ? withoutManagedFields(kind) : wholeObjects(kind);
 }
 
 function wholeObjects(kind: Kind): Presenter {
@@ -48,12 +50,31 @@ function wholeObjects(kind: Kind): Presenter {
   };
 }
 
-const metadataOnly: Presenter = {
-  typeMeta: PARTIAL,
-  object: (stored) => encode({ ...PARTIAL, metadata: stored.parse().metadata }),
-  listHead: (metadata) => headOf({ ...PARTIAL, kind: "PartialObjectMetadataList", metadata }, "items"),
-  itemTail: (stored) => metadataOnly.object(stored).subarray(1),
-};
+function withoutManagedFields(kind: Kind): Presenter {
+  const object = ({ json, metadataOffset }: StoredObject) => {
+    const { managedStart, managedEnd } = layoutOf(json, metadataOffset);
+    return Buffer.concat([json.subarray(0, managedStart), json.subarray(managedEnd)]);
+  };
+  return { ...wholeObjects(kind), object, itemTail: (stored) => object(stored).subarray(1) };
+}
+
+function metadataOnly({ dropsManagedFields }: Pick<Form, "dropsManagedFields">): Presenter {
+  const [opening, closing] = [Buffer.from(`${JSON.stringify(PARTIAL).slice(0, -1)},`), Buffer.from("}")];
+  const object = ({ json, metadataOffset }: StoredObject) => {
+    const { end, managedStart, managedEnd } = layoutOf(json, metadataOffset);
+    const rest = json.subarray(dropsManagedFields ? managedEnd : managedStart, end);
+    return Buffer.concat([opening, json.subarray(metadataOffset, managedStart), rest, closing]);
+  };
+  return {
+    typeMeta: PARTIAL,
+    object,
+    listHead: (metadata) => headOf({ ...PARTIAL, kind: "PartialObjectMetadataList", metadata }, "items"),
+    itemTail: (stored) => object(stored).subarray(1),
+  };
+}
+
+const METADATA = metadataOnly({ dropsManagedFields: false });
+const LEAN_METADATA = metadataOnly({ dropsManagedFields: true });
 
 function tables(kind: Kind, include: Form["rowObject"]): Presenter {
   const typeMeta = { kind: "Table", apiVersion: META_VERSION };

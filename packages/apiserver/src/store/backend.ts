@@ -18,7 +18,7 @@ export interface Write {
 }
 
 export type WriteResult =
-  | { readonly kind: "committed"; readonly revision: number }
+  | ({ readonly kind: "committed" } & Position)
   | { readonly kind: "stale" }
   | { readonly kind: "claimed"; readonly claim: string };
 

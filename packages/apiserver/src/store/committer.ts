@@ -1,7 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import type { Backend, Batch, Write, WriteResult } from "./backend";
+import type { Commit } from "./cache/cache";
 import { outcomeUnknown, storeUnavailable } from "./errors";
 import type { Follower } from "./follower";
+import type { StoredObject } from "./stored-object";
 
 const BATCH_WRITES_MAX = 256;
 const BATCH_CHARACTERS_MAX = 4 * 2 ** 20;
@@ -9,9 +11,13 @@ const BATCH_CHARACTERS_MAX = 4 * 2 ** 20;
 const RESEND_MS_MAX = 10_000;
 const RESEND_PAUSE_MS = 50;
 
+/** The version that was stored, or why none was. */
+export type Outcome = StoredObject | Exclude<WriteResult, { kind: "committed" }>;
+
 interface Queued {
   readonly write: Write;
-  readonly resolve: (result: WriteResult) => void;
+  readonly storedAt: (revision: number) => StoredObject;
+  readonly resolve: (outcome: Outcome) => void;
   readonly reject: (error: Error) => void;
 }
 
@@ -27,14 +33,14 @@ export class Committer {
     private readonly follower: Follower,
   ) {}
 
-  commit(write: Write): Promise<WriteResult> {
+  commit(write: Write, storedAt: Queued["storedAt"]): Promise<Outcome> {
     if (!this.isAvailable) return Promise.reject(storeUnavailable());
     if (!this.busy) {
       this.busy = true;
       // Requests that are already on their sockets get into this batch.
       setImmediate(() => void this.drain());
     }
-    return new Promise((resolve, reject) => this.queue.push({ write, resolve, reject }));
+    return new Promise((resolve, reject) => this.queue.push({ write, storedAt, resolve, reject }));
   }
 
   get isAvailable(): boolean {
@@ -53,13 +59,26 @@ export class Committer {
           writes,
         });
         this.onBatch(writes.length, (performance.now() - startedMs) / 1000);
-        results.forEach((result, index) => queued[index]?.resolve(result));
+        this.settle(queued, results);
       } catch (error) {
         for (const { reject } of queued) reject(outcomeUnknown(error));
         for (const { reject } of this.queue.splice(0)) reject(storeUnavailable());
       }
     }
     this.busy = false;
+  }
+
+  private settle(queued: readonly Queued[], results: readonly WriteResult[]): void {
+    const commits: Commit[] = [];
+    queued.forEach(({ write, storedAt, resolve }, index) => {
+      const result = results[index] as WriteResult;
+      if (result.kind === "committed") {
+        const object = storedAt(result.revision);
+        commits.push({ batch: result.batch, deleted: write.op === "delete", object });
+        resolve(object);
+      } else resolve(result);
+    });
+    this.follower.takeOwn(commits);
   }
 
   private nextBatch(): Queued[] {

@@ -1,8 +1,9 @@
 import { pause } from "@reddwarf/client";
 import { type Logger, UserError } from "@reddwarf/daemon";
 import type { Backend, LogEntry } from "./backend";
-import { Cache, type CacheOptions } from "./cache/cache";
+import { Cache, type CacheOptions, type Commit } from "./cache/cache";
 import { expired, storeUnavailable } from "./errors";
+import { Solitude } from "./solitude";
 import { Waker } from "./waker";
 
 const RETRY_MS = 100;
@@ -13,7 +14,7 @@ interface Waiter {
   readonly reject: (error: Error) => void;
 }
 
-/** Keeps a cache in step with the log. Every change reaches it that way, this server's own writes too. */
+/** Keeps a cache in step with the log. This server's own commits take a short cut when they are next in it. */
 export class Follower {
   cache: Cache;
   /** False from a failure until the store is known to continue the history that the cache holds. */
@@ -23,6 +24,7 @@ export class Follower {
   /** Since the first load. */
   epochsSeen = 0;
   private waiters: Waiter[] = [];
+  private readonly solitude = new Solitude();
   private readonly waker = new Waker(() => this.cache.ready);
 
   constructor(
@@ -41,7 +43,19 @@ export class Follower {
   reached(revision: number): Promise<void> | undefined {
     if (revision <= this.revision) return undefined;
     if (!this.isInStep) return Promise.reject(storeUnavailable());
+    this.solitude.end();
     return new Promise((resolve, reject) => this.waiters.push({ revision, resolve, reject }));
+  }
+
+  /** The commits of one batch. Those that don't follow what the cache holds will come through the log. */
+  takeOwn(commits: readonly Commit[]): void {
+    const [first] = commits;
+    if (!first || !this.isInStep) return;
+    for (const commit of commits)
+      if (commit.object.revision === this.revision + 1) this.cache.applyCommit(commit);
+    this.announce();
+    this.solitude.noteOwn(first.object.revision, commits.length);
+    if (this.waiters.length > 0) this.solitude.end();
   }
 
   /** Checks the store against what the cache has seen, and catches up with it. */
@@ -62,9 +76,11 @@ export class Follower {
           await this.attach();
           this.logger.info({ revision: this.revision }, "the store is back");
         }
-        const entries = await this.backend.readLog(this.revision, true);
+        await this.solitude.over;
+        const { revision } = this;
+        const entries = await this.backend.readLog(revision, true);
         // Silence is also what a store sounds like that was emptied or rewound under us.
-        if (entries.length === 0 && (await this.backend.revision()) < this.revision)
+        if (entries.length === 0 && (await this.backend.revision()) < revision)
           throw new Error("the store has lost commits");
         await this.advance(entries);
       } catch (error) {
@@ -79,11 +95,16 @@ export class Follower {
     }
   }
 
-  private async advance(entries: readonly LogEntry[]): Promise<void> {
+  private async advance(read: readonly LogEntry[]): Promise<void> {
+    const entries = read.filter(({ revision }) => revision > this.revision);
     if (entries.some(({ op }) => op === "begin")) this.epochsSeen++;
     // Revisions have no gaps, so a jump means that the log was trimmed past us, or began a new epoch.
     if (entries[0] && entries[0].revision !== this.revision + 1) await this.reload();
     else for (const entry of entries) this.cache.apply(entry);
+    this.announce();
+  }
+
+  private announce(): void {
     this.waker.schedule();
     this.waiters = this.waiters.filter(({ revision, resolve }) => {
       if (revision <= this.revision) resolve();

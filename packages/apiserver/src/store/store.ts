@@ -1,14 +1,14 @@
 import { type ApiObject, StatusError } from "@reddwarf/core";
 import type { Logger } from "@reddwarf/daemon";
-import type { Backend, WriteResult } from "./backend";
+import type { Backend, Write } from "./backend";
 import type { CacheOptions } from "./cache/cache";
 import type { Selection } from "./cache/selection";
 import type { Watcher } from "./cache/watcher";
-import { Committer } from "./committer";
+import { Committer, type Outcome } from "./committer";
 import { ClaimTaken, expired, storeUnavailable } from "./errors";
 import { Follower } from "./follower";
 import { KeyLocks } from "./key-locks";
-import { encodeValue, splitKey, StoredObject } from "./stored-object";
+import { collectionIn, encodeValue, StoredObject } from "./stored-object";
 
 /** What to do with a key. For a delete, `object` is its last state. */
 export interface Mutation {
@@ -111,7 +111,7 @@ export class Store {
   }
 
   get(key: string): StoredObject | undefined {
-    return this.follower.cache.collection(splitKey(key)[0]).get(key);
+    return this.follower.cache.collection(collectionIn(key)).get(key);
   }
 
   /** In no order. With `revision`, as of then; that throws 410 if it is too long ago. */
@@ -230,7 +230,7 @@ export class Store {
       key,
       current?.revision ?? 0,
       object,
-      this.options.traitsOf(splitKey(key)[0]),
+      this.options.traitsOf(collectionIn(key)),
     );
     const taken =
       op === "put" &&
@@ -244,7 +244,7 @@ export class Store {
     current: StoredObject | undefined,
     { op, object, relyingOn = [] }: Mutation,
     author: string,
-  ): Promise<StoredObject | Exclude<WriteResult, { kind: "committed" }>> {
+  ): Promise<Outcome> {
     const value = encodeValue(object);
     if (op === "put" && value.length > OBJECT_BYTES_MAX / 3 && Buffer.byteLength(value) > OBJECT_BYTES_MAX) {
       throw new StatusError(
@@ -253,12 +253,12 @@ export class Store {
         `an object may have at most ${OBJECT_BYTES_MAX} bytes`,
       );
     }
-    const [collection] = splitKey(key);
+    const collection = collectionIn(key);
     const traits = this.options.traitsOf(collection);
     const take = (op === "put" ? traits.claims?.(object).map((claim) => claim.key) : undefined) ?? [];
     const free = current?.claims.filter((claim) => !take.includes(claim)) ?? [];
     const unchanged = Object.fromEntries(relyingOn.map((other) => [other.key, String(other.revision)]));
-    const result = await this.committer.commit({
+    const write: Write = {
       op,
       key,
       expected: current?.revision,
@@ -268,15 +268,14 @@ export class Store {
       take,
       free,
       isRemembered: this.options.isRemembered?.(collection, current, op === "put" ? object : undefined),
-    });
-    if (result.kind !== "committed") return result;
-
+    };
+    const outcome = await this.committer.commit(write, (revision) =>
+      StoredObject.decode(key, revision, Buffer.from(value), traits, object),
+    );
     // The write is safe whatever happens now. Waiting lets the next write to this key start from it.
-    await this.follower.reached(result.revision)?.catch(() => undefined);
-    const cached = this.get(key);
-    return cached?.revision === result.revision
-      ? cached
-      : StoredObject.decode(key, result.revision, Buffer.from(value), traits);
+    if (outcome instanceof StoredObject && outcome.revision > this.revision)
+      await this.follower.reached(outcome.revision)?.catch(() => undefined);
+    return outcome;
   }
 }
 

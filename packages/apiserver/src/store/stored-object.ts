@@ -13,8 +13,12 @@ interface Facts {
   readonly claims: readonly string[] | undefined;
 }
 
+/** Each node watches its own pods, so thousands of watches differ in this field alone. */
+export const NODE_FIELD = "spec.nodeName";
+
 /** A value begins with the name of its encoding. */
 const JSON_ENCODING = "json:";
+const UNVERSIONED = { resourceVersion: undefined };
 const METADATA = Buffer.from('"metadata":{');
 
 /** `pods/default/web`, or `nodes//a` for an object of the whole cluster. */
@@ -26,23 +30,15 @@ export function splitKey(key: string): [collection: string, namespace: string, n
   return key.split("/") as [string, string, string];
 }
 
+export const collectionIn = (key: string): string => key.slice(0, key.indexOf("/"));
+export const namespaceIn = (key: string): string => key.slice(key.indexOf("/") + 1, key.lastIndexOf("/"));
+
 /** Leaves out the resourceVersion, which only the commit decides, and puts `metadata` where it is found fast. */
 export function encodeValue(object: ApiObject): string {
-  const {
-    kind,
-    apiVersion,
-    metadata: { name, generateName, namespace, uid, resourceVersion, ...metadata },
-    ...content
-  } = object;
-  return (
-    JSON_ENCODING +
-    JSON.stringify({
-      kind,
-      apiVersion,
-      metadata: { name, generateName, namespace, uid, ...metadata },
-      ...content,
-    })
-  );
+  const { kind, apiVersion } = object;
+  const { name, generateName, namespace, uid } = object.metadata;
+  const metadata = Object.assign({ name, generateName, namespace, uid }, object.metadata, UNVERSIONED);
+  return JSON_ENCODING + JSON.stringify(Object.assign({ kind, apiVersion, metadata }, object, { metadata }));
 }
 
 /** One version of an object, held as the JSON that clients get. It is encoded once and never changes. */
@@ -57,8 +53,14 @@ export class StoredObject {
     private readonly traits: Traits,
   ) {}
 
-  /** From a value in the store. */
-  static decode(key: string, revision: number, value: Buffer, traits: Traits): StoredObject {
+  /** From a value in the store. One who has just encoded it saves a parse by giving its `source`. */
+  static decode(
+    key: string,
+    revision: number,
+    value: Buffer,
+    traits: Traits,
+    source?: ApiObject,
+  ): StoredObject {
     if (value.toString("latin1", 0, JSON_ENCODING.length) !== JSON_ENCODING)
       throw new Error(`${key} has an unknown encoding`);
     const split = value.indexOf(METADATA) + METADATA.length;
@@ -67,7 +69,11 @@ export class StoredObject {
     const json = Buffer.allocUnsafeSlow(value.length - JSON_ENCODING.length + version.length);
     const at = value.copy(json, 0, JSON_ENCODING.length, split);
     value.copy(json, at + json.write(version, at, "latin1"), split);
-    return new StoredObject(key, revision, json, traits);
+    const stored = new StoredObject(key, revision, json, traits);
+    // The cache asks at once for these, and for those of other objects perhaps never.
+    if (source && (traits.claims ?? traits.selectableFields?.[NODE_FIELD]))
+      stored.knownFacts = factsOf(source, traits);
+    return stored;
   }
 
   /** Revision 0 stands for an object that was never stored. */
@@ -105,7 +111,7 @@ export class StoredObject {
 
   field(name: string): string {
     if (name === "metadata.name") return splitKey(this.key)[2];
-    if (name === "metadata.namespace") return splitKey(this.key)[1];
+    if (name === "metadata.namespace") return namespaceIn(this.key);
     return this.facts.fields?.[name] ?? "";
   }
 

@@ -1,5 +1,5 @@
 import { parseLabelSelector } from "@reddwarf/core";
-import { startRedis } from "@reddwarf/testing";
+import { startRedis, until } from "@reddwarf/testing";
 import fc from "fast-check";
 import { afterTest, drain, openStore, put, rawConnection, remove } from "./fixture";
 
@@ -81,4 +81,18 @@ test("a list at any revision, and the events after it, give the present list", a
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test("a server that has been the only writer shows another's commits in their place among its own", async () => {
+  const [busy, other] = [await openStore(redis), await openStore(redis)];
+  const watcher = busy.watch("things", {});
+  const commits = [];
+  const commit = async (store, name) => commits.push([(await put(store, name)).revision, `ADDED ${name}`]);
+  for (let index = 0; index < 30; index++)
+    await Promise.all([commit(busy, `own${index}`), index % 10 === 9 && commit(other, `other${index}`)]);
+  await commit(other, "last");
+
+  const events = [];
+  await until(() => events.push(...drain(watcher)) >= commits.length);
+  expect(events).toEqual(commits.sort(([a], [b]) => a - b).map(([, event]) => event));
 });

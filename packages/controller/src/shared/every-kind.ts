@@ -142,7 +142,7 @@ export class EveryKind {
       void watchSet.feed(
         resource,
         { metadataOnly: true, signal: stopping.signal },
-        { pick, replace, apply: applyWhileDue },
+        { pick, replace, apply: applyWhileDue, dropsManagedFields: true },
       );
     });
   }

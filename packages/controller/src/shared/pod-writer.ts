@@ -1,5 +1,13 @@
 import { type ControllerContext, ignoreNotFound } from "@reddwarf/client";
-import { type Draft, formatLabelSelector, keyOf, type Pod, Pods, type Resource } from "@reddwarf/core";
+import {
+  type ApiObject,
+  type Draft,
+  formatLabelSelector,
+  keyOf,
+  type Pod,
+  Pods,
+  type Resource,
+} from "@reddwarf/core";
 import { isNamespaceTerminating, isRefusal } from "./errors";
 import { inParallel } from "./in-parallel";
 import { type Owner, selectorOf } from "./ownership";
@@ -16,6 +24,8 @@ export interface Failure {
 export const STEPS_PER_PASS_MAX = 1000;
 /** A pass that writes more pods than this tells of them in one Event. */
 const EVENTS_PER_PASS_MAX = 10;
+const BATCH_SIZE = 32;
+const BATCHES_AT_ONCE = 2;
 const WORDS = {
   create: { done: "Created", doing: "creating", success: "SuccessfulCreate", failure: "FailedCreate" },
   delete: { done: "Deleted", doing: "deleting", success: "SuccessfulDelete", failure: "FailedDelete" },
@@ -75,21 +85,34 @@ export class PodWriter<O extends Owner> {
 
   private async write(owner: O, op: PodStep["op"], steps: readonly PodStep[]): Promise<void> {
     const { client } = this.context;
-    const written: Pod[] = [];
+    const written: ApiObject[] = [];
+    const create = async (drafts: readonly Draft<Pod>[]) => {
+      const failures: unknown[] = [];
+      for (const outcome of await client.createMany(Pods, drafts)) {
+        if (outcome.status === "fulfilled") written.push(outcome.value);
+        else failures.push(outcome.reason);
+      }
+      // A lost answer comes first, since it leaves the owner in doubt.
+      if (failures.length > 0) throw failures.find((failure) => !isRefusal(failure)) ?? failures[0];
+    };
+    const remove = async ({ metadata }: Pod) => {
+      const pod = await client.delete(Pods, metadata).catch(ignoreNotFound);
+      if (pod) written.push(pod);
+    };
     try {
-      await inParallel(steps, async (step) => {
-        const pod = await (step.op === "create"
-          ? client.create(Pods, step.pod)
-          : client.delete(Pods, step.pod.metadata).catch(ignoreNotFound));
-        if (pod) written.push(pod);
-      });
+      const drafts = steps.flatMap((step) => (step.op === "create" ? step.pod : []));
+      await inParallel(batchesOf(drafts), create, BATCHES_AT_ONCE);
+      await inParallel(
+        steps.flatMap((step) => (step.op === "delete" ? step.pod : [])),
+        remove,
+      );
     } finally {
       this.announce(owner, op, written);
       for (const pod of written) await this.pods.shows(pod);
     }
   }
 
-  private announce(owner: O, op: PodStep["op"], pods: readonly Pod[]): void {
+  private announce(owner: O, op: PodStep["op"], pods: readonly ApiObject[]): void {
     const { done, success: reason } = WORDS[op];
     const messages =
       pods.length > EVENTS_PER_PASS_MAX
@@ -98,4 +121,11 @@ export class PodWriter<O extends Owner> {
     for (const message of messages)
       this.context.events.record(this.resource, owner, { type: "Normal", reason, message });
   }
+}
+
+/** The first is alone: what refuses it is likely to refuse them all. */
+function batchesOf<T>(items: readonly T[]): T[][] {
+  const batches = items.length > 0 ? [items.slice(0, 1)] : [];
+  for (let at = 1; at < items.length; at += BATCH_SIZE) batches.push(items.slice(at, at + BATCH_SIZE));
+  return batches;
 }

@@ -54,7 +54,7 @@ export class Traffic {
     });
     this.doors = new LoopbackDoors(node.address, context);
     this.wishes = new Wishes(context, () => this.schedule());
-    this.nodes = watchSet.watchTrimmed(Nodes, {}, trimNode);
+    this.nodes = watchSet.watchTrimmed(Nodes, {}, trimNode, { dropsManagedFields: true });
     this.nodes.subscribe(({ object, previous }) => {
       if (previous && jsonEqual([object.spec, object.status], [previous.spec, previous.status])) return;
       this.peers = undefined;

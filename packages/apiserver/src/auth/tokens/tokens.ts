@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash as digest } from "node:crypto";
 import { Nodes, Pods, type Resource, Secrets, ServiceAccounts } from "@reddwarf/core";
 import { lookUp } from "../../kinds/storage";
 import type { Store } from "../../store/store";
@@ -97,4 +97,4 @@ function userOf({ jti, "kubernetes.io": { namespace, serviceaccount, pod, node }
   return authenticated({ ...serviceAccountUser({ namespace, name }), uid, extra });
 }
 
-const hashOf = (token: string) => createHash("sha256").update(token).digest("base64");
+const hashOf = (token: string) => digest("sha256", token, "base64");

@@ -1,13 +1,20 @@
 import type { LogEntry, Position, Versioned } from "../backend";
-import { splitKey, StoredObject, type Traits } from "../stored-object";
+import { collectionIn, StoredObject, type Traits } from "../stored-object";
 import { Collection } from "./collection";
 import { Deque } from "./deque";
-import type { Watcher } from "./watcher";
+import type { Change, Watcher } from "./watcher";
 
 export interface CacheOptions {
   readonly traitsOf: (collection: string) => Traits;
   /** How much of the recent changes is kept, for watches to resume from. */
   readonly logBytesMax: number;
+}
+
+/** A change whose object is at hand, and needs no decoding. */
+export interface Commit {
+  readonly batch: string;
+  readonly deleted: boolean;
+  readonly object: StoredObject;
 }
 
 /** Every object as of one position in the log. It has one writer, the Follower, and does no I/O. */
@@ -47,7 +54,7 @@ export class Cache {
 
   /** Takes an object from a scan. Replaying the log then mends whatever changed during that scan. */
   restore(key: string, { revision, value }: Versioned): void {
-    const collection = this.collection(splitKey(key)[0]);
+    const collection = this.collection(collectionIn(key));
     collection.replace(key, StoredObject.decode(key, revision, value, collection.traits));
   }
 
@@ -61,7 +68,7 @@ export class Cache {
     this.position = { revision: entry.revision, batch: entry.batch };
     if (entry.op === "begin") return;
     const { key, revision, value } = entry;
-    const collection = this.collection(splitKey(key)[0]);
+    const collection = this.collection(collectionIn(key));
     const deleted = entry.op === "delete";
     const object = StoredObject.decode(key, revision, value, collection.traits);
     const replaced = collection.replace(key, deleted ? undefined : object);
@@ -71,11 +78,23 @@ export class Cache {
         ? replaced
         : entry.previous &&
           StoredObject.decode(key, entry.previous.revision, entry.previous.value, collection.traits);
+    this.record(collection, { deleted, object, previous });
+  }
 
+  /** It must be the next after `position`. */
+  applyCommit({ batch, deleted, object }: Commit): void {
+    this.position = { revision: object.revision, batch };
+    const collection = this.collection(collectionIn(object.key));
+    const previous = collection.replace(object.key, deleted ? undefined : object);
+    this.record(collection, { deleted, object, previous });
+  }
+
+  private record(collection: Collection, change: Change): void {
+    const { deleted, object, previous } = change;
     for (const claim of previous?.claims ?? []) this.claims.delete(claim);
     if (!deleted) for (const claim of object.claims) this.claims.add(claim);
 
-    collection.publish({ deleted, object, previous }, this.ready);
+    collection.publish(change, this.ready);
     this.changeOrder.push(collection);
     this.changeBytes += object.json.length;
     while (this.changeBytes > this.options.logBytesMax) {

@@ -1,5 +1,5 @@
 import { expired } from "../errors";
-import { splitKey, type StoredObject, type Traits } from "../stored-object";
+import { namespaceIn, NODE_FIELD, type StoredObject, type Traits } from "../stored-object";
 import { Deque } from "./deque";
 import {
   bucketOf,
@@ -7,7 +7,6 @@ import {
   EVERYTHING,
   isSelected,
   namespaceBucket,
-  NODE_FIELD,
   nodeBucket,
   type Selection,
 } from "./selection";
@@ -75,13 +74,12 @@ export class Collection {
   publish(change: Change, ready: Set<Watcher>): void {
     this.changes.push(change);
     const { object, previous } = change;
-    for (const bucket of new Set([
-      EVERYTHING,
-      ...this.bucketsOf(object),
-      ...(previous ? this.bucketsOf(previous) : []),
-    ])) {
+    const buckets = this.bucketsOf(object);
+    if (previous)
+      for (const left of this.bucketsOf(previous)) if (!buckets.includes(left)) buckets.push(left);
+    buckets.push(EVERYTHING);
+    for (const bucket of buckets)
       for (const watcher of this.watchers.get(bucket)) if (watcher.offer(change)) ready.add(watcher);
-    }
   }
 
   forgetOldestChange(): Change | undefined {
@@ -102,7 +100,7 @@ export class Collection {
   }
 
   private bucketsOf(object: StoredObject): string[] {
-    const inNamespace = namespaceBucket(splitKey(object.key)[1]);
+    const inNamespace = namespaceBucket(namespaceIn(object.key));
     return this.traits.selectableFields?.[NODE_FIELD]
       ? [inNamespace, nodeBucket(object.field(NODE_FIELD))]
       : [inNamespace];

@@ -1,8 +1,5 @@
 import { type FieldRequirement, type LabelRequirement, matchesFields, matchesLabels } from "@reddwarf/core";
-import type { StoredObject } from "../stored-object";
-
-/** Each node watches its own pods, so thousands of watches differ in this field alone. */
-export const NODE_FIELD = "spec.nodeName";
+import { NODE_FIELD, type StoredObject } from "../stored-object";
 
 /** Which objects of a collection a list or a watch is about. */
 export interface Selection {

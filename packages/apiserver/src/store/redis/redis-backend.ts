@@ -148,25 +148,12 @@ export class RedisBackend implements Backend {
       historyMarks,
     ];
     const { logBytesMax, history: { bytesMax = 0, retentionMs = 0 } = {} } = this.options;
-    const head = [
-      `${this.writer}.${sequence}`,
-      sequence,
-      seenRevision,
-      Date.now(),
-      logBytesMax / 2,
-      bytesMax,
-      retentionMs,
-    ];
+    const batch = `${this.writer}.${sequence}`;
+    const head = [batch, sequence, seenRevision, Date.now(), logBytesMax / 2, bytesMax, retentionMs];
     const args = [...keys, ...head.map(String)];
     for (const { op, key, expected, value, author, unchanged, take, free, isRemembered } of writes) {
-      args.push(
-        op,
-        key,
-        String(expected ?? ""),
-        value,
-        author,
-        JSON.stringify({ unchanged, take, free, isRemembered }),
-      );
+      const conditions = JSON.stringify({ unchanged, take, free, isRemembered });
+      args.push(op, key, String(expected ?? ""), value, author, conditions);
     }
     const { commands, fail } = this.checked();
     const reply = await commands
@@ -177,7 +164,7 @@ export class RedisBackend implements Backend {
       })
       .catch(fail);
     await this.awaitReplicas(commands);
-    return (reply as string).split("\n").map(readResult);
+    return (reply as string).split("\n").map((line) => readResult(line, batch));
   }
 
   async *scan(pattern = "*"): AsyncIterable<[string, Versioned][]> {

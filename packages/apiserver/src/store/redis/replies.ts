@@ -3,10 +3,10 @@ import type { LogEntry, Versioned, WriteResult } from "../backend";
 
 const COLON = 0x3a;
 
-export function readResult(line: string): WriteResult {
+export function readResult(line: string, batch: string): WriteResult {
   if (line === "stale") return { kind: "stale" };
   if (line.startsWith("claimed ")) return { kind: "claimed", claim: line.slice("claimed ".length) };
-  return { kind: "committed", revision: Number(line) };
+  return { kind: "committed", revision: Number(line), batch };
 }
 
 /** `REVISION:VALUE` */
