@@ -36,9 +36,9 @@ export default defineConfig(
   globalIgnores(["**/dist/", "**/*.generated.*", ".tools/"]),
   javascript.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ["**/*.ts"], extends: [typescript.configs.recommended] },
+  { files: ["**/*.{ts,tsx}"], extends: [typescript.configs.recommended] },
   {
-    files: ["{apps,packages}/*/src/**/*.ts"],
+    files: ["{apps,packages}/*/src/**/*.{ts,tsx}"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {

@@ -83,6 +83,9 @@ importers:
       '@reddwarf/daemon':
         specifier: workspace:*
         version: link:../../packages/daemon
+      '@reddwarf/dashboard':
+        specifier: workspace:*
+        version: link:../dashboard
 
   apps/cli:
     dependencies:
@@ -101,6 +104,9 @@ importers:
       '@reddwarf/daemon':
         specifier: workspace:*
         version: link:../../packages/daemon
+      '@reddwarf/dashboard':
+        specifier: workspace:*
+        version: link:../dashboard
       '@reddwarf/node-agent':
         specifier: workspace:*
         version: link:../../packages/node-agent
@@ -123,6 +129,31 @@ importers:
       '@reddwarf/daemon':
         specifier: workspace:*
         version: link:../../packages/daemon
+
+  apps/dashboard:
+    dependencies:
+      '@preact/signals':
+        specifier: ^2.12.0
+        version: 2.12.0(preact@10.29.8)
+      '@reddwarf/client':
+        specifier: workspace:*
+        version: link:../../packages/client
+      '@reddwarf/core':
+        specifier: workspace:*
+        version: link:../../packages/core
+      '@reddwarf/scheduler':
+        specifier: workspace:*
+        version: link:../../packages/scheduler
+      preact:
+        specifier: ^10.29.8
+        version: 10.29.8
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
+    devDependencies:
+      playwright-core:
+        specifier: ^1.66.1
+        version: 1.66.1
 
   apps/node-agent:
     dependencies:
@@ -1049,6 +1080,14 @@ packages:
   '@pkgr/core@0.3.6':
     resolution: {integrity: sha512-SEeaJLb3qBNF/OaXnaR1NmmBbFYk1zC0ZH/52fATcRPLFg/p791YrcyFFy44Bo9sLaGuSuLp5Q6axbb/O+v/RA==}
     engines: {node: ^14.18.0 || >=16.0.0}
+
+  '@preact/signals-core@1.15.0':
+    resolution: {integrity: sha512-iYhZ8rLdxFjzrBhQol4fKeSgYUJzjVEqeYeIJdT6EbcFSOpbMtA6org/SdJ2mBxVqvRJVdRD67SH+kKGpNTlMg==}
+
+  '@preact/signals@2.12.0':
+    resolution: {integrity: sha512-7WhK67IFwHdzpKZftNpzRZWMXq27+sJoP7MtlepdZAMB6UW2U2hQc7mJ5RbtbJem5zzd5EM4+MA/S7Nmu8iQig==}
+    peerDependencies:
+      preact: '>= 10.25.0 || >=11.0.0-0'
 
   '@protobufjs/aspromise@1.1.2':
     resolution: {integrity: sha512-j+gKExEuLmKwvz3OgROXtrJ2UG2x8Ch2YZUxahh+s1F2HZ+wAceUNLkvy6zKCPVRkU++ZWQrdxsUeQXmcg4uoQ==}
@@ -2774,6 +2813,19 @@ packages:
     resolution: {integrity: sha512-HRDzbaKjC+AOWVXxAU/x54COGeIv9eb+6CkDSQoNTt4XyWoIJvuPsXizxu/Fr23EiekbtZwmh1IcIG/l/a10GQ==}
     engines: {node: '>=8'}
 
+  playwright-core@1.66.1:
+    resolution: {integrity: sha512-lP5efAl+gYWinAxY57w9Nmrx84KG5xTxwNkMp+wygEFVXHLLjSIoVqRqW0DgJlLcTdr4qOKjyiyMb3tLHxJBAg==}
+    engines: {node: '>=20'}
+    hasBin: true
+
+  preact@10.29.8:
+    resolution: {integrity: sha512-ej2aVZ+vZ8WO7tvlQWRM9N63A0KzF9q4mWJfDUHgYaIofWY9hu74QdnQrjoPMmZi2/nZ5gN0bJCQF49xQqx09Q==}
+    peerDependencies:
+      preact-render-to-string: '>=5'
+    peerDependenciesMeta:
+      preact-render-to-string:
+        optional: true
+
   prelude-ls@1.2.1:
     resolution: {integrity: sha512-vkcDPrRZo1QZLbn5RLGPpg/WmIQ65qoWWhcGKf/b5eplkkarX0m9z8ppCat4mlOqUsWpyNuYgO3VRyrYHSzX5g==}
     engines: {node: '>= 0.8.0'}
@@ -4096,6 +4148,13 @@ snapshots:
     optional: true
 
   '@pkgr/core@0.3.6': {}
+
+  '@preact/signals-core@1.15.0': {}
+
+  '@preact/signals@2.12.0(preact@10.29.8)':
+    dependencies:
+      '@preact/signals-core': 1.15.0
+      preact: 10.29.8
 
   '@protobufjs/aspromise@1.1.2': {}
 
@@ -5975,6 +6034,10 @@ snapshots:
   pkg-dir@4.2.0:
     dependencies:
       find-up: 4.1.0
+
+  playwright-core@1.66.1: {}
+
+  preact@10.29.8: {}
 
   prelude-ls@1.2.1: {}
 

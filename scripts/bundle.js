@@ -1,10 +1,12 @@
 // Bundles the app in the current directory into dist/: plain JavaScript, no native addon, no node_modules.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build } from "esbuild";
 import { librariesIn } from "./notices.js";
 
-const [program] = Object.values(JSON.parse(readFileSync("package.json", "utf8")).bin);
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+const { bin, dependencies } = readJson("package.json");
+const [program] = Object.values(bin);
 
 rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
@@ -29,4 +31,12 @@ const { metafile } = await build({
   metafile: true,
   logLevel: "warning",
 });
-writeFileSync("dist/libraries.json", JSON.stringify(librariesIn(metafile), null, 2));
+const libraries = librariesIn(metafile);
+
+// The API server serves the `ui` that it finds beside its program.
+if ("@reddwarf/dashboard" in dependencies) {
+  const dashboard = "node_modules/@reddwarf/dashboard/dist";
+  cpSync(`${dashboard}/ui`, "dist/ui", { recursive: true });
+  libraries.push(...readJson(`${dashboard}/libraries.json`));
+}
+writeFileSync("dist/libraries.json", JSON.stringify(libraries, null, 2));

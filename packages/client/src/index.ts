@@ -23,7 +23,7 @@ export type { Logger } from "./logger";
 export { type Index, ObjectCache } from "./object-cache";
 export { type Operator, runOperator } from "./operator";
 export { type HostConfig, HostConfigs, type SchedulingClass, SchedulingClasses } from "./own-kinds/resources";
-export { groupVersionPath, type Query, resourcePath, type Scope } from "./paths";
+export { groupVersionPath, type Query, resourcePath, type Scope, withQuery } from "./paths";
 export type { ListOptions, WatchOptions } from "./reads";
 export type { SharedWatch } from "./shared-watch";
 export { Subject } from "./subject";
