@@ -151,6 +151,9 @@ importers:
         specifier: ^2.9.1
         version: 2.9.1
     devDependencies:
+      '@reddwarf/testing':
+        specifier: workspace:*
+        version: link:../../packages/testing
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1

@@ -1,5 +1,5 @@
 import { ignoreNotFound } from "@reddwarf/client";
-import { isConditionTrue, isPodReady, Leases, Nodes, Pods } from "@reddwarf/core";
+import { CHANGES_PATH, isConditionTrue, isPodReady, Leases, Nodes, Pods } from "@reddwarf/core";
 import { run, TestCluster, until } from "@reddwarf/testing";
 import { reddwarf } from "./fixture";
 
@@ -59,6 +59,8 @@ test("a fleet runs its own pods and no others, outlasts the API server, and leav
   expect(web.status).toMatchObject({ phase: "Running", podIP: expect.stringMatching(/^240\./) });
   const task = await podWhen("task", ({ status }) => status.phase === "Failed");
   expect(task.status.containerStatuses[0].state.terminated.exitCode).toBe(3);
+  const { body: byPeople } = await cluster.request("GET", `${CHANGES_PATH}?people=true&resource=pods`);
+  expect(byPeople.items.map(({ action }) => action)).toEqual(["created", "created", "created"]);
 
   await cluster.apiserver.stop("SIGKILL");
   const restartedAt = Date.now();

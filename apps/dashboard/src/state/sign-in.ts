@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { SESSION_PATH } from "@reddwarf/core";
 import { call, isRefusal, send } from "../api/http";
 import { pause } from "../api/pause";
 import { dropToken, keepToken, signOutReason, token } from "../api/token";
@@ -6,7 +7,6 @@ import { keepConnected } from "../api/watch-socket";
 import { adjust, namespace, page } from "./route";
 import { findViewer, viewer } from "./viewer";
 
-const SESSION_PATH = "/ui/session";
 const RETRY_MS = 2000;
 
 export const isSigningIn = signal(true);

@@ -9,12 +9,16 @@ const [FIELDS_MAX, VALUE_LENGTH_MAX] = [3, 48];
 export function authorOf(author: string): { user: string; client: string; isByPerson: boolean } {
   const split = author.lastIndexOf("\n");
   const [user, client] = split < 0 ? [author, ""] : [author.slice(0, split), author.slice(split + 1)];
-  const isByPerson = serviceAccountNamed(user) ? PEOPLES_TOOLS.test(client) : !isDaemon(user);
+  const isByPerson = serviceAccountNamed(user) ? PEOPLES_TOOLS.test(client) : !isDaemon(user, client);
   return { user, client, isByPerson };
 }
 
-function isDaemon(user: string): boolean {
-  return /^system:(apiserver$|node:|bootstrap:|reddwarf-|kube-)/.test(user);
+/** A simulated fleet does the agents' work with a person's credentials. */
+function isDaemon(user: string, client: string): boolean {
+  return (
+    /^system:(apiserver$|node:|bootstrap:|reddwarf-|kube-)/.test(user) ||
+    client.startsWith("reddwarf-simulate/")
+  );
 }
 
 export function summaryOf(before: ApiObject | undefined, after: ApiObject | undefined): string {
