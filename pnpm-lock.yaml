@@ -53,6 +53,9 @@ importers:
       globals:
         specifier: ^17.15.1
         version: 17.15.1
+      ioredis:
+        specifier: ^6
+        version: 6.2.0
       jest:
         specifier: ^30.5.2
         version: 30.5.2(@types/node@20.19.43)
@@ -68,6 +71,9 @@ importers:
       typescript-eslint:
         specifier: ^8.77.0
         version: 8.77.0(eslint@10.17.0(jiti@2.7.0))(typescript@6.0.3)
+      undici:
+        specifier: ^7
+        version: 7.30.5
       ws:
         specifier: ^8.23.4
         version: 8.23.4

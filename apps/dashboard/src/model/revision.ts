@@ -23,7 +23,7 @@ export function revisionOf(object: RevisionObject, pods: readonly Pod[]): Revisi
     `-${name}`.endsWith(`-${pod.metadata.labels?.["controller-revision-hash"] ?? ""}`);
   return {
     number,
-    images: imagesOf(holder?.spec?.template?.spec),
+    images: imagesOf(holder?.spec?.template.spec),
     since: creationTimestamp,
     pods: pods.filter(isOwn),
   };

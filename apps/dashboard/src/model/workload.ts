@@ -112,9 +112,9 @@ function scheduleOf({ spec: { schedule: progress, suspend }, status }: CronJob):
   return { tone: "idle", label: suspend ? "Suspended" : "Scheduled", progress };
 }
 
-export function podSpecOf(workload: Workload): PodSpec | undefined {
+export function podSpecOf(workload: Workload): PodSpec {
   const { spec } = workload;
-  return ("jobTemplate" in spec ? spec.jobTemplate.spec : spec)?.template.spec;
+  return ("jobTemplate" in spec ? spec.jobTemplate.spec : spec).template.spec;
 }
 
 export function imagesOf(spec: PodSpec | undefined): string {

@@ -28,8 +28,8 @@ const UNGROUPED_MAX = 6;
 
 export async function explain(pod: Pod, at: string | undefined, signal: AbortSignal): Promise<Explanation> {
   const reader: Pick<Client, "list" | "find"> = {
-    list: <T>(resource: Resource<T>, { fieldSelector }: { fieldSelector?: string } = {}) =>
-      call<ApiList<T>>(resourcePath(resource, {}, { fieldSelector, at }), { signal }),
+    list: <T>(resource: Resource<T>, options?: { fieldSelector?: string }) =>
+      call<ApiList<T>>(resourcePath(resource, {}, { fieldSelector: options?.fieldSelector, at }), { signal }),
     find: <T>(resource: Resource<T>, ref: ObjectRef) =>
       call<T>(resourcePath(resource, ref), { signal }).catch((error: unknown) => {
         if (!isNotFound(error)) throw error;
