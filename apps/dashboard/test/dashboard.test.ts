@@ -188,7 +188,7 @@ describeWith(["redis-server", "kubectl", "chromium"], "the dashboard, in Chromiu
     expect(tab.url()).not.toContain("ticket");
     await (await openTab(browser, link)).shows("This link has been used");
 
-    const token = await tab.evaluate(() => sessionStorage.getItem("reddwarf.token"));
+    const token = await tab.evaluate(() => globalThis.sessionStorage.getItem("reddwarf.token"));
     const status = async () =>
       (await cluster.request("GET", "/api/v1/pods", { as: { token, cert: undefined, key: undefined } })).code;
     expect(await status()).toBe(200);

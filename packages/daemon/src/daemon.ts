@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { Command } from "commander";
 import type { Logger } from "pino";
+import { compileForBursts } from "./compiler";
 import { flag, portNumber } from "./flags";
 import { serveHealth } from "./health-server";
 import { createLogger, LOG_FORMATS, type LogFormat } from "./log/logger";
@@ -55,6 +56,7 @@ export async function runDaemon(
   flags: DaemonFlags,
   start: (context: DaemonContext) => Promise<RunningDaemon>,
 ): Promise<void> {
+  compileForBursts();
   // A log on a full disk, or a reader that has gone, costs lines and no more.
   for (const output of [process.stdout, process.stderr]) output.on("error", () => undefined);
   const logger = createLogger(flags.logLevel, flags.logFormat);

@@ -16,7 +16,7 @@ import {
 import { createKeyPair } from "@reddwarf/daemon";
 import { built, freePort, REPOSITORY, TestCluster, until } from "@reddwarf/testing";
 import yaml from "yaml";
-import { CLASS_ANNOTATION } from "../src/classes/classes";
+import { CLASS_ANNOTATION } from "../src/classes/annotation";
 import { aNode, aPod } from "./fixtures";
 import { HANG, startExtender, writeConfiguration } from "./test-extender";
 

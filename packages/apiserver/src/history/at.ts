@@ -6,6 +6,7 @@ import { badRequest } from "../rest/errors";
 import { switchParameter } from "../rest/options";
 import type { ApiRequest, ListPage } from "../rest/request";
 import { customFilter, selectionOf } from "../rest/selection";
+import { inKeyOrder } from "../store/key-order";
 import { StoredObject } from "../store/stored-object";
 import type { Moment, Past } from "./past";
 
@@ -28,8 +29,8 @@ export async function listAt(past: Past, kind: Kind, request: ApiRequest): Promi
   for (const other of ["resourceVersion", "continue"])
     if (query.get(other)) throw badRequest(`at cannot be given with ${other}`);
   const selection = selectionOf(kind, request);
-  const { objects, revision } = await past.select(collectionOf(kind), selection, momentIn(query));
-  objects.sort((a, b) => (a.key < b.key ? -1 : 1));
+  const { objects: selected, revision } = await past.select(collectionOf(kind), selection, momentIn(query));
+  const objects = await inKeyOrder(selected);
 
   let items = (await kind.custom?.read(objects))?.filter(customFilter(kind, selection) ?? Boolean) ?? objects;
   if (holdsSecrets(collectionOf(kind)) && !switchParameter(query, "reveal"))

@@ -21,20 +21,23 @@ export class Exchange {
   }
 
   writeHead(code: number, contentType: string, more?: OutgoingHttpHeaders): ServerResponse {
+    const { request, response } = this;
     const headers: OutgoingHttpHeaders = {
       "cache-control": "no-cache, private",
       "content-type": contentType,
-      ...more,
     };
+    Object.assign(headers, more);
+    // HTTP/1.1 keeps a connection without being told to, and each header costs both sides time.
+    if (response.shouldKeepAlive && request.httpVersion === "1.1") response.removeHeader("connection");
     if (this.warnings.size > 0) {
       const shown = [...this.warnings].slice(0, WARNINGS_MAX);
       headers.Warning = shown.map((text) => warningHeader(text.slice(0, WARNINGS_LENGTH_MAX / shown.length)));
     }
-    return this.response.writeHead(code, headers);
+    return response.writeHead(code, headers);
   }
 
   send(code: number, body: Buffer, contentType = "application/json", more?: OutgoingHttpHeaders): void {
-    this.writeHead(code, contentType, { "content-length": body.length, ...more }).end(body);
+    this.writeHead(code, contentType, Object.assign({ "content-length": body.length }, more)).end(body);
   }
 
   fail(error: StatusError): void {

@@ -1,3 +1,4 @@
+import { constants } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { createServer, type Server } from "node:https";
 import type { Socket } from "node:net";
@@ -20,6 +21,8 @@ export interface ListenerOptions {
 /** Longer than the 90 s for which Go's clients keep an idle connection, so that they close it first. */
 const IDLE_MS_MAX = 120_000;
 const DRAIN_MS_MAX = 2000;
+/** Node's own, but with the quickest first, which is also Kubernetes' choice. */
+const CIPHERS = `TLS_AES_128_GCM_SHA256:${constants.defaultCipherList}`;
 
 /** The HTTPS port. Plain requests and upgrades reach one handler. */
 export class Listener {
@@ -37,6 +40,7 @@ export class Listener {
     const server = createServer({
       ...identity,
       ca: clientCa,
+      ciphers: CIPHERS,
       requestCert: true,
       rejectUnauthorized: false,
       keepAlive: true,
@@ -62,7 +66,7 @@ export class Listener {
 
   /** For the connections to come. */
   serveWith(identity: KeyPair): void {
-    this.server.setSecureContext({ ...identity, ca: this.clientCa });
+    this.server.setSecureContext({ ...identity, ca: this.clientCa, ciphers: CIPHERS });
   }
 
   /** Lets the requests in flight finish, for a short while. */

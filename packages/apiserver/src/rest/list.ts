@@ -1,5 +1,6 @@
 import type { Kind } from "../kinds/kind";
 import { collectionOf } from "../kinds/storage";
+import { inKeyOrder } from "../store/key-order";
 import type { Store } from "../store/store";
 import type { StoredObject } from "../store/stored-object";
 import { badRequest } from "./errors";
@@ -71,9 +72,7 @@ export class Lister {
   }
 
   private async sorted(kind: Kind, selection: RequestedSelection, revision: number): Promise<StoredObject[]> {
-    const all = this.store
-      .select(collectionOf(kind), selection, revision)
-      .sort((a, b) => (a.key < b.key ? -1 : 1));
+    const all = await inKeyOrder(this.store.select(collectionOf(kind), selection, revision));
     const isSelected = customFilter(kind, selection);
     if (!isSelected) return all;
     const shown = await kind.custom?.read(all);

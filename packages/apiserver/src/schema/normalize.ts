@@ -71,14 +71,14 @@ function compileStruct(struct: StructSchema): Reader {
     if (value !== null && !isJsonObject(value)) throw new TypeMismatch("an object", value);
     const given = value ?? {};
     // Objects set few of their many fields, so this walks the input's keys rather than the type's.
-    const present = alwaysWritten.filter(({ name }) => !(name in given));
+    const present = [...alwaysWritten];
     for (const name in given) {
       const field = byName.get(name);
-      if (field) present.push(field);
+      if (field) insertInOrder(present, field);
       else walk.unknownFields.push(printPath([...walk.path, name]));
     }
     const object: JsonObject = {};
-    for (const { name, read } of present.sort(inOrder)) {
+    for (const { name, read } of present) {
       walk.path.push(name);
       const normal = read(given[name] ?? null, walk);
       walk.path.pop();
@@ -88,7 +88,14 @@ function compileStruct(struct: StructSchema): Reader {
   };
 }
 
-const inOrder = (a: FieldReader, b: FieldReader) => a.order - b.order;
+/** Does nothing if it is there. Input is mostly in order already, and `sort` is slow to begin. */
+function insertInOrder(fields: FieldReader[], field: FieldReader): void {
+  if (fields.includes(field)) return;
+  let at = fields.length;
+  for (let before; at > 0 && (before = fields[at - 1]) && before.order > field.order; at--)
+    fields[at] = before;
+  fields[at] = field;
+}
 
 function fieldReader({ type, shape, pointer, keepsEmpty, omitsZero }: FieldSchema): FieldReader["read"] {
   const scalar = SCALARS[type as ScalarType] as Scalar | undefined;
@@ -131,7 +138,8 @@ function readMap(value: Json, readOne: Reader, walk: Walk, keepsEmpty = false): 
   const keys = Object.keys(value);
   if (keys.length === 0 && !keepsEmpty) return undefined;
   const map: JsonObject = {};
-  for (const key of keys.sort()) setOwn(map, key, readAt(key, value[key] ?? null, readOne, walk));
+  if (keys.length > 1) keys.sort();
+  for (const key of keys) setOwn(map, key, readAt(key, value[key] ?? null, readOne, walk));
   return map;
 }
 

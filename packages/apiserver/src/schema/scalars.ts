@@ -44,10 +44,12 @@ const isString = (value: Json) => typeof value === "string";
 const isInt32 = (value: Json) => typeof value === "number" && (value | 0) === value;
 const isInt64 = (value: Json) => Number.isInteger(value) && Math.abs(value as number) <= 2 ** 63;
 
-/** JSON can spell half of a surrogate pair, which is no character. */
-const wellFormed = (text: string) => text.replace(/\p{Surrogate}/gu, "\ufffd");
-
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.(\d+))?(?:Z|[+-]\d\d:\d\d)$/;
+
+/** Nearly every time is in the stored form already, which is quicker to see than to parse and print it. */
+const PLAIN_TIME =
+  /^2\d{3}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))T([01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
+const isPlainTime = (value: Json) => isString(value) && PLAIN_TIME.test(value);
 
 function readTime(value: Json, print: (epochMs: number, fraction: string) => string): string | undefined {
   const match = isString(value) && RFC_3339.exec(value);
@@ -79,7 +81,8 @@ function readBase64(value: Json): string | undefined {
 }
 
 export const SCALARS: Readonly<Record<ScalarType, Scalar>> = {
-  string: scalar("a string", "", (value) => (isString(value) ? wellFormed(value) : undefined)),
+  // JSON can spell half of a surrogate pair, which is no character.
+  string: scalar("a string", "", (value) => (isString(value) ? value.toWellFormed() : undefined)),
   bytes: scalar("base64 text", "", readBase64),
   boolean: scalar(
     "true or false",
@@ -97,7 +100,12 @@ export const SCALARS: Readonly<Record<ScalarType, Scalar>> = {
     when((value) => isString(value) || isInt32(value)),
     true,
   ),
-  Time: scalar("an RFC 3339 time", null, (value) => readTime(value, timestamp), true),
+  Time: scalar(
+    "an RFC 3339 time",
+    null,
+    (value) => (isPlainTime(value) ? value : readTime(value, timestamp)),
+    true,
+  ),
   MicroTime: scalar("an RFC 3339 time", null, (value) => readTime(value, printMicros), true),
   ExtraValue: scalar(
     "a list of strings",

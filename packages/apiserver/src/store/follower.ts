@@ -53,7 +53,7 @@ export class Follower {
     if (!first || !this.isInStep) return;
     for (const commit of commits)
       if (commit.object.revision === this.revision + 1) this.cache.applyCommit(commit);
-    this.announce();
+    this.announce(commits.length);
     this.solitude.noteOwn(first.object.revision, commits.length);
     if (this.waiters.length > 0) this.solitude.end();
   }
@@ -101,11 +101,11 @@ export class Follower {
     // Revisions have no gaps, so a jump means that the log was trimmed past us, or began a new epoch.
     if (entries[0] && entries[0].revision !== this.revision + 1) await this.reload();
     else for (const entry of entries) this.cache.apply(entry);
-    this.announce();
+    this.announce(entries.length);
   }
 
-  private announce(): void {
-    this.waker.schedule();
+  private announce(commitCount: number): void {
+    this.waker.schedule(commitCount);
     this.waiters = this.waiters.filter(({ revision, resolve }) => {
       if (revision <= this.revision) resolve();
       return revision > this.revision;

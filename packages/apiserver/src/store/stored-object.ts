@@ -31,7 +31,6 @@ export function splitKey(key: string): [collection: string, namespace: string, n
 }
 
 export const collectionIn = (key: string): string => key.slice(0, key.indexOf("/"));
-export const namespaceIn = (key: string): string => key.slice(key.indexOf("/") + 1, key.lastIndexOf("/"));
 
 /** Leaves out the resourceVersion, which only the commit decides, and puts `metadata` where it is found fast. */
 export function encodeValue(object: ApiObject): string {
@@ -45,13 +44,17 @@ export function encodeValue(object: ApiObject): string {
 export class StoredObject {
   private knownFacts: Facts | undefined;
   private sharedObject: ApiObject | undefined;
+  /** Empty for an object of the whole cluster. */
+  readonly namespace: string;
 
   private constructor(
     readonly key: string,
     readonly revision: number,
     readonly json: Buffer,
     private readonly traits: Traits,
-  ) {}
+  ) {
+    this.namespace = key.slice(key.indexOf("/") + 1, key.lastIndexOf("/"));
+  }
 
   /** From a value in the store. One who has just encoded it saves a parse by giving its `source`. */
   static decode(
@@ -111,7 +114,7 @@ export class StoredObject {
 
   field(name: string): string {
     if (name === "metadata.name") return splitKey(this.key)[2];
-    if (name === "metadata.namespace") return namespaceIn(this.key);
+    if (name === "metadata.namespace") return this.namespace;
     return this.facts.fields?.[name] ?? "";
   }
 

@@ -89,7 +89,8 @@ test("a batch can't overshoot a quota", async () => {
 });
 
 test("the client sends one by one what is too large for a batch", async () => {
-  const drafts = ["a", "b", "c", "d"].map((name) => named(name, { data: { text: "x".repeat(900_000) } }));
+  const drafts = ["a", "b", "c", "d"].map((name) => named(name, { data: { text: name.repeat(900_000) } }));
   await api.cluster.client.createMany(ConfigMaps, drafts);
-  expect(await stored()).toEqual(["a", "b", "c", "d"]);
+  const { items } = await api.cluster.client.list(ConfigMaps, { namespace: api.namespace });
+  expect(items).toMatchObject(drafts);
 });

@@ -41,6 +41,16 @@ function serverSentEvent({ json, revision }: Frame, pieces: Buffer[]): void {
   pieces.push(Buffer.from(`id: ${revision ?? ""}${json.length > 0 ? "\ndata: " : ""}`), ...json, BLANK_LINE);
 }
 
+let latest = { pieces: [] as readonly Buffer[], whole: Buffer.alloc(0) };
+
+/** The watchers of a large audience are mostly sent the same, one after another. */
+function joined(pieces: readonly Buffer[]): Buffer {
+  const isSame =
+    pieces.length === latest.pieces.length && pieces.every((piece, at) => piece === latest.pieces[at]);
+  if (!isSame) latest = { pieces, whole: Buffer.concat(pieces) };
+  return latest.whole;
+}
+
 function overResponse(
   exchange: Exchange,
   contentType: string,
@@ -54,7 +64,7 @@ function overResponse(
       const pieces: Buffer[] = [];
       for (const frame of frames) append(frame, pieces);
       response.cork();
-      response.write(Buffer.concat(pieces));
+      response.write(joined(pieces));
       response.uncork();
     },
     end: () => response.end(),

@@ -78,17 +78,11 @@ export function bindingEndpoints(services: Services, podKind: Kind<Pod>): Endpoi
 
   const bindMany: Handler = async (request) => {
     const options = writeOptions(request, "CreateOptions");
+    const right = { verb: "create", group: "", resource: "pods", subresource: "binding" };
+    const bindsAny = services.authorizer.allows(request.user, right);
     const attempt = async ({ namespace, name, uid, nodeName }: PodBinding): Promise<Status | null> => {
       try {
-        const access = {
-          verb: "create",
-          group: "",
-          resource: "pods",
-          subresource: "binding",
-          namespace,
-          name,
-        };
-        authorize(services.authorizer, request.user, access);
+        if (!bindsAny) authorize(services.authorizer, request.user, { ...right, namespace, name });
         if (services.hooks.isIdle) await bind({ namespace, name, uid, nodeName }, options);
         else {
           const binding = { metadata: { namespace, name, uid }, target: { kind: "Node", name: nodeName } };

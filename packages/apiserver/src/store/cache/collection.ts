@@ -1,5 +1,5 @@
 import { expired } from "../errors";
-import { namespaceIn, NODE_FIELD, type StoredObject, type Traits } from "../stored-object";
+import { NODE_FIELD, type StoredObject, type Traits } from "../stored-object";
 import { Deque } from "./deque";
 import {
   bucketOf,
@@ -37,6 +37,7 @@ export class Collection {
 
   /** In no order. With `revision`, the objects as they were then. */
   select(selection: Selection, revision = Infinity): StoredObject[] {
+    if (this.size === 0 && revision === Infinity) return [];
     const bucket = bucketOf(selection);
     const current = bucket === EVERYTHING ? this.objects.values() : this.objectBuckets.get(bucket);
     const selected: StoredObject[] = [];
@@ -100,7 +101,7 @@ export class Collection {
   }
 
   private bucketsOf(object: StoredObject): string[] {
-    const inNamespace = namespaceBucket(namespaceIn(object.key));
+    const inNamespace = namespaceBucket(object.namespace);
     return this.traits.selectableFields?.[NODE_FIELD]
       ? [inNamespace, nodeBucket(object.field(NODE_FIELD))]
       : [inNamespace];

@@ -9,8 +9,7 @@ export interface Selection {
 }
 
 export function isSelected({ namespace, labels, fields }: Selection, object: StoredObject): boolean {
-  if (namespace !== undefined && !object.key.startsWith(`/${namespace}/`, object.key.indexOf("/")))
-    return false;
+  if (namespace !== undefined && namespace !== object.namespace) return false;
   if (labels && !matchesLabels(labels, object.labels)) return false;
   return !fields || matchesFields(fields, (name) => object.field(name));
 }

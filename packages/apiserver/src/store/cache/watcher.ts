@@ -11,6 +11,8 @@ export interface Change {
   readonly previous: StoredObject | undefined;
   /** `previous` under this change's revision, for watchers whose selection it leaves. */
   departed?: StoredObject;
+  /** What most watchers are sent, made once. */
+  usual?: WatchItem;
 }
 
 export type WatchItem =
@@ -62,11 +64,11 @@ export class Watcher {
     const { deleted, object, previous } = change;
     const wasSelected = previous !== undefined && isSelected(this.selection, previous);
     if (!deleted && isSelected(this.selection, object))
-      this.push({
-        type: wasSelected ? "MODIFIED" : "ADDED",
-        object,
-        previous: wasSelected ? previous : undefined,
-      });
+      this.push(
+        previous && !wasSelected
+          ? { type: "ADDED", object, previous: undefined }
+          : (change.usual ??= { type: previous ? "MODIFIED" : "ADDED", object, previous }),
+      );
     else if (!wasSelected) return false;
     else
       this.push({

@@ -15,6 +15,7 @@ import {
   socketPath,
   UserError,
 } from "@reddwarf/daemon";
+import { freeOldLogsGently } from "./old-logs";
 
 export const PROGRAMS = ["redis-server", "valkey-server"];
 const RESTART_PAUSE_MS = 200;
@@ -29,8 +30,9 @@ interface Server {
 /** Resolves once it has loaded its data. It is started again whenever it dies, until the signal fires. */
 export async function startPrivateRedis(
   dataDir: string,
-  { logger, signal }: DaemonContext,
+  context: DaemonContext,
 ): Promise<RunningDaemon & { readonly url: string }> {
+  const { logger, signal } = context;
   const dir = join(dataDir, "redis");
   await mkdir(dir, { recursive: true, mode: 0o700 });
   // One that outlived a killed `up` would write to the same files.
@@ -54,10 +56,9 @@ export async function startPrivateRedis(
     server.child.kill("SIGTERM");
     await server.exited;
   }
-  return {
-    url: urlOf(unixsocket),
-    stopped: supervise(await launch(args, logger)),
-  };
+  const first = await launch(args, logger);
+  void freeOldLogsGently(join(dir, "appendonlydir"), context);
+  return { url: urlOf(unixsocket), stopped: supervise(first) };
 }
 
 export async function stopPrivateRedis(dataDir: string): Promise<void> {

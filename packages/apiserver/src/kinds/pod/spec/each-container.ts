@@ -5,7 +5,9 @@ import { eachItem } from "../../../validation/rules";
 export const CONTAINER_LISTS = ["initContainers", "containers", "ephemeralContainers"] as const;
 
 export function containersOfAllLists(spec: PodSpec): Container[] {
-  return CONTAINER_LISTS.flatMap((list): Container[] => spec[list] ?? []);
+  const all: Container[] = [];
+  for (const list of CONTAINER_LISTS) for (const container of spec[list] ?? []) all.push(container);
+  return all;
 }
 
 export function eachContainer(
