@@ -73,7 +73,8 @@ export class Cluster {
   private async addApiserver(host: TestHost, flags: readonly string[]): Promise<void> {
     const name = `apiserver-${host.name}`;
     const disk = await this.site.addDisk(name);
-    if (this.apiservers.length > 0) cpSync(this.firstDataDir, disk.path, { recursive: true });
+    const filter = (path: string) => !path.endsWith(".sock");
+    if (this.apiservers.length > 0) cpSync(this.firstDataDir, disk.path, { recursive: true, filter });
     const command = [
       ...built("apiserver"),
       ...["--data-dir", disk.path, "--bind", "0.0.0.0", "--advertise-address", host.address],

@@ -109,6 +109,7 @@ describeWith(HOSTS_NEED, "hosts", () => {
     const volumes = "agent/persistent-volumes";
     expect(left.sort()).toEqual([
       "agent",
+      "agent/format",
       volumes,
       `${volumes}/V`,
       `${volumes}/V.json`,

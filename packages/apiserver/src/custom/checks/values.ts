@@ -109,6 +109,7 @@ export class ValueValidator {
     const tryAll = (schemas: JSONSchemaProps[]) =>
       schemas.map((schema) => field.trial((at) => check(schema, at)));
     const refuse = (why: string, trials: ReturnType<typeof tryAll> = []) => {
+      if (this.isOverdue) return;
       field.root.at(NO_FIELD).invalid("", `${JSON.stringify(field.path)} must ${why}`);
       field.accept(trials.toSorted((a, b) => a.length - b.length)[0] ?? []);
     };
