@@ -120,7 +120,9 @@ describeWith(NEEDS, "in a cluster as kubeadm makes it", () => {
   test("without the binding the node says once what it lacks, and a pod gets the host's name servers", async () => {
     await eventOf("visitor", /MissingClusterDNS.*may not watch EndpointSlices/);
     expect(await sh("kubectl exec visitor -- cat /etc/resolv.conf")).not.toContain("cluster.local");
-    const warnings = (agent.stdout + agent.stderr).split("\n").filter((line) => /"(warn|error)"/.test(line));
+    const warnings = (agent.stdout + agent.stderr)
+      .split("\n")
+      .filter((line) => /"level":"(warn|error)"/.test(line));
     expect(warnings.filter((line) => !/waiting for the node's|no pod range yet/.test(line))).toEqual([
       expect.stringContaining(block("clusterrolebinding")),
     ]);
@@ -230,5 +232,6 @@ describeWith(NEEDS, "in a cluster that assigns no pod ranges and checks kubelets
     await startAgent("--rotate-server-certificates");
     expect(await sh("kubectl logs plain")).toBe("Hello from plain\n");
     expect((await get("csr")).items).toHaveLength(2);
+    expect(agent.stdout + agent.stderr).not.toContain("starts afresh");
   });
 });

@@ -128,6 +128,8 @@ async function start(
     },
     context,
   );
+  if (options.rotateServerCertificates)
+    void keepCertificateSigned({ nodeName, address, directory, server, client: api.client }, context);
   const node = await describeNode({ ...options, directory, runtime, brands, address, server, cluster });
   await registerNode(node, api);
   const tally = podTally(metrics);
@@ -160,8 +162,6 @@ async function start(
   void addressChanged(address, { config, bind: options.bind }, signal).then(() =>
     outdate("the host's address has changed"),
   );
-  if (options.rotateServerCertificates)
-    void keepCertificateSigned({ nodeName, address, directory, server, client: api.client }, context);
   void server.certificateDue().then(() => outdate("the agent's serving certificate is due"));
 
   const stopped = Promise.all([heartbeat, pods.stopped, provisioner, server.stopped]).then(() => undefined);

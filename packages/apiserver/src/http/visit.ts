@@ -1,3 +1,5 @@
+import type { ServerResponse } from "node:http";
+import type { Writable } from "node:stream";
 import type { StatusError } from "@reddwarf/core";
 import type { AuditRecord } from "../audit/record";
 import type { Access } from "../auth/access";
@@ -37,6 +39,16 @@ export class Visit {
     this.audit?.started(code);
   }
 
+  /** After a switch of protocols. */
+  lastsWith(socket: Writable): void {
+    this.streams(101);
+    whenClosed(socket, () => this.end(101));
+  }
+
+  endsWith(response: ServerResponse): void {
+    whenClosed(response, () => this.end(response.statusCode));
+  }
+
   /** Only the first call counts. */
   end(code: number, error?: StatusError): void {
     if (this.hasEnded) return;
@@ -50,4 +62,9 @@ export class Visit {
     const seconds = (performance.now() - this.startedMs) / 1000;
     this.meter.record(this.access, code < 300 || (this.isServed?.() ?? false), code, seconds);
   }
+}
+
+function whenClosed(stream: Writable, listener: () => void): void {
+  if (stream.destroyed) listener();
+  else stream.once("close", listener);
 }

@@ -163,6 +163,11 @@ export const UNSUPPORTED_SERVICE_FIELDS: readonly UnsupportedField<ServiceSpec>[
     isUsed: ({ externalIPs }) => externalIPs?.some((address) => address.includes(":")),
   },
   {
+    path: "externalName",
+    consequence: "it counts only in a Service of the type ExternalName",
+    isUsed: ({ externalName, type }) => externalName && type !== "ExternalName",
+  },
+  {
     path: "loadBalancerIP",
     consequence: "the Service gets the nodes' addresses",
     isUsed: (spec) => spec.loadBalancerIP && !spec.loadBalancerClass,

@@ -61,11 +61,12 @@ export class AgentServer {
   readonly stopped: Promise<void>;
   private readonly doorkeeper: Doorkeeper;
   private served: Served | undefined;
+  private signedCertificate: string | undefined;
 
   private constructor(
     private readonly server: Server,
     readonly port: number,
-    public certificate: string,
+    private readonly ownCertificate: string,
     private readonly options: ServerOptions,
     private readonly context: DaemonContext,
   ) {
@@ -106,19 +107,20 @@ export class AgentServer {
     this.served = { pods, meter: new UsageMeter(this.options.nodeName, () => pods.list()) };
   }
 
+  get certificate(): string {
+    return this.signedCertificate ?? this.ownCertificate;
+  }
+
   /** New connections get this certificate. */
   present(pair: KeyPair): void {
     this.server.setSecureContext(secureContextOf(pair, this.options));
-    this.certificate = pair.cert;
+    this.signedCertificate = pair.cert;
   }
 
   /** Resolves when a new start would replace the one that it began with, or the signal has fired. */
   async certificateDue(): Promise<void> {
-    const {
-      certificate,
-      context: { signal },
-    } = this;
-    while (!signal.aborted && isFresh(certificate)) await pause(DAY_MS, signal);
+    const { signal } = this.context;
+    while (!signal.aborted && isFresh(this.ownCertificate)) await pause(DAY_MS, signal);
   }
 
   /** The API can't be asked about this caller, since the agent may have lost it. */

@@ -36,6 +36,10 @@ export const endpointSliceKind: Kind<EndpointSlice> = {
     endpoints,
     ports,
   ],
+  warnings: ({ addressType }) =>
+    addressType === "FQDN"
+      ? ["addressType: FQDN is deprecated, and no traffic is routed to such endpoints"]
+      : [],
 
   setDefaults(slice) {
     for (const port of slice.ports ?? []) {

@@ -16,6 +16,7 @@ import { validateImmutable, validateNotNegative, validateOneOf } from "../../../
 import { ageColumn, nameColumn } from "../../columns";
 import type { Kind } from "../../kind";
 import { roundToMillis } from "../../pod/resource-defaults";
+import { fractionWarnings } from "../../pod/warnings";
 import { validateClaimSpec } from "./claim-spec";
 import { defaultClaimSpec } from "../../pod/volume-defaults";
 import { accessModesCell, CLASS_COLUMNS, phaseColumn, volumeModeColumn } from "./columns";
@@ -46,6 +47,7 @@ export const persistentVolumeClaimKind: Kind<PersistentVolumeClaim> = {
   },
   prepareUpdate: ({ spec }, old) => mirrorDataSource(spec, old.spec),
   validate: ({ spec }, root) => validateClaimSpec(spec, root.at("spec")),
+  warnings: ({ spec }) => fractionWarnings(spec.resources, ["storage"]).map((warning) => `spec.${warning}`),
   validateUpdate(claim, old, root) {
     validateSpecKept(claim, old, root);
     validateSize(claim, old, root.at("spec").at("resources").at("requests").at("storage"));
