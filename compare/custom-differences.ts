@@ -58,7 +58,7 @@ export const CUSTOM_DIFFERENCES: Difference[] = [
     examples: [
       [
         kind({ type: "string", not: { pattern: "a[01a]{1000}[bc]" } }),
-        post(WIDGETS, widget(Array.from({ length: 20_000 }, (_, n) => n.toString(2)).join("a"))),
+        post(WIDGETS, widget(Array.from({ length: 90_000 }, (_, n) => n.toString(2)).join("a"))),
       ],
     ],
   },

@@ -9,7 +9,7 @@ import { elapsedMs, repeat } from "../timing";
 const PODS = 10;
 const HOUR_MS = 3_600_000;
 /** For what follows a start, such as Events and the first collections of garbage. */
-const SETTLING_MS_MAX = 30_000;
+const SETTLING_MS_MAX = 60_000;
 
 /** What the processes use while ten pods sleep on the cluster's node, or on a simulated one if it has none. */
 export const idle: Workload = async (bench) => {

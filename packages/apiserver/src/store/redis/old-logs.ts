@@ -1,4 +1,5 @@
-import { type FileHandle, open, readdir } from "node:fs/promises";
+import { readdirSync } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
 import { join } from "node:path";
 import { type DaemonContext, nextRound } from "@reddwarf/daemon";
 
@@ -14,7 +15,8 @@ export async function freeOldLogsGently(directory: string, { logger, signal }: D
   const held = new Map<string, FileHandle>();
 
   async function look(): Promise<void> {
-    const names = (await readdir(directory)).filter((name) => /^appendonly\..*\.(rdb|aof)$/.test(name));
+    // Waking a thread for this each second would cost more than the call.
+    const names = readdirSync(directory).filter((name) => /^appendonly\..*\.(rdb|aof)$/.test(name));
     for (const name of names) if (!held.has(name)) held.set(name, await open(join(directory, name), "r+"));
     for (const [name, file] of held) {
       if (names.includes(name)) continue;

@@ -19,7 +19,14 @@ import { freeOldLogsGently } from "./old-logs";
 
 export const PROGRAMS = ["redis-server", "valkey-server"];
 const RESTART_PAUSE_MS = 200;
-const SETTINGS = { port: "0", unixsocketperm: "700", appendonly: "yes", appendfsync: "always", save: "" };
+const SETTINGS = {
+  port: "0",
+  unixsocketperm: "700",
+  appendonly: "yes",
+  appendfsync: "always",
+  save: "",
+  hz: "5",
+};
 
 interface Server {
   readonly child: ChildProcess;
