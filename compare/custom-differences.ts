@@ -57,8 +57,8 @@ export const CUSTOM_DIFFERENCES: Difference[] = [
     row: ["An object whose checks take more than 0.5 s of processor time", "201", "422"],
     examples: [
       [
-        kind({ type: "string", not: { pattern: "a[01a]{1000}[bc]" } }),
-        post(WIDGETS, widget(Array.from({ length: 90_000 }, (_, n) => n.toString(2)).join("a"))),
+        kind({ type: "string", not: { pattern: "0[01]{1000}[bc]" } }),
+        post(WIDGETS, widget(Array.from({ length: 40_000 }, (_, n) => n.toString(2)).join(""))),
       ],
     ],
   },

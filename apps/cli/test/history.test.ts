@@ -127,6 +127,10 @@ describeWith(["redis-server", "kubectl"], "the history commands", () => {
     await kubectl("wait", "--for=condition=Complete", "job/once");
     const address = await kubectl("get", "service/web", "-o", "jsonpath={.spec.clusterIP}");
     await host.kubectl("delete", "namespace/shop");
+    expect(await succeed("changes")).toMatch(/namespace\/shop +deletion requested/);
+    expect((await attempt(["undo", "cm/settings", "--yes"])).stderr).toContain(
+      "undo the namespace's deletion first",
+    );
     const output = await succeed("undo", "ns/shop", "--yes");
     expect([...output.matchAll(/^(\S+) brought back/gm)].map(([, name]) => name)).toEqual([
       ...["namespace/shop", "serviceaccount/default", "secret/key", "configmap/settings"],

@@ -27,8 +27,8 @@ export function clientCommand(name: string, description: string): Command {
     });
 }
 
-export function namespaceFlag(): Option {
-  return new Option("-n, --namespace <name>", "else the kubeconfig's, or default").argParser((name) => {
+export function namespaceFlag(description = "else the kubeconfig's, or default"): Option {
+  return new Option("-n, --namespace <name>", description).argParser((name) => {
     const problem = checkDnsLabel(name);
     return problem ? refuseFlag(problem) : name;
   });

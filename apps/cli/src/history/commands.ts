@@ -23,12 +23,12 @@ const time = (text: string) => parseTime(text) ?? refuseFlag(`must be ${TIMES}`)
 const isRevision = (text: string) => /^\d{1,16}$/.test(text);
 const revealFlag = () => new Option("--reveal", "show the values of Secrets");
 
-function pastCommand(name: string, description: string): Command {
-  return clientCommand(name, description).addOption(namespaceFlag()).addOption(outputFlag());
+function pastCommand(name: string, description: string, namespace = namespaceFlag()): Command {
+  return clientCommand(name, description).addOption(namespace).addOption(outputFlag());
 }
 
-function listingCommand(name: string, description: string): Command {
-  return pastCommand(name, description)
+function listingCommand(name: string, description: string, namespace?: Option): Command {
+  return pastCommand(name, description, namespace)
     .option("--diff", "show each change line by line")
     .addOption(revealFlag())
     .addOption(
@@ -47,7 +47,7 @@ export function historyCommand(): Command {
 }
 
 export function changesCommand(): Command {
-  return listingCommand("changes", "List what people changed, in the whole cluster unless -n is given")
+  return listingCommand("changes", "List what people changed", namespaceFlag("else the whole cluster"))
     .addOption(new Option("--since <time>", `${TIMES} (default: 1h)`).argParser(time))
     .addOption(new Option("--until <time>", "likewise").argParser(time))
     .option("--all", "the controllers' writes too")

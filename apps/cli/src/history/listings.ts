@@ -9,7 +9,7 @@ import { type Line, print, safeText, type Span, styled } from "../client-command
 import type { ListingFlags } from "./commands";
 import { differenceLines, titleOf } from "./text";
 import { objectOf, withHistory } from "./target";
-import { parseTime, printTime } from "./time";
+import { parseTime, printStart, printTime } from "./time";
 
 const STYLES = { created: "green", updated: undefined, deleted: "red" } as const;
 
@@ -18,7 +18,7 @@ export function history(words: readonly string[], flags: ListingFlags): Promise<
     const { resource, ref } = await objectOf(words, cluster);
     const listed = await latest(cluster, { resource: qualifiedName(resource), ...ref }, flags);
     const exists = listed.changes.length > 0 || (await cluster.client.find(resource, ref));
-    const none = `No change to ${resource.kind} ${keyOf(ref)} since ${printTime(cluster.keptSince)}, where history begins`;
+    const none = `No change to ${resource.kind} ${keyOf(ref)} since ${printStart(cluster.keptSince)}, where history begins`;
     if (!exists) throw new UserError(`${safeText(none)}, and there is no such object`);
     await show(listed, flags, none, { namesObjects: false });
   });
@@ -31,7 +31,7 @@ export function changes(
     const { until, namespace, all } = flags;
     const { since = parseTime("1h", until ? Date.parse(until) : undefined) ?? "" } = flags;
     const from = since > cluster.keptSince ? since : cluster.keptSince;
-    if (flags.since && from !== since) remark(`History goes back only to ${printTime(from)}.`);
+    if (flags.since && from !== since) remark(`History goes back only to ${printStart(from)}.`);
     const listed = await latest(cluster, { since, until, namespace, people: !all }, flags);
     await show(listed, flags, `No changes ${all ? "" : "by people "}since ${printTime(from)}`, {
       namesObjects: true,

@@ -37,3 +37,8 @@ export function printTime(time: string): string {
     .slice(0, 19)
     .replace("T", " ");
 }
+
+/** Rounded up, so that it is itself a time that history has. */
+export function printStart(keptSince: string): string {
+  return printTime(new Date(Date.parse(keptSince) + 999).toISOString());
+}

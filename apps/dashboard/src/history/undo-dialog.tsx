@@ -44,8 +44,8 @@ export function UndoDialog() {
         Undo: {change.kind} {keyOf(change)}
       </h2>
       <p class="faint">
-        Back to before {change.user} {change.action} it on {formatMoment(change.time)}. Later changes to it go
-        too.
+        Back to before {change.user} {change.summary === "deletion requested" ? "deleted" : change.action} it
+        on {formatMoment(change.time)}. Later changes to it go too.
       </p>
       <Proposal key={planNumber.value} plan={plan} close={() => dialog.current?.close()} />
     </dialog>

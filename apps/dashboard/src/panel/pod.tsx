@@ -36,7 +36,7 @@ export function PodOverview({ pod }: { pod: Pod }) {
         }}
       />
       {health.state === "waiting" && <Why pod={pod} />}
-      <Section title="Zone">
+      <Section title="As a zone">
         <Facts
           facts={{
             Brand: <Brands brands={[brandOfPod(pod)]} />,

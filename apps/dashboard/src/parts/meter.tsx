@@ -46,14 +46,14 @@ export function Bar({ measure, load }: { measure: Measure; load: Load }) {
 }
 
 export function Meters({ load }: { load: Load }) {
-  const lead = load.requested ?? load.used;
+  const lead = load.used ?? load.requested;
   return (
     <div class="meters">
       {MEASURES.map((measure) => (
         <>
           <span>{measure.label}</span>
           <Bar measure={measure} load={load} />
-          <span>
+          <span title={load.used ? "Used" : "Requested"}>
             {lead && <b>{formatShare(lead[measure.field], load.capacity[measure.field])} </b>}
             of {measure.format(load.capacity[measure.field])}
           </span>

@@ -101,7 +101,7 @@ class Search {
       for (const header of page) {
         if (header.timeMs < sinceMs) return found;
         const parts = splitKey(header.key);
-        if (this.wanted.some((wanted, at) => wanted !== undefined && wanted !== parts[at])) continue;
+        if (!this.isWanted(parts)) continue;
         const next = nextOf.get(header.key);
         nextOf.set(header.key, header);
         if (header.revision >= before || header.timeMs > untilMs) continue;
@@ -110,6 +110,13 @@ class Search {
       }
     }
     return found;
+  }
+
+  private isWanted(parts: readonly string[]): boolean {
+    const [resource, namespace, name] = this.wanted;
+    // All that has happened in a namespace includes its own deletion.
+    if (namespace && !resource && !name && parts[0] === "namespaces") return parts[2] === namespace;
+    return this.wanted.every((wanted, at) => wanted === undefined || wanted === parts[at]);
   }
 
   private mayRead(collection: string, namespace: string | undefined, name: string): boolean {

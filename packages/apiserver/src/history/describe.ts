@@ -13,11 +13,11 @@ export function authorOf(author: string): { user: string; client: string; isByPe
   return { user, client, isByPerson };
 }
 
-/** A simulated fleet does the agents' work with a person's credentials. */
+/** A simulated fleet and the benchmarks work with a person's credentials. */
 function isDaemon(user: string, client: string): boolean {
   return (
     /^system:(apiserver$|node:|bootstrap:|reddwarf-|kube-)/.test(user) ||
-    client.startsWith("reddwarf-simulate/")
+    /^reddwarf-(simulate|bench)\b/.test(client)
   );
 }
 

@@ -75,6 +75,8 @@ async function create(api: Api, step: UndoStep): Promise<void> {
       return;
     } catch (error) {
       if (isAlreadyExists(error)) return fillIn(api, step);
+      if (error instanceof StatusError && error.code === 404 && error.details?.kind === "namespaces")
+        throw new StatusError(404, "NotFound", `${error.message}: undo the namespace's deletion first`);
       // In a namespace that has only just come back.
       if (attempt === ATTEMPTS_MAX || !/serviceaccount "default" not found/i.test(String(error))) throw error;
       await new Promise((resolve) => setTimeout(resolve, ACCOUNT_WAIT_MS));

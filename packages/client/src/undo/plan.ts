@@ -6,6 +6,7 @@ import {
   type ObjectRef,
   qualifiedName,
   type Resource,
+  timestamp,
 } from "@reddwarf/core";
 import { type Api, changesOf, find, readChanges } from "./api";
 import { hasSameContent, withContentOf } from "./content";
@@ -70,7 +71,8 @@ async function revisionBeforeLastChange(
   }
   if (byController) return justBefore(byController);
   const { keptSince } = await readChanges(api, { ...query, limit: 1 });
-  throw new UndoError(`there is no change to ${title} to undo: history goes back to ${keptSince}`);
+  const start = timestamp(Date.parse(keptSince) + 999);
+  throw new UndoError(`there is no change to ${title} to undo: history goes back to ${start}`);
 }
 
 const justBefore = ({ revision }: Change) => String(Number(revision) - 1);
