@@ -79,12 +79,15 @@ describe("history", () => {
     expect(await read("configmaps/a", { at: creation.time })).toEqual(first);
     await expect(read("configmaps/a", { at: list.items[0].revision })).rejects.toMatchObject({ code: 404 });
     expect((await changes({ since: update.time })).items).toHaveLength(2);
-    expect((await changes({ until: creation.time })).items).toHaveLength(1);
+    expect((await changes({ until: creation.time })).items).toMatchObject([
+      { kind: "ConfigMap" },
+      { kind: "Namespace" },
+    ]);
 
     const page = await changes({ limit: 2 });
-    expect(told(await changes({ before: page.metadata.continue, objects: true }))).toEqual([
-      "ConfigMap/a created",
-    ]);
+    expect(
+      told(await changes({ resource: "configmaps", before: page.metadata.continue, objects: true })),
+    ).toEqual(["ConfigMap/a created"]);
     const waiting = changes({ after: page.metadata.resourceVersion, wait: true });
     await put("b", {});
     expect(told(await waiting)).toEqual(["ConfigMap/b created"]);
