@@ -1,6 +1,7 @@
 export * from "./api";
 export * from "./api/batch";
 export * from "./api/binding-batch";
+export * from "./api/metrics";
 export * from "./api/shared-socket";
 export * from "./api/sign-in";
 export type * from "./api/stats";

@@ -2,8 +2,9 @@
 import { resourcePath } from "@reddwarf/client";
 import {
   type ApiList,
+  NodeMetrics,
   type ObjectRef,
-  type Resource,
+  PodMetrics,
   type ResourceList,
   ResourceQuantities,
 } from "@reddwarf/core";
@@ -11,9 +12,6 @@ import { call } from "../api/http";
 import { moment } from "./route";
 import { every, read } from "./source";
 
-const GROUP = { group: "metrics.k8s.io", version: "v1beta1" };
-const NodeMetrics: Resource = { ...GROUP, kind: "NodeMetrics", plural: "nodes", namespaced: false };
-const PodMetrics: Resource = { ...GROUP, kind: "PodMetrics", plural: "pods", namespaced: true };
 const PERIOD_MS = 15_000;
 
 interface Measured {

@@ -1,15 +1,16 @@
 import type { Json } from "@reddwarf/core";
 import { type Path, printPath } from "../schema/path";
+import {
+  BACKSLASH,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+} from "./json-characters";
 import { type Decoded, DecodeError, DUPLICATES_MAX, NESTING_MAX, tooDeep } from "./syntax";
-
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const COLON = 0x3a;
-const BACKSLASH = 0x5c;
-const OPEN_LIST = 0x5b;
-const CLOSE_LIST = 0x5d;
-const OPEN_OBJECT = 0x7b;
-const CLOSE_OBJECT = 0x7d;
 
 export function readJson(utf8: Buffer, findDuplicates: boolean): Decoded {
   const text = utf8.toString();

@@ -5,6 +5,8 @@ import {
   type Node,
   Nodes,
   type Pod,
+  NodeMetrics,
+  PodMetrics,
   Pods,
   type Resource,
   type ResourceStats,
@@ -18,10 +20,6 @@ import { notFound } from "./errors";
 import type { ApiRequest, Endpoint } from "./request";
 import { selectionOf } from "./selection";
 import type { Services } from "./services";
-
-const GROUP = { group: "metrics.k8s.io", version: "v1beta1" };
-const NodeMetrics: Resource = { ...GROUP, kind: "NodeMetrics", plural: "nodes", namespaced: false };
-const PodMetrics: Resource = { ...GROUP, kind: "PodMetrics", plural: "pods", namespaced: true };
 
 const SUMMARY_PATH = "/stats/summary?only_cpu_and_memory=true";
 /** A node that takes longer is left out of the answer. */

@@ -15,8 +15,9 @@ export async function inKeyOrder(objects: readonly StoredObject[]): Promise<Stor
   for (let [inLeft, inRight] = [0, 0]; ;) {
     const [a, b] = [left[inLeft], right[inRight]];
     if (!a || !b) return merged.concat(left.slice(inLeft), right.slice(inRight));
-    if (a.key < b.key) inLeft++;
+    const next = a.key < b.key ? a : b;
+    if (next === a) inLeft++;
     else inRight++;
-    if (merged.push(a.key < b.key ? a : b) % TURN === 0) await setImmediate();
+    if (merged.push(next) % TURN === 0) await setImmediate();
   }
 }

@@ -1,12 +1,14 @@
 // Finds the parts of an encoded object that some clients want alone, or left out, without parsing it.
+import {
+  BACKSLASH,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COMMA,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+} from "../codec/json-characters";
 
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
-const OPEN_LIST = 0x5b;
-const CLOSE_LIST = 0x5d;
-const OPEN_OBJECT = 0x7b;
-const CLOSE_OBJECT = 0x7d;
 const MANAGED_FIELDS = Buffer.from(',"managedFields":');
 
 export interface MetadataLayout {
